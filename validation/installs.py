@@ -1,4 +1,4 @@
-"""python studies/installs.py PYTHON [--git] [--oldest] [--tests]: uses the last commit outside the checkout.
+"""python validation/installs.py PYTHON [--git] [--oldest] [--tests]: uses the last commit outside the checkout.
 
 It comes from a wheel, or with --git from a git URL, with the newest dependencies or the oldest that we allow.
 """

@@ -1,4 +1,4 @@
-"""Simulation-based calibration: python studies/calibration.py [--runs N] [--bias SD] [FAMILY ...]
+"""Simulation-based calibration: python validation/calibration.py [--runs N] [--bias SD] [FAMILY ...]
 
 A truth is drawn from the prior and data from the truth. If the posterior is right, its probability below the
 truth is uniform over many runs. `--bias` moves every posterior by that many of its SDs, to show the test failing.
