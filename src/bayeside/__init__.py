@@ -35,6 +35,7 @@ _PACKAGES = (
     "meta",
     "design",
     "tables",
+    "reanalysis",
     "regression",
 )
 

@@ -7,11 +7,11 @@ import pytest
 import xlsxwriter
 
 import bayeside as bs
-from bayeside.report.tables import describe_reanalysis
+from bayeside.reanalysis.table import Asked, reanalyse
+from bayeside.report.reanalysis import describe_reanalysis
 from bayeside.tables import as_frame
 from bayeside.tables.patients import Outcome, two_arms
 from bayeside.tables.reading import read_cells
-from bayeside.tables.reanalysis import Asked, reanalyse
 
 TABLES = [
     "study ai n1i ci n2i/A 4 123 11 139/B 0 30 2 31",

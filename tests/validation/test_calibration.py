@@ -1,4 +1,4 @@
-"""A quick slice of studies/calibration.py. The sampler NUTS is too slow for more than a glance here."""
+"""A quick slice of validation/calibration.py. The sampler NUTS is too slow for more than a glance here."""
 
 import pytest
 from calibration import ALARM, p_value, ranks

@@ -27,9 +27,9 @@ class Batch(Request):
     decimal: str | None = Field(None, description="'.' or ',': the file's decimal mark, if 1.234 could be either.")
 
     def run(self, workspace: Workspace) -> Document:
-        from bayeside.report.tables import describe_reanalysis
+        from bayeside.reanalysis.table import Asked, reanalyse
+        from bayeside.report.reanalysis import describe_reanalysis
         from bayeside.tables.reading import read_cells
-        from bayeside.tables.reanalysis import Asked, reanalyse
 
         source, asked = workspace.read(self.file), Asked(self.threshold, self.level, self.better, self.reference)
         prior, treated, control = (

@@ -10,7 +10,6 @@ from bayeside.tables.columns import yes_no_column as yes_no_column
 from bayeside.tables.origin import where as where
 from bayeside.tables.reading import as_frame as as_frame
 from bayeside.tables.reading import read_table
-from bayeside.tables.reanalysis import batch
 from bayeside.tables.studies import Studies, read_studies
 
-__all__ = ["Studies", "batch", "read_studies", "read_table"]
+__all__ = ["Studies", "read_studies", "read_table"]

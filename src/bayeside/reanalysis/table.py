@@ -19,12 +19,12 @@ from bayeside.evidence import MEASURES, Measure
 from bayeside.inference import Posterior
 from bayeside.inference.arm_priors import Priors
 from bayeside.numerics.arrays import Array
+from bayeside.reanalysis.rowwise import Sorter, posterior_under, unsuited
 from bayeside.tables import limits, writing
 from bayeside.tables.cells import key
 from bayeside.tables.origin import Origin
 from bayeside.tables.reading import OVERFLOW, TableLike, read_cells, tidy
 from bayeside.tables.recognition import Columns, recognise
-from bayeside.tables.rowwise import Sorter, posterior_under, unsuited
 
 MAX_THRESHOLDS = 50
 
