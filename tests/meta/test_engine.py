@@ -8,6 +8,7 @@ from scipy import integrate, special, stats
 
 import bayeside as bs
 from bayeside import Comparison, Estimate, HalfNormal, Mean, Normal, Proportion, Rate, meta_analysis
+from bayeside.evidence.pooled import as_rows, pooled_likelihood
 
 Y, SE = np.array([0.2, 0.5, -0.1, 0.35]), np.array([0.1, 0.2, 0.15, 0.3])
 
@@ -39,6 +40,10 @@ def own(study):
     return lambda u: np.exp(study.likelihood.axis_log(u))
 
 
+def pooled(studies, i):
+    return lambda u: np.exp(pooled_likelihood(as_rows(studies)).axis_log(u[:, None])[:, i])
+
+
 def conditional(a, n, c, m):
     k = np.arange(max(0, a + c - m), min(n, a + c) + 1)[:, None]
     return lambda u: special.softmax(np.log(special.comb(n, k) * special.comb(m, a + c - k)) + k * u, axis=0)[
@@ -65,7 +70,7 @@ CASES = {  # studies, their likelihoods, the prior on the analysis scale and its
         [conditional(*table) for table in TABLES],
         (Normal(0, 1), stats.norm.pdf),
     ),
-    "risk ratios": (RISKS, [own(study) for study in RISKS], (Normal(0, 1), stats.norm.pdf)),
+    "risk ratios": (RISKS, [pooled(RISKS, i) for i in range(3)], (Normal(0, 1), stats.norm.pdf)),
     "skewed, normal and counts": (MIXED, [own(study) for study in MIXED], (Normal(0, 1), stats.norm.pdf)),
     "small samples in conflict": (
         [Mean(4, 0.5, 4), Mean(0, 1, 5), Mean(0.3, 1, 12)],
@@ -83,8 +88,8 @@ def test_exact_likelihoods_agree_with_brute_force(name):
     centre = round(float(axis.inverse()(m.effect.median())))
     u, want, tau = brute(likelihoods, density, centre - 12, centre + 12, 0.15, 1, [335, 350, 365])
     got = [d.transform(axis.inverse()).pdf(u) for d in (m.effect, m.prediction, m.studies[0])]
-    np.testing.assert_allclose(got, want, rtol=1e-3 if name == "risk ratios" else 5e-6)  # the grid blurs a corner
-    assert m.heterogeneity.mean() == pytest.approx(tau, rel=1e-4 if name == "risk ratios" else 1e-6)
+    np.testing.assert_allclose(got, want, rtol=5e-6)
+    assert m.heterogeneity.mean() == pytest.approx(tau, rel=1e-6)
 
 
 def over_tau(y, se, tau_density, given, points):
@@ -233,18 +238,3 @@ def test_the_default_prior_does_not_pull_rare_events():
 def test_counts_under_the_default_priors_predict_infinite_moments():
     assert meta_analysis(pairs("OR", *TABLES)).prediction.sd() == math.inf
     assert meta_analysis([Rate(14, 120), Rate(31, 400), Rate(0, 35)]).prediction.mean() == math.inf
-
-
-def test_a_corner_in_the_likelihoods_is_followed_to_the_smallest_heterogeneity():
-    """Trials with no events leave a cusp at no difference. The grids here close in on it, and on tau = 0."""
-    m, (x, w) = meta_analysis(pairs("RD", (0, 20, 0, 21), (0, 50, 0, 60)), HalfNormal(0.02)), special.roots_legendre(8)
-    edges = np.append(0, np.geomspace(1e-7, 0.6, 16))[:, None]
-    half = np.diff(edges, axis=0) / 2
-    nodes, weights = (edges[:-1] + half * (x + 1)).ravel(), (half * w).ravel()
-    below, above = (
-        (weights * np.exp(-1250 * nodes**2))
-        @ np.exp(m.fit.studies.log_likelihood(side * nodes, nodes[:, None]))
-        @ weights
-        for side in (-1, 1)
-    )
-    assert m.effect.prob_below(0) == pytest.approx(below / (below + above), abs=1e-6)

@@ -14,7 +14,9 @@ from bayeside.distributions.transformed import Transformed
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence, Proportion, Rate
 from bayeside.evidence.base import need_evidence
+from bayeside.evidence.pooled import compares_counts
 from bayeside.inference.cautions import cautions_for
+from bayeside.inference.chain import Chain
 from bayeside.inference.prediction import predict
 from bayeside.inference.product import Product
 from bayeside.inference.updating import update, usable
@@ -40,6 +42,8 @@ class Posterior(Distribution):
     """Whether the prior is the default."""
     arms: tuple["Posterior", ...] = ()
     """The treated and the control arm, if the effect was derived from them."""
+    chain: Chain | None = None
+    """The updates that led here, if there was more than one."""
 
     @property
     def measure(self) -> str:
@@ -123,12 +127,26 @@ def posterior(evidence: Evidence, prior: Distribution | None = None) -> Posterio
     if prior is not None:
         if isinstance(prior, Posterior):
             _need_same_quantity(prior.measure, evidence.measure)
+            return _next_in_chain(prior, evidence)
         prior = usable(prior, evidence)
         return Posterior(update(prior, evidence), evidence, prior)
     if not isinstance(evidence, Comparison) or evidence.measure == "SMD":
         prior = reference_prior(evidence)
         return Posterior(update(prior, evidence), evidence, prior, reference=True)
     return from_arms(evidence, posterior(evidence.treated), posterior(evidence.control))
+
+
+def _next_in_chain(earlier: Posterior, evidence: Evidence) -> Posterior:
+    if earlier.chain is not None:
+        chain = earlier.chain
+    elif earlier.reference and compares_counts(earlier.evidence):
+        chain = Chain(None, (earlier.evidence,))
+    elif earlier.arms:  # priors on the arms cannot be applied again to pooled studies
+        chain = Chain(earlier.distribution, ())
+    else:
+        chain = Chain(earlier.prior, (earlier.evidence,))
+    chain, prior = chain.then(evidence), usable(earlier, evidence)
+    return Posterior(chain.posterior() if chain.is_pooled else update(prior, evidence), evidence, prior, chain=chain)
 
 
 def from_arms(evidence: Comparison, treated: Posterior, control: Posterior) -> Posterior:

@@ -13,6 +13,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
+from bayeside.evidence.pooled import BORROWING_MEASURES
 from bayeside.meta import defaults
 from bayeside.meta.engine import Combination, Fit, Marginal, Target
 from bayeside.meta.sources import gathered
@@ -184,7 +185,8 @@ class MetaAnalysis(Pooled):
 
     def _only(self, which: Index) -> "MetaAnalysis":
         evidence, labels = (tuple(part[i] for i in which) for part in (self.evidence, self.labels))
-        fit = replace(self.fit, studies=self.fit.studies.take(which))
+        borrows = self.measure in BORROWING_MEASURES  # a study that is left out must not lend its risks
+        fit = replace(self.fit, studies=Studies.of(evidence) if borrows else self.fit.studies.take(which))
         part = replace(self, evidence=evidence, labels=labels, read_as=None, fit=fit)
         if "prior" in self.default_priors and not self.prior.proper:  # only counts of zero may be left
             part = part._with_default_prior()

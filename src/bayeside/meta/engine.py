@@ -87,7 +87,7 @@ class Fit:
         return LogTau.of(
             lambda tau: self._given(tau, depth=0.0).log_mass if mean is None else studies.log_likelihood(mean, tau),
             self.tau.transform(LOG).on(IDENTITY),
-            (finest * studies.grain, max(float(np.nanmax(spots) - np.nanmin(spots)), finest)),
+            (finest, max(float(np.nanmax(spots) - np.nanmin(spots)), finest)),
             self.depth,
             1e-9 if self.closed else TOLERANCE * max(1.0, len(studies) / 1000),
             min(230.0, 300 - math.log(max(finest, 1.0))) if self.closed else 50.0,
@@ -110,9 +110,7 @@ class Fit:
         # Each node is costly for counts, and for a single smooth peak the error estimate is far too cautious.
         gentle = not self.closed and self.studies.concave and log_concave(self.prior) and self.depth == _NEAR
         exact = None if self.closed else self._given
-        return averaged(
-            self.log_tau, self.depth, 2e-4 if gentle else 2e-5, self._linear.given, exact, self.studies.grain
-        )
+        return averaged(self.log_tau, self.depth, 2e-4 if gentle else 2e-5, self._linear.given, exact)
 
     def posterior(self, target: Target) -> Distribution:
         if target == "heterogeneity":
@@ -158,7 +156,7 @@ class Fit:
         predicted = tails.of_prediction(effect, spread, self.tau)
         if isinstance(target, Combination):
             return predicted
-        return tails.of_study(own, predicted, self.studies.take(np.array([target])).bounds)
+        return tails.of_study(own, predicted)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

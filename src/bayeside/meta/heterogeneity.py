@@ -135,16 +135,14 @@ def averaged(
     tolerance: float,
     rough: Callable[[Array], NormalSlices],
     exact: Callable[[Array, Array], _Given] | None,
-    grain: float,
 ) -> tuple[Array, NormalSlices | _Given]:
     """Log weights, and the model at their values of tau, that give tails to exp(-depth) their relative accuracy.
 
     The range of tau is cut into pieces, each with the Gauss rule of the posterior there. Pieces are split until
     the rules suit a `rough` model, which costs nothing, and then until they suit the `exact` one, if that differs.
     `tolerance` is for the square of a rule's last terms, which overstates its error a hundredfold or more.
-    `grain` is the share of the mean's SD below which tau changes little.
     """
-    stretch = Stretch(math.log(grain * rough(np.zeros(1)).peaks.widths[0, 0]))
+    stretch = Stretch(math.log(rough(np.zeros(1)).peaks.widths[0, 0]))
     edges = _first_edges(posterior, stretch, depth)
     for _ in range(_MAX_ROUNDS):
         panels = integrate(

@@ -68,9 +68,6 @@ class Slices:
             spots = spots[np.isfinite(spots), None] + np.zeros(len(tau))
             outside = np.abs(spots - about.centres) > _FIRST_EDGES[-1] * about.widths
             edges, margin = np.vstack([edges, np.where(outside, spots, edges[0])]), 5.0
-        if not tau.any():  # with no heterogeneity the mean is itself bounded as each study's effect is
-            least, most = np.multiply(studies.bounds, 1 - 1e-9)
-            low, high = max(low, least), min(high, most)
         table = tabulate(
             lambda u, row: studies.log_likelihood(u, tau[row]),
             edges,
@@ -195,8 +192,7 @@ class _Own:
 
     @property
     def axis_landmarks(self) -> Landmarks:
-        marks = self.stack.peaks if self.stack.corners is None else Landmarks.join(self.stack.peaks, self.stack.corners)
-        return marks.take(np.array([self.row]))
+        return self.stack.peaks.take(np.array([self.row]))
 
     def axis_log(self, u: Values) -> Values:
         return np.reshape(self.stack.log(np.atleast_1d(u), np.array([self.row])), np.shape(u))

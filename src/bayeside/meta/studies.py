@@ -13,6 +13,7 @@ from bayeside.distributions.ends import mapped
 from bayeside.distributions.skewed import Skewed
 from bayeside.evidence import Comparison, Estimate, Evidence, Mean, Proportion, Rate
 from bayeside.evidence.base import Shaped
+from bayeside.evidence.pooled import as_rows, pooled_likelihood
 from bayeside.meta.normal import log_normal
 from bayeside.numerics.arrays import Array, Index, Values, quiet
 from bayeside.numerics.gauss import Hazards, log_blur
@@ -20,9 +21,8 @@ from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks
 
 BLOCK = 6000  # averages worked at once, which bounds the memory
-_COSTLY = ("OR", "RR", "RD", "IRD", "MD", "SMD")  # each value is itself a sum or an integral, so it is tabulated
+_COSTLY = ("OR", "MD", "SMD")  # each value is itself a sum or an integral, so it is tabulated
 _LOG_CONCAVE = ("proportion", "rate", "OR", "RR", "IRR", "SMD")
-_CORNER_GRAIN = 1e-2
 _RUNGS = 4.0 ** np.arange(1, 30)[:, None]
 
 
@@ -32,7 +32,6 @@ class Stack:
 
     curve: Curve
     concave: bool
-    corners: Landmarks | None = None
     table: Piecewise | None = None
 
     @cached_property
@@ -45,10 +44,7 @@ class Stack:
         return isinstance(self.curve, Shaped) and isinstance(self.curve.shape, Normal)
 
     def log(self, u: Values, row: Index) -> Values:
-        if self.table is None:
-            return self.curve.take(row).axis_log(u)
-        (low, high), value = self.curve.axis_bounds, self.table(u, row)
-        return value if np.isinf(low) else np.where((u > low) & (u < high), value, -np.inf)
+        return self.curve.take(row).axis_log(u) if self.table is None else self.table(u, row)
 
     def log_marginal(self, mean: Array, tau: Array, row: Index) -> Array:
         """The likelihood averaged over a true effect from Normal(mean, tau)."""
@@ -60,10 +56,9 @@ class Stack:
             if some.any():
                 result[some] = self.log_marginal(mean[some], tau[some], row[some])
             return np.asarray(result)
-        hazards = None if self.concave else Hazards() if self.corners is None else Hazards(self.corners.take(row), True)
-        peaks, bounds = self.peaks.take(row), self.curve.axis_bounds
+        hazards, peaks = None if self.concave else Hazards(), self.peaks.take(row)
         peaks = Landmarks(peaks.centres + np.zeros(len(row)), peaks.widths + np.zeros(len(row)))
-        return log_blur(lambda u, i: self.log(u, row[i]), mean, tau, peaks, hazards, bounds)
+        return log_blur(lambda u, i: self.log(u, row[i]), mean, tau, peaks, hazards)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,18 +113,6 @@ class Studies:
         return all(stack.concave for stack, _ in self._members)
 
     @property
-    def grain(self) -> float:
-        """The share of a likelihood's width below which blurring it changes little. A corner has detail far finer."""
-        corners = [stack.corners.centres[0, rows] for stack, rows in self._members if stack.corners is not None]
-        return _CORNER_GRAIN if any(np.isfinite(places).any() for places in corners) else 1.0
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        """The effects that every study allows."""
-        lows, highs = zip(*(stack.curve.axis_bounds for stack, _ in self._members), strict=True)
-        return max(lows), min(highs)
-
-    @property
     def dies_away(self) -> Values:
         """Whether some study rules out the lowest effects, and whether some study rules out the highest."""
         return (self.decay > 0).any(axis=(1, 2))
@@ -162,23 +145,8 @@ def _form(study: Evidence) -> object:
         case Estimate():
             return bool(study.skewed)
         case Comparison():
-            arms = study.treated, study.control
-            return *map(_form, arms), study.measure == "RR" and min(arm.n - arm.events for arm in arms) < 2
+            return _form(study.treated), _form(study.control)
     return type(study), isinstance(study, Mean) and study.known_sd
-
-
-def _as_rows(studies: Sequence[Evidence]) -> Evidence:
-    def column(name: str) -> Values:
-        return [getattr(study, name) for study in studies]
-
-    match first := studies[0]:
-        case Comparison():
-            return Comparison(_as_rows(column("treated")), _as_rows(column("control")), first.measure)
-        case Mean():
-            return Mean(column("mean"), column("sd"), column("n"), first.known_sd)
-        case Rate():
-            return Rate(column("events"), column("exposure"))
-    return Proportion(column("events"), column("n"))
 
 
 def _stacked(studies: Sequence[Values]) -> Stack:
@@ -188,17 +156,11 @@ def _stacked(studies: Sequence[Values]) -> Stack:
         centre, back = axis.inverse()(value), axis.inverse()
         shape = Skewed(centre, back(low), back(high), level) if first.skewed else Normal(centre, se)
         return Stack(Shaped(shape, axis), not first.skewed)
-    rows = _as_rows(studies)
-    curve, corners = rows.likelihood, None
-    if isinstance(rows, Comparison) and rows.measure in ("RR", "RD", "IRD"):
-        cells = [arm.events for arm in (rows.treated, rows.control) if rows.measure != "RR"]
-        cells += [arm.n - arm.events for arm in (rows.treated, rows.control) if isinstance(arm, Proportion)]
-        # An arm at or next to the edge of its range puts a corner at no effect.
-        if np.any(edge := np.min(cells, axis=0) < 2):
-            corners = Landmarks.at(np.where(edge, 0.0, np.nan), curve.axis_landmarks.widths[0])
-    elif isinstance(rows, Proportion | Rate):
+    rows = as_rows(studies)
+    curve = pooled_likelihood(rows)
+    if isinstance(rows, Proportion | Rate):
         curve.axis_log(0.0)  # its constants are then worked out once, not for every block of rows
-    stack = Stack(curve, rows.measure in _LOG_CONCAVE and corners is None, corners)
+    stack = Stack(curve, rows.measure in _LOG_CONCAVE)
     return replace(stack, concave=True) if stack.normal else stack
 
 
@@ -218,8 +180,7 @@ def _tabulated(stack: Stack, span: float) -> Stack:
     # A log ratio's log likelihood is a straight line well before 40. Any other is followed far past every study.
     reach = np.abs(centre) + 40 if curve.axis.steps else 4000 * width + 100 * span
     rungs = np.minimum(_RUNGS * width, reach)
-    corner = centre if stack.corners is None else np.where(np.isnan(stack.corners.centres[0]), centre, 0.0)
-    edges = np.clip(np.vstack([centre - rungs, corner, centre + rungs]), *np.multiply(curve.axis_bounds, 1 - 1e-9))
+    edges = np.vstack([centre - rungs, centre, centre + rungs])
 
     def log_f(u: Array, row: Index) -> Array:
         parts = [slice(first, first + 100) for first in range(0, len(row), 100)]

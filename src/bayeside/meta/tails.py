@@ -69,9 +69,9 @@ def of_prediction(effect: Ends, heterogeneity: Ends | None, tau: Distribution | 
     return ends[0], ends[1]
 
 
-def of_study(own: Array, predicted: Ends, bounds: tuple[float, float]) -> Ends:
+def of_study(own: Array, predicted: Ends) -> Ends:
     low, high = (
-        End(at, end.rate + rate, end.power + power) if math.isinf(at) else End(at)
-        for at, end, (rate, power) in zip(bounds, predicted, own.tolist(), strict=True)
+        End(end.at, end.rate + rate, end.power + power)
+        for end, (rate, power) in zip(predicted, own.tolist(), strict=True)
     )
     return low, high

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeside.distributions import Distribution
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Measure, Proportion
+from bayeside.evidence.pooled import BORROWING_MEASURES, compares_counts
 from bayeside.meta.analysis import Pooled
 from bayeside.meta.defaults import EMPIRICAL, patient_sd
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
@@ -15,7 +16,7 @@ from bayeside.report import words
 from bayeside.report.distributions import Reading
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, likelihood_in_words
-from bayeside.report.inference import BASELINE, prior_name
+from bayeside.report.inference import prior_name
 from bayeside.report.question import Question
 from bayeside.report.words import Units
 
@@ -172,13 +173,23 @@ def _priors(m: Pooled) -> str:
     )
 
 
+def _likelihood_in_words(study: Evidence) -> str:
+    if not compares_counts(study):
+        return likelihood_in_words(study).removeprefix("The likelihood is ")
+    if study.measure not in BORROWING_MEASURES:
+        exact = likelihood_in_words(study).removeprefix("The likelihood is ")
+        return f"{exact}, conditional on the total number of events"
+    form = "conditional on the total number of events" if study.measure == "RR" else "normal about its difference"
+    borrowed = "rates" if study.measure == "IRD" else "risks"
+    return (
+        f"a quasi-likelihood of its counts, {form}, whose variance borrows the other studies' {borrowed} "
+        "where its own events are few"
+    )
+
+
 def _method(m: Pooled) -> str:
     one, many = nouns(m)
-    forms = dict.fromkeys(
-        likelihood_in_words(study).removeprefix("The likelihood is ")
-        + (f", {BASELINE[m.measure]}" if isinstance(study, Comparison) and m.measure in BASELINE else "")
-        for study in m.evidence
-    )
+    forms = dict.fromkeys(_likelihood_in_words(study) for study in m.evidence)
     centre = "a linear function of the covariates, whose slopes have flat priors" if m.fit.design is not None else None
     if m.heterogeneity_prior is None:
         model = f"The true {scale_in_words(m)} is {centre or f'the same in all {many}'}."
