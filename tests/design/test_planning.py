@@ -99,18 +99,39 @@ def test_normal_prediction_in_closed_form_even_with_one_arm_full(sizes, prior):
     assert trial.predictive_probability(*arms) == pytest.approx(wanted, abs=2e-4)
 
 
-def test_which_look_applies():
+def test_the_total_decides_which_look_applies():
+    trial = Trial("binary", [(30, 30), (60, 60)], success=Rule("RD", above=0, probability=[0.9999, 0.975]))
+    for (treated, control), look, action in [
+        ((31, 28), None, "continue"),
+        ((28, 32), 1, "continue"),
+        ((62, 57), 1, "continue"),
+        ((63, 57), 2, "success"),
+    ]:
+        found = trial.monitor(bs.Proportion(treated // 2, treated), bs.Proportion(control // 4, control))
+        assert (found.look, found.action) == (look, action)
+        assert bool(found.cautions) == ("look 2 is due at 120" in found.summary().answer) == (treated == 62)
+
+
+def test_events_that_an_interval_implies_do_not_decide_a_close_call():
+    trial = Trial("survival", [150, 300], success=Rule(below=1, probability=[0.999, 0.975]))
+    result = bs.Estimate(0.75, "HR", se=math.sqrt(4 / 290))
+    with pytest.raises(bs.InputError, match="give events"):
+        trial.monitor(result)
+    assert trial.monitor(result, events=300).action == "success"
+
+
+def test_one_arms_verdicts():
     trial = Trial("binary", [20, 40], Beta(1, 1), success=Rule(above=0.3, probability=0.95), futility=Predictive(0.1))
-    seen = [trial.monitor(bs.Proportion(*data)) for data in ((15, 20), (15, 21), (3, 20), (12, 40), (25, 43))]
+    seen = [trial.monitor(bs.Proportion(*data)) for data in ((15, 19), (15, 21), (3, 20), (12, 40), (25, 43))]
     assert [(each.look, each.action) for each in seen] == [
-        (1, "success"),
         (None, "continue"),
+        (1, "success"),
         (1, "futility"),
         (2, "no success"),
         (2, "success"),
     ]
-    late = trial.monitor(bs.Proportion(15, 21), look=1)
-    assert late.action == "success" and "planned at a size of 20" in late.cautions[-1]
-    assert late.posterior.distribution == Beta(16, 7)
+    early = trial.monitor(bs.Proportion(15, 17), look=1)
+    assert early.action == "success" and "planned at a size of 20" in early.cautions[-1]
+    assert early.posterior.distribution == Beta(16, 3)
     with pytest.raises(bs.InputError, match="one Proportion"):
         trial.monitor(bs.Rate(3, 20))

@@ -50,7 +50,8 @@ def test_size_threshold_and_assurance_from_flags(cli):
     found = cli.json(f"{line} --alpha 0.025 --power 0.8 --design-prior 'Normal(5, 3)'")
     assert found["calibration"]["threshold"] == pytest.approx(0.975, abs=2e-5)
     assert found["sample_size"]["looks"] == [[63, 63]]
-    assert found["assurance"]["success"] == pytest.approx(stats.norm.sf(2 * stats.norm.ppf(0.9), 5, 13**0.5))
+    wanted = stats.norm.sf(stats.norm.ppf(0.975) * (200 / 63) ** 0.5, 5, (9 + 200 / 63) ** 0.5)
+    assert found["assurance"]["success"] == pytest.approx(wanted, abs=1e-4)
 
 
 def test_a_design_says_what_a_report_needs_to_weigh_its_priors():

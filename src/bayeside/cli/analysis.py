@@ -1,19 +1,19 @@
 """Makes a command from a request: its fields become flags, which reach it as text."""
 
 import inspect
-import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from bayeside.cli.output import Output, here, open_study
 from bayeside.study import request_type
-from bayeside.study.file import Study
+from bayeside.study.file import Study, relocated
+from bayeside.study.protocol import under_flags
 from bayeside.study.request import Shape, shape_of
 from bayeside.study.running import answer
-from bayeside.study.workspace import Workspace
 
 # The request does all conversion, so that flags, forms and files are read alike.
 _AS_TEXT = {Shape.SWITCH: bool, Shape.TEXT: str, Shape.PAIR: tuple[str, str]}
@@ -23,20 +23,23 @@ _OUTPUT = {
     "figure": (str, "Which figure to save, if not the main one; an unknown name lists them."),
     "report": (str, "Save a full report to this .html or .docx file."),
 }
+_OUTPUT_OF_A_DESIGN = {"save": (str, "Save the recommended design to this .toml study file, for monitor to use.")}
 
 
 def analysis_command(kind: str) -> Callable[..., None]:
     request = request_type(kind)
     # A trial's command takes its study file first, and so everything else by flag.
     positional = ("study",) if request.of_the_trial else request.positional
+    outputs = _OUTPUT | _OUTPUT_OF_A_DESIGN if kind == "design" else _OUTPUT
 
     def command(*given: Any, **named: Any) -> None:
         values = {k: v for k, v in (dict(zip(positional, given, strict=False)) | named).items() if v is not None}
-        output = Output(**{name: values.pop(name) for name in _OUTPUT if name in values})
+        output = Output(**{name: values.pop(name) for name in outputs if name in values})
         file = values.pop("study", None) if request.of_the_trial else None
         study, workspace = open_study(file) if file else (Study.of_one(kind, values), here())
         if file:
-            study = study.narrowed(kind, {name: _from_here(value, workspace) for name, value in values.items()})
+            flags = {name: relocated(value, Path(), Path(file).parent) for name, value in values.items()}
+            study = under_flags(study, kind, flags, workspace)
         output.deliver(study, [answer(study, workspace, output.report is not None)], workspace)
 
     fields = request.model_fields
@@ -47,17 +50,10 @@ def analysis_command(kind: str) -> Callable[..., None]:
         shown = f" [default: {default}]" if isinstance(default, str | int | float) and default is not False else ""
         help_text = f"{fields[name].description}{shown}"
         parameters.append(_flag(name, _AS_TEXT.get(shape_of(fields[name]), list[str]), help_text, name in positional))
-    parameters += [_flag(name, form, help_text, False) for name, (form, help_text) in _OUTPUT.items()]
+    parameters += [_flag(name, form, help_text, False) for name, (form, help_text) in outputs.items()]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
-
-
-def _from_here(value: Any, workspace: Workspace) -> Any:
-    """A saved prior named by a flag is where the user is, not where the study file is."""
-    if isinstance(value, str) and value.lower().endswith(".json") and workspace.folder:
-        return os.path.relpath(value, workspace.folder)
-    return value
 
 
 def _flag(name: str, form: Any, help_text: str, positional: bool) -> inspect.Parameter:

@@ -8,7 +8,7 @@ from bayeside.cli.progress import progress
 from bayeside.errors import InputError
 from bayeside.files import write_bytes
 from bayeside.report.document import Document, image_form
-from bayeside.study.file import Study, read_study
+from bayeside.study.file import Study, read_study, relocated
 from bayeside.study.workspace import Workspace
 
 
@@ -30,6 +30,7 @@ class Output:
     plot: str | None = None
     figure: str | None = None
     report: str | None = None
+    save: str | None = None
 
     def __post_init__(self) -> None:
         if self.figure is not None and self.plot is None:
@@ -38,6 +39,10 @@ class Output:
             image_form(self.plot)
         if self.report is not None and Path(self.report).suffix.lower() not in (".html", ".docx"):
             raise InputError(f"the report file {self.report!r} must end in .html or .docx")
+        if self.save is not None and Path(self.save).suffix.lower() != ".toml":
+            raise InputError(f"the study file {self.save!r} must end in .toml")
+        if self.save is not None and Path(self.save).exists():  # it may be the protocol of a running trial
+            raise InputError(f"{self.save} exists already, and was left as it is; save under another name")
 
     def deliver(self, study: Study, documents: Sequence[Document], workspace: Workspace, whole: bool = False) -> None:
         """Save the files, then print. `whole` is for a study run as a whole, whose JSON is a list."""
@@ -49,8 +54,11 @@ class Output:
         if self.report is not None:
             from bayeside.study.reporting import report_bytes
 
-            content = report_bytes(study, documents, workspace, Path(self.report).suffix)
-            write_bytes(target(self.report), content)
+            write_bytes(target(self.report), report_bytes(study, documents, workspace, Path(self.report).suffix))
+        if self.save is not None:
+            content = study.settled(documents).model_dump()
+            moved = Study(**relocated(content, workspace.folder or Path(), Path(self.save).parent))
+            write_bytes(target(self.save), moved.as_toml().encode())
         self.print(documents, whole)
 
     def print(self, documents: Sequence[Document], whole: bool = False) -> None:

@@ -7,15 +7,16 @@ import numpy as np
 
 from bayeside import checks
 from bayeside.design import planning, truths
+from bayeside.design.calibration import CannotHold, Nulls, ThresholdSearch
 from bayeside.design.lattice import Window
 from bayeside.design.model import shifted
 from bayeside.design.operating import Characteristics
 from bayeside.design.rules import one
+from bayeside.design.scenarios import informative
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, quiet
-from bayeside.priors import ess
 
 if TYPE_CHECKING:
     from bayeside.design.trial import Trial
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 MAX_CONTROLS = 50
 _SLACK = 0.02
 """The size saved is interpolated over this share of the size, which is about what power's saw-teeth blur anyway."""
-WEAK = 2.001
-"""A prior worth no more patients than the uniform, or no more events, borrows nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,25 +59,6 @@ class Borrowing(Displayable):
         return np.atleast_1d(self.alternative_without.success)
 
 
-def informative(trial: "Trial") -> list[bool]:
-    """For each of the trial's priors, whether it brings information."""
-    if not trial.priors:
-        return [trial.effect_prior is not None and trial.effect_prior.proper]
-    found = []
-    for prior, sd in zip(trial.priors, trial.sd or [None] * len(trial.priors), strict=True):
-        try:
-            worth = (
-                ess(prior, "moment", sd, measure=trial.arm_measure.name)
-                * (prior.mean() if trial.outcome == "count" else 1)
-                if prior.proper
-                else 0
-            )
-        except InputError:  # it has no variance, or strays outside the arm's range
-            worth = np.inf
-        found.append(bool(worth > WEAK or len(getattr(prior, "components", ())) > 1))
-    return found
-
-
 def without_borrowing(trial: "Trial", vague: Any = None) -> "Trial":
     """The same design with `vague` or the reference prior in place of each informative one."""
     if not trial.priors:
@@ -88,7 +68,7 @@ def without_borrowing(trial: "Trial", vague: Any = None) -> "Trial":
     return replace(trial, priors=vague)
 
 
-def borrowing(trial: "Trial", control: Any, effect: float, vague: Any) -> Borrowing:
+def borrowing(trial: "Trial", control: Any, effect: float, vague: Any, alpha: float | None) -> Borrowing:
     effect, measure, plain = one("effect", effect), trial.measure, without_borrowing(trial, vague)
     checks.require(measure.low < effect < measure.high, f"effect ({{}}) is not a possible {measure.label}", effect)
     null: Any = np.array([trial.success[0].value])
@@ -105,11 +85,23 @@ def borrowing(trial: "Trial", control: Any, effect: float, vague: Any) -> Borrow
                 f"at a control value of {{}} the treated {trial.arm_measure.label} would be {{}}; narrow the range"
             )
             checks.require(possible, message, control, treated)
+    if alpha is not None:
+        plain = _calibrated(plain, control, checks.probability("alpha", one("alpha", alpha)))
     found = [design.characteristics(treated, control) for design in (trial, plain) for treated in (null, alternative)]
     controls = [None] if control is None else control
     saved = [_saved(plain, *row) for row in zip(alternative, controls, found[1].success, found[3].success, strict=True)]
     worth = [_worth(trial, truth) for truth in (alternative if control is None else control)]
     return Borrowing(control, effect, found[0], found[1], found[2], found[3], np.array(worth), np.array(saved))
+
+
+def _calibrated(plain: "Trial", control: Array | None, alpha: float) -> "Trial":
+    """A threshold that was raised to offset a prior would handicap the design that does without that prior."""
+    effects = np.array([rule.value for rule in plain.claims])
+    nulls = Nulls(effects, None) if control is None else Nulls.across(plain, effects, control)
+    try:
+        return ThresholdSearch(plain, nulls, alpha).calibration().trial
+    except CannotHold:  # its earlier looks are too lax without the prior, so it is compared as it stands
+        return plain
 
 
 def _saved(plain: "Trial", treated: float, control: float | None, power: float, without: float) -> float:

@@ -1,5 +1,6 @@
 """A running trial's rules, applied to the data so far."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from bayeside.design.trial import Trial
 
 _LOPSIDED = "The interval is lopsided on the log scale; as in the design, only its width was used."
+_OFF_PLAN = 0.1
+"""Randomisation and late outcomes move an arm's size by less than this share, and the error rates hardly at all."""
+_IMPLIED_SHORTFALL = 0.8
+"""The events that a hazard ratio's interval implies can fall to this share of the true count, at a ratio of 0.4."""
 _SLIVER = 1e-3  # the share by which a normal arm that is already full is taken to grow, since a step needs a width
 
 
@@ -44,7 +49,7 @@ class Interim(Displayable):
     trial: "Trial"
     action: str
     look: int | None
-    """Counted from 1; None between the planned looks, where no rule applies."""
+    """Counted from 1; None before the first, where no rule applies."""
     posterior: Posterior
     predictive_probability: float | None
     """None if it cannot be computed and no rule needs it."""
@@ -92,7 +97,13 @@ class Seen:
 
     @property
     def complete(self) -> bool:
-        return all(n >= last for n, last in zip(self.sizes, self.trial.looks[-1], strict=True))
+        return self.looks_reached == len(self.trial.looks)
+
+    @property
+    def looks_reached(self) -> int:
+        """It goes by the total, since randomisation never fills the arms exactly as planned."""
+        total = sum(self.sizes)
+        return sum(total >= planned or math.isclose(total, planned) for planned in self.trial.totals)
 
     def posterior(self, measure: str) -> Posterior:
         trial = self.trial
@@ -137,10 +148,10 @@ def monitor(
     if look is not None:
         look = checks.count("look", look, least=1)
         checks.require(look <= looks, "look ({}) is past the trial's last, which is {}", look, looks)
-    elif seen.complete:
-        look = looks
-    elif seen.sizes in trial.looks:
-        look = trial.looks.index(seen.sizes) + 1
+    else:
+        if trial.outcome == "survival" and events is None:
+            _need_no_look_in_doubt(seen)
+        look = seen.looks_reached or None
     predictive, unknown = None, []
     try:
         predictive = seen.predictive(look == looks)
@@ -172,9 +183,20 @@ def monitor(
     return Interim(trial, action, look, effect, predictive, tuple(verdicts), seen.sizes, cautions)
 
 
+def _need_no_look_in_doubt(seen: Seen) -> None:
+    """Events that are only implied by an interval cannot show that a look just ahead has not been reached."""
+    implied = seen.sizes[0]
+    for number, planned in enumerate(seen.trial.totals, 1):
+        if _IMPLIED_SHORTFALL * planned <= implied < planned:
+            raise InputError(
+                f"the interval implies about {implied:,} events, too near the {planned:,} of look {number} to tell "
+                "whether that look has been reached; give events, or look"
+            )
+
+
 def _cautions(seen: Seen, look: int | None) -> list[str]:
     trial, found = seen.trial, []
-    if look and seen.sizes != trial.looks[look - 1]:
+    if look and not np.allclose(seen.sizes, trial.looks[look - 1], rtol=_OFF_PLAN):
         got, planned = (" and ".join(f"{n:,.10g}" for n in sizes) for sizes in (seen.sizes, trial.looks[look - 1]))
         found.append(
             f"Look {look} was planned at a size of {planned}, not {got}; the design's error rates are for the plan."

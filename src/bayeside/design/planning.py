@@ -1,9 +1,7 @@
-"""The size that reaches a power, and the threshold that holds a type I error."""
+"""The size that reaches a power or an assurance."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from bayeside import checks
+from bayeside.design.calibration import CannotHold
 from bayeside.design.estimation import effect_of
 from bayeside.design.model import scale_of, shifted
 from bayeside.design.operating import Characteristics
@@ -25,8 +24,6 @@ from bayeside.numerics.arrays import quiet
 
 if TYPE_CHECKING:
     from bayeside.design.trial import Trial
-
-_THRESHOLD_STEPS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,32 +53,6 @@ class SampleSize(Displayable):
         return float(np.min(self.characteristics.success))
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration(Displayable):
-    """The threshold, to five decimals, and the characteristics of the trial that uses it."""
-
-    threshold: float
-    alpha: float
-    characteristics: Characteristics
-
-    @property
-    def trial(self) -> "Trial":
-        return self.characteristics.trial
-
-    @property
-    def type_i_error(self) -> float:
-        """The largest over the truths. With counts it moves in steps, so it can fall well short of `alpha`."""
-        return float(np.max(self.characteristics.success))
-
-
-def _first_true(holds: Callable[[int], bool], low: int, high: int) -> int:
-    """By bisection, from a `low` that fails and a `high` that holds."""
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high
-
-
 def _least(trial: "Trial") -> int:
     """The smallest size at which the looks stay apart."""
     gains = np.diff(trial.looks, axis=0)
@@ -98,9 +69,15 @@ class Search:
     control: Any
     tried: dict[int, float] = field(default_factory=dict)
 
+    def design(self, n: int) -> "Trial":
+        return self.trial.resized(n)
+
+    def characteristics(self, n: int) -> Characteristics:
+        return self.design(n).characteristics(self.treated, self.control)
+
     def power(self, n: int) -> float:
         if n not in self.tried:
-            self.tried[n] = float(np.min(self.trial.resized(n).characteristics(self.treated, self.control).success))
+            self.tried[n] = float(np.min(self.characteristics(n).success))
         return self.tried[n]
 
     def crossing(self, target: float, slack: float = 0.0) -> int:
@@ -126,6 +103,8 @@ class Search:
             n = int(np.clip(math.ceil(np.clip(guess, n / 3, 3 * n)), low + 1, high - 1))
             try:
                 self.power(n)
+            except CannotHold:
+                raise
             except InputError as error:
                 raise InputError(f"{short}; beyond that, {error}") from None
         return high
@@ -170,7 +149,11 @@ class Search:
 
 def sample_size(trial: "Trial", treated: Any, control: Any, target: float) -> SampleSize:
     target, given = checks.probability("power", one("power", target)), trial.supposing(treated, control)[:2]
-    search = Search(trial, *given)
+    return smallest_size(Search(trial, *given), target)
+
+
+def smallest_size(search: Search, target: float) -> SampleSize:
+    trial, given = search.trial, (search.treated, search.control)
     power, tried, least = search.power, search.tried, _least(trial)
     first = steady = low = high = search.crossing(target)
     patience = _patience(trial, given, first)
@@ -182,7 +165,7 @@ def sample_size(trial: "Trial", treated: Any, control: Any, target: float) -> Sa
         high += 1
         steady = steady if power(high) >= target else high + 1
     sizes = sorted(tried)
-    found = trial.resized(steady).characteristics(treated, control)
+    found = search.characteristics(steady)
     return SampleSize(steady, first, target, found, tuple(sizes), tuple(tried[n] for n in sizes), (low, high))
 
 
@@ -196,19 +179,3 @@ def _patience(trial: "Trial", truths: tuple[Any, Any], n: int) -> int:
     rarest = np.minimum(rates, 1 - rates) if trial.outcome == "binary" else rates
     tooth = 1 / np.min(rarest, where=rarest > 0, initial=1.0)
     return int(np.clip(max(2.5 * tooth, math.sqrt(n)), 10, 60 if trial.two_arms else 2500))
-
-
-def calibrate(trial: "Trial", treated: Any, control: Any, alpha: float) -> Calibration:
-    alpha = checks.probability("alpha", one("alpha", alpha))
-
-    @cache
-    def at(step: int) -> Characteristics:
-        return trial.with_threshold(step / _THRESHOLD_STEPS).characteristics(treated, control)
-
-    if (error := np.max(at(_THRESHOLD_STEPS - 1).success)) > alpha:
-        raise InputError(
-            f"alpha ({alpha:g}) cannot be held: a threshold of 0.99999 still succeeds with probability {error:.3g}; "
-            "check that the truths are ones of no effect, or raise the thresholds of the earlier looks"
-        )
-    step = _first_true(lambda step: bool(np.max(at(step).success) <= alpha), 0, _THRESHOLD_STEPS - 1)
-    return Calibration(step / _THRESHOLD_STEPS, alpha, at(step))

@@ -4,12 +4,48 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeside.design.borrowing import informative
 from bayeside.design.model import scale_of, shifted
+from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.priors import ess
 
 if TYPE_CHECKING:
     from bayeside.design.trial import Trial
+
+WEAK = 2.001
+"""A prior worth no more patients than the uniform, or no more events, borrows nothing."""
+_POINTS_PER_ERROR = 32
+"""Control values for each standard error in a range. A peak of the type I error is then missed by about 1e-5."""
+_MAX_POINTS = 4000
+_TELLING_POWER = 0.8
+
+
+def informative(trial: "Trial") -> list[bool]:
+    """For each of the trial's priors, whether it brings information."""
+    if not trial.priors:
+        return [trial.effect_prior is not None and trial.effect_prior.proper]
+    found = []
+    for prior, sd in zip(trial.priors, trial.sd or [None] * len(trial.priors), strict=True):
+        try:
+            worth = (
+                ess(prior, "moment", sd, measure=trial.arm_measure.name)
+                * (prior.mean() if trial.outcome == "count" else 1)
+                if prior.proper
+                else 0
+            )
+        except InputError:  # it has no variance, or strays outside the arm's range
+            worth = np.inf
+        found.append(bool(worth > WEAK or len(getattr(prior, "components", ())) > 1))
+    return found
+
+
+def borrows(trial: "Trial") -> bool:
+    return any(informative(trial))
+
+
+def drift_matters(trial: "Trial") -> bool:
+    """Whether a prior on one of two arms makes the type I error depend on where the true control value lies."""
+    return trial.two_arms and bool(trial.priors) and borrows(trial)
 
 
 def treated_at(trial: "Trial", control: Values, effect: Values) -> Values:
@@ -70,3 +106,26 @@ def drifts(trial: "Trial", control: float, effect: float) -> Array:
     values = np.unique(np.append(np.delete(np.round(values / unit) * unit, 4), control))
     usable = [possible(trial, treated_at(trial, values, x)) for x in (effect, trial.success[0].value)]
     return np.asarray(values[usable[0] & usable[1] & possible(trial, values)])
+
+
+def filled(trial: "Trial", named: Array) -> Array:
+    """These sorted control values, and enough between them that no peak of the type I error is passed over."""
+    if len(named) == 1 or trial.by_difference:
+        return named
+    axis = trial.model.sampling.axis
+    errors = [width * np.exp(axis.log_slope(centre)) for centre, width in (_error(trial, 1, x) for x in named)]
+    count = min(_POINTS_PER_ERROR * np.ptp(named) / min(errors) + 2, _MAX_POINTS)
+    return np.union1d(np.linspace(named[0], named[-1], int(count)), named)
+
+
+def telling_effect(trial: "Trial", control: float | None) -> float:
+    """For when no effect is named: a round one near 80% power, or the middle of an equivalence range."""
+    if len(trial.claims) == 2:
+        axis = trial.measure.axis
+        return float(axis(np.mean([axis.inverse()(rule.value) for rule in trial.claims])))
+    grid = effects(trial, control)
+    power = trial.characteristics(treated_at(trial, control, grid), control).success
+    outward = np.arange(len(grid))[:: -1 if trial.claims[0].side == "above" else 1]  # so a tie goes to the largest
+    i = outward[np.argmin(np.abs(power - _TELLING_POWER).round(9)[outward])]
+    rounded = round(float(grid[i]), -int(np.floor(np.log10(np.gradient(grid)[i]))))
+    return rounded if grid[0] <= rounded <= grid[-1] else float(grid[i])

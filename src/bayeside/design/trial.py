@@ -7,15 +7,28 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayeside import checks
-from bayeside.design import borrowing, boundaries, estimation, monitoring, operating, planning, specification, truths
+from bayeside.design import (
+    borrowing,
+    boundaries,
+    calibration,
+    estimation,
+    monitoring,
+    operating,
+    planning,
+    recommendation,
+    specification,
+    truths,
+)
 from bayeside.design.effect_prior import EffectModel
 from bayeside.design.model import Model, Sizes
 from bayeside.design.recursion import Plan
 from bayeside.design.rules import Rule, in_force
 from bayeside.design.sampling import Binary, Count, Gaussian
 from bayeside.design.specification import OUTCOMES
+from bayeside.design.truths import Truth
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution, Flat, difference
 from bayeside.errors import InputError
@@ -68,31 +81,76 @@ class Trial(Displayable):
         """The results that stop the trial. `control` lists the observed risks, rates or means to give them at."""
         return boundaries.boundaries(self, control)
 
-    def borrowing(self, control: Any = None, *, effect: float, vague: Any = None) -> borrowing.Borrowing:
+    def borrowing(
+        self, control: Any = None, *, effect: float, vague: Any = None, alpha: float | None = None
+    ) -> borrowing.Borrowing:
         """Error rates across true control values, beside the same design under `vague` or the reference priors.
 
-        Power is for `effect`, on the measure of the first success rule.
+        Power is for `effect`, on the measure of the first success rule. With `alpha`, the design without
+        borrowing has its own threshold, calibrated over these control values.
         """
-        return borrowing.borrowing(self, control, effect, vague)
+        return borrowing.borrowing(self, control, effect, vague, alpha)
 
     def sample_size(self, treated: Any, control: Any = None, power: float = 0.8) -> planning.SampleSize:
         """The smallest trial of this shape that reaches a power or, under design priors, an assurance."""
         return planning.sample_size(self, treated, control, power)
 
-    def calibrate(self, treated: Any, control: Any = None, alpha: float = 0.025) -> planning.Calibration:
-        """The lowest threshold of the first success rule that holds the type I error under all these truths.
+    def calibrate(
+        self, treated: Truth, control: Truth | None = None, alpha: float = 0.025, *, drift: ArrayLike | None = None
+    ) -> calibration.Calibration:
+        """What is the lowest threshold of the first success rule that holds the type I error?
 
-        If its thresholds differ between looks, only the last is changed.
+        If the rule's thresholds differ between looks, only the last is changed.
+
+        Args:
+            treated: The treated arm's truth under the null, or one for each scenario.
+            control: The control's. If it is one value and an arm's prior is informative, alpha is held over a range
+                about it, with the effect kept. A list of values is taken as it is.
+            alpha: The one-sided type I error.
+            drift: Control values whose range takes the place of the usual one, six standard errors each way.
+
+        >>> history = Mixture([(0.5, Beta(15, 35)), (0.5, Beta(1, 1))])
+        >>> trial = Trial("binary", [(60, 30)], (Beta(1, 1), history), success=Rule("RD", above=0))
+        >>> trial.calibrate(0.3, 0.3, drift=[0.2, 0.4]).control_range
+        (0.2, 0.4)
         """
-        return planning.calibrate(self, treated, control, alpha)
+        return calibration.calibrate(self, treated, control, alpha, drift)
+
+    def recommend(
+        self,
+        *,
+        control: float | None = None,
+        effect: float | Sequence[float] = (),
+        drift: Sequence[float] = (),
+        design_priors: Distribution | Sequence[Truth] | None = None,
+        power: float | None = None,
+        assurance: float | None = None,
+        alpha: float | None = None,
+    ) -> recommendation.Recommendation:
+        """Which design of this shape meets all these targets? Each size is tried with its own threshold.
+
+        Args:
+            control: The true control value; by default the median of its prior, if that is informative.
+            effect: The effects to plan for, on the first success rule's measure; with one arm, its true values.
+            drift: Control values over whose range alpha is held, in place of the usual range.
+            design_priors: What is believed of the treated arm, or of it and the control.
+            power: The probability of success wanted at the first effect.
+            assurance: The probability of success wanted under the design priors.
+            alpha: The one-sided type I error to hold. Without it the thresholds stay as they are.
+
+        >>> guess = Trial("survival", [100, 200], success=Rule(below=1))
+        >>> guess.recommend(effect=0.7, power=0.9, alpha=0.025).trial.looks
+        ((182,), (364,))
+        """
+        return recommendation.recommend(self, control, effect, drift, design_priors, power, assurance, alpha)
 
     def monitor(
         self, treated: Evidence, control: Evidence | None = None, *, look: int | None = None, events: int | None = None
     ) -> monitoring.Interim:
         """The posterior, the predictive probability of success and the rules' verdict, given all the data so far.
 
-        `look`, counted from 1, is needed when the sizes are not as planned. A survival trial takes an `Estimate`
-        of the hazard ratio, and its `events`.
+        The rules are those of the last look whose total size has been reached, unless `look`, counted from 1,
+        names another. A survival trial takes an `Estimate` of the hazard ratio, and its `events`.
         """
         return monitoring.monitor(self, treated, control, look, events)
 

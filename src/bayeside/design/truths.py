@@ -1,10 +1,12 @@
 """What is supposed true: values, arrays of them, or design priors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayeside import checks
 from bayeside.design.beliefs import exp
@@ -16,6 +18,9 @@ from bayeside.errors import InputError
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array, Values
 from bayeside.numerics.maps import IDENTITY
+
+Truth: TypeAlias = float | Sequence[float] | Array | Distribution
+"""An arm's true value, one for each scenario, or a design prior."""
 
 MAX_TRUTHS = 20_000
 _LEFT_OUT = 1e-9
@@ -34,6 +39,11 @@ def checked(name: str, truth: Any, measure: Measure) -> Any:
     value = checks.positive(name, truth) if measure.is_ratio else checks.finite(name, truth)
     checks.require(value >= measure.low, f"{name} ({{}}) cannot be negative", value)
     return value
+
+
+def values(name: str, given: ArrayLike, measure: Measure) -> Array:
+    """One possible value or several, where a design prior will not do."""
+    return np.ravel(checked(name, checks.finite(name, given), measure))
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,6 +98,8 @@ class Document:
     references: Sequence[str] = ()
     posterior: Posterior | None = None
     """The posterior that it describes, if it is of one, for a report to try under other priors."""
+    settled: Mapping[str, object] = field(default_factory=dict)
+    """What a search found, as the request's fields, for the study file. None removes a target that has been met."""
 
     def including(self, key: str, other: "Document") -> "Document":
         """This document with another's parts added, and the other's data under `key`."""

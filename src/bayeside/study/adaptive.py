@@ -60,6 +60,10 @@ class Adaptive(OfATrial):
         None, description="Simulate on the Dask cluster at this address, such as tcp://HOST:8786."
     )
 
+    @property
+    def searches(self) -> bool:
+        return self.alpha is not None
+
     def run(self, workspace: Workspace) -> Document:
         rules = self.model_dump(include=set(AdaptiveTrial.__dataclass_fields__) - {"looks", "sd"})
         priors = [workspace.prior(text) for text in self.prior]
@@ -93,6 +97,12 @@ class Adaptive(OfATrial):
             document,
             answer=f"{found.answer} With it: {document.answer}",
             data={**document.data, "calibration": found.data},
+            settled={
+                "superiority": trial.superiority,
+                "inferiority": trial.inferiority or "off",
+                "alpha": None,
+                "null": None,
+            },
         )
 
     @contextmanager

@@ -1,17 +1,22 @@
 """How a design behaves, before any patient is enrolled."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 
 from bayeside.design import scenarios
 from bayeside.design.estimation import effect_of
+from bayeside.design.recommendation import Recommendation
 from bayeside.design.truths import checked
-from bayeside.report.design import describe_trial
+from bayeside.report.design import describe_design
 from bayeside.report.document import Document
 from bayeside.study.request import FieldError
-from bayeside.study.trial import NumberList, OfOneOrTwoArms
+from bayeside.study.trial import NumberList, OfOneOrTwoArms, written_looks, written_rule
 from bayeside.study.typed import Number
 from bayeside.study.workspace import Workspace
+
+_TARGETS = ("power", "assurance", "alpha")
 
 
 class Design(OfOneOrTwoArms):
@@ -23,7 +28,9 @@ class Design(OfOneOrTwoArms):
     )
     true_treated: NumberList = Field([], description="The treated arm's true values, in place of effects.")
     drift: NumberList = Field(
-        [], description="True control values at which to compare with no borrowing, and to hold alpha."
+        [],
+        description="True control values at which to compare with no borrowing. Alpha is held over their range; "
+        "by default, with borrowing, over six standard errors each way.",
     )
     design_prior: str | None = Field(
         None, description="What is believed of the treated arm, the one arm or the hazard ratio; gives the assurance."
@@ -35,7 +42,30 @@ class Design(OfOneOrTwoArms):
     assurance: Number | None = Field(None, description="Find the sample size with this assurance.")
     alpha: Number | None = Field(None, description="Find the success threshold that holds this type I error.")
 
+    @property
+    def searches(self) -> bool:
+        return any(getattr(self, target) is not None for target in _TARGETS)
+
     def run(self, workspace: Workspace) -> Document:
+        with workspace.progress("Computing the design") as advance:
+            design = self.recommended(workspace)
+            document = describe_design(design, level=self.level, progress=advance)
+        return replace(document, settled=self.settled(design))
+
+    def settled(self, design: Recommendation) -> dict[str, object]:
+        """The fields that state the recommended design outright, in place of a first guess and its targets."""
+        if not self.searches:
+            return {}
+        fields: dict[str, object] = dict.fromkeys(_TARGETS)
+        if design.sizes:
+            fields["looks"] = written_looks(design.trial.looks)
+        if design.calibration is not None:
+            fields["success"] = [written_rule(rule) for rule in design.trial.success]
+        if design.effects and not (self.effect or self.true_treated):
+            fields["effect"] = list(design.effects)
+        return fields
+
+    def recommended(self, workspace: Workspace) -> Recommendation:
         trial = self.trial(workspace)
         beliefs = [workspace.prior(text) for text in (self.design_prior, self.control_design_prior)]
         if beliefs[1] and not (beliefs[0] and trial.two_arms):
@@ -59,16 +89,12 @@ class Design(OfOneOrTwoArms):
         if self.true_treated:
             treated = checked("true_treated", self.true_treated, trial.arm_measure)
             effects = [*np.ravel(effect_of(trial.measure, treated, control)).tolist(), *effects]
-        with workspace.progress("Computing the design") as advance:
-            return describe_trial(
-                trial,
-                control=control,
-                effect=effects,
-                drift=self.drift,
-                design_priors=[belief for belief in beliefs if belief] or None,
-                power=self.power,
-                assurance=self.assurance,
-                alpha=self.alpha,
-                level=self.level,
-                progress=advance,
-            )
+        return trial.recommend(
+            control=control,
+            effect=effects,
+            drift=self.drift,
+            design_priors=[belief for belief in beliefs if belief] or None,
+            power=self.power,
+            assurance=self.assurance,
+            alpha=self.alpha,
+        )

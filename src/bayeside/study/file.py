@@ -1,8 +1,9 @@
 """The study file: priors, a trial and any analyses, in versioned TOML."""
 
+import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from pydantic import Field
 from bayeside import checks
 from bayeside.errors import InputError, suggestion
 from bayeside.files import decode
+from bayeside.report.document import Document
 from bayeside.study import KINDS, request_type
 from bayeside.study.request import Checked, Request
 from bayeside.study.workspace import Workspace
@@ -77,13 +79,42 @@ class Study(Checked):
             raise InputError(f"kind is missing; use one of {', '.join(KINDS)}")
         kind = request_type(checks.choice("kind", values.pop("kind"), KINDS))
         values.pop("title", None)
-        shared = {key: value for key, value in self.trial.items() if kind.of_the_trial and key in kind.model_fields}
+        trial = self.trial
+        if self.kind(number) == "monitor" and self.designs and "looks" not in trial | values:
+            trial = trial | trial_fields(self.analysis[self.designs[0]])
+        shared = {key: value for key, value in trial.items() if kind.of_the_trial and key in kind.model_fields}
         return kind.checked(shared | values)
+
+    def kind(self, number: int) -> str:
+        return str(self.analysis[number].get("kind")).strip().lower()
+
+    @property
+    def designs(self) -> list[int]:
+        """The numbers of the design analyses, from 0."""
+        return [number for number in range(len(self.analysis)) if self.kind(number) == "design"]
+
+    def first(self, kind: str) -> dict[str, Any]:
+        """The file's first analysis of this kind, or an empty one."""
+        return next((values for i, values in enumerate(self.analysis) if self.kind(i) == kind), {"kind": kind})
 
     def narrowed(self, kind: str, flags: Mapping[str, Any]) -> "Study":
         """One analysis of this trial: the file's first of that kind, if it has one, under these flags."""
-        first = next((values for values in self.analysis if str(values["kind"]).lower() == kind), {"kind": kind})
-        return self.model_copy(update={"analysis": [first | dict(flags)]})
+        return self.model_copy(update={"analysis": [self.first(kind) | dict(flags)]})
+
+    def settled(self, documents: Sequence[Document]) -> "Study":
+        """The study with what its searches found in place of their first guesses and targets.
+
+        A design that no other analysis shares [trial] with moves there, where `monitor` looks for it.
+        """
+        analyses = [
+            {key: value for key, value in {**values, **document.settled}.items() if value is not None}
+            for values, document in zip(self.analysis, documents, strict=True)
+        ]
+        trial = self.trial
+        if len(self.designs) == 1 and sum(self.kind(i) in _OF_THE_TRIAL for i in range(len(analyses))) == 1:
+            design = analyses[self.designs[0]]
+            trial = trial | {key: design.pop(key) for key in trial_fields(design)}
+        return self.model_copy(update={"trial": trial, "analysis": analyses})
 
     def within(self, workspace: Workspace) -> Workspace:
         return replace(workspace, priors=self.named_priors())
@@ -97,6 +128,22 @@ class Study(Checked):
 
         head = tomli_w.dumps(self.model_dump(exclude_defaults=True, exclude={"analysis"}))
         return head + "".join(f"\n[[analysis]]\n{tomli_w.dumps(values)}" for values in self.analysis)
+
+
+def trial_fields(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a design analysis's fields, those that state the trial and not the truths to plan for."""
+    return {key: value for key, value in values.items() if key in request_type("monitor").model_fields}
+
+
+def relocated(value: Any, source: Path, target: Path) -> Any:
+    """A field, or a table of fields, whose saved priors are named from the folder `target` in place of `source`."""
+    if isinstance(value, dict):
+        return {key: relocated(part, source, target) for key, part in value.items()}
+    if isinstance(value, list):
+        return [relocated(part, source, target) for part in value]
+    if isinstance(value, str) and value.lower().endswith(".json"):
+        return os.path.relpath(source / value, target)
+    return value
 
 
 def read_study(path: Path) -> Study:

@@ -29,7 +29,9 @@ class Monitor(OfOneOrTwoArms):
     result: str | None = Field(
         None, description="The one arm so far, or a hazard ratio such as 'HR 0.8 (0.6 to 1.07)'."
     )
-    look: Whole | None = Field(None, description="Which look this is, from 1, if the sizes are not exactly as planned.")
+    look: Whole | None = Field(
+        None, description="Which look this is, from 1, if not the last that the total has reached."
+    )
     events: Whole | None = Field(
         None, description="The events so far in a survival trial; else the interval implies them."
     )

@@ -15,4 +15,4 @@ def report_bytes(study: Study, documents: Sequence[Document], workspace: Workspa
     for name, path in workspace.opened.items():
         with path.open("rb") as file:
             checksums[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return encode(manuscript(study.title, documents, study.as_toml(), checksums), ending)
+    return encode(manuscript(study.title, documents, study.settled(documents).as_toml(), checksums), ending)

@@ -76,6 +76,11 @@ class Request(Checked):
     @abstractmethod
     def run(self, workspace: Workspace) -> Document: ...
 
+    @property
+    def searches(self) -> bool:
+        """Whether some fields are only a first guess, which running replaces: see `Document.settled`."""
+        return False
+
     def thorough(self) -> Self:
         """As a report wants it: with its sensitivity analysis, where that is a switch."""
         switch = type(self).model_fields.get("sensitivity")

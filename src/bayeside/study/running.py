@@ -10,6 +10,7 @@ from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Estimate
 from bayeside.report.document import Document, Grounds
 from bayeside.study.file import Study
+from bayeside.study.protocol import as_followed
 from bayeside.study.request import FieldError, Request
 from bayeside.study.workspace import Workspace
 
@@ -39,7 +40,8 @@ def run_all(study: Study, workspace: Workspace, for_report: bool = False) -> lis
     documents = []
     for number in range(len(study.analysis)):
         with study.blaming(number):
-            documents.append(answer(study, workspace, for_report, number))
+            followed = as_followed(study, number, workspace)
+            documents.append(answer(followed, workspace, for_report, number))
     return documents
 
 

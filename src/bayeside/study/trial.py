@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -79,6 +80,19 @@ def read_rules(texts: list[str]) -> list[Rule | Predictive]:
         else:
             raise InputError(f"{text!r:.60} cannot be read; write it like 'P(RD > 0) > 0.975' or 'predictive < 0.05'")
     return rules
+
+
+def written_looks(looks: Sequence[Sequence[float]]) -> list[str]:
+    """As `read_looks` reads them. Person-time need not be whole."""
+    return [":".join(f"{n:.10f}" if n % 1 else f"{n:.0f}" for n in look) for look in looks]
+
+
+def written_rule(rule: Rule) -> str:
+    """As `read_rules` reads it, with every digit."""
+    levels = rule.probability if isinstance(rule.probability, Sequence) else [rule.probability]
+    thresholds = ", ".join("off" if level is None else str(level) for level in levels)
+    sign = ">" if rule.side == "above" else "<"
+    return f"P({rule.measure} {sign} {str(rule.value).removesuffix('.0')}) > {thresholds}"
 
 
 def _levels(text: str, turned: bool = False) -> Any:

@@ -41,7 +41,8 @@ def _make(page: Page, what: str, typed: dict[str, str], workspace: Workspace) ->
     wanted = typed.pop("figure", "")
     study = Study.of_one(page.kind, forms.values_of(page, typed))
     if what == "study.toml":
-        study.request(0)
+        if study.request(0).searches:
+            study = study.settled([answer(study, workspace)])
         return study.as_toml().encode()
     document = answer(study, workspace, for_report=what != "answer")
     if what != "answer":

@@ -2,6 +2,6 @@
 
 from bayeside.report.design.adaptive import describe_adaptive_calibration, describe_simulation
 from bayeside.report.design.monitoring import describe_interim
-from bayeside.report.design.overview import describe_trial
+from bayeside.report.design.overview import describe_design
 
-__all__ = ["describe_adaptive_calibration", "describe_interim", "describe_simulation", "describe_trial"]
+__all__ = ["describe_adaptive_calibration", "describe_design", "describe_interim", "describe_simulation"]

@@ -15,7 +15,7 @@ from bayeside.report.design.wording import amount, patient_sd, value
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
 from bayeside.report.inference import prior_name
 from bayeside.report.present import describer
-from bayeside.report.words import Units, percent
+from bayeside.report.words import Units, listed, percent
 
 
 def _within(x: float, error: float, suffix: str = "") -> str:
@@ -170,7 +170,8 @@ def describe_simulation(found: Simulation) -> Document:
 def describe_adaptive_calibration(found: AdaptiveCalibration) -> Document:
     check, document = found.check, describe_simulation(found.check)
     answer = (
-        f"A superiority threshold of {found.threshold} aims at a type I error of {percent(found.alpha)}; in "
+        f"A superiority threshold of {found.threshold} aims at a type I error of {percent(found.alpha)} when "
+        f"the arms' truths are {listed(f'{truth:g}' for truth in check.truths)}; in "
         f"{check.trials:,} fresh trials it gave {_share(check.superiority, check.error.superiority)}."
     )
     data = {"threshold": found.threshold, "inferiority": found.trial.inferiority, "alpha": found.alpha, **document.data}

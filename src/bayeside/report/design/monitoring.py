@@ -19,19 +19,31 @@ def _against(verdict: Verdict) -> str:
     return chance(verdict.probability) if gap > 1e-3 else f"{verdict.probability:.{3 if gap > 1e-5 else 7}%}"
 
 
+def _position(found: Interim) -> str:
+    """Where the trial stands, if it is between looks: an analysis a few patients early is easily meant as the next."""
+    totals, total, done = found.trial.totals, sum(found.sizes), found.look or 0
+    if done == len(totals) or total >= totals[done] or (done and total <= totals[done - 1]):
+        return ""
+    return (
+        f" The total is {total:,.10g}, and look {done + 1} is due at {totals[done]:,.10g} {wording.unit(found.trial)}; "
+        f"if this is that analysis, give look {done + 1}."
+    )
+
+
 @describer.register
 def describe_interim(found: Interim, level: float = 0.95) -> Document:
     trial, looks, measure = found.trial, len(found.trial.looks), found.posterior.measure
     rules = [v.rule for v in found.verdicts if isinstance(v.rule, Rule) and v.rule.measure == measure]
     document = describe_posterior(found.posterior, thresholds=[rule.value for rule in rules], level=level)
     if found.look is None:
-        opening = "No look is planned at this size, so the trial continues; if this is a planned look, give its number."
+        opening = "The first look has not been reached, so no rule applies and the trial continues."
     elif found.look == looks:
         opening = f"At the final analysis the success rule is {'met' if found.action == 'success' else 'not met'}."
     else:
         verdicts = {"success": "stop for success", "futility": "stop for futility", "continue": "continue"}
         aside = " (this rule is not binding)" * (found.action == "futility" and not trial.binding)
         opening = f"At look {found.look} of {looks} the rules say to {verdicts[found.action]}{aside}."
+    opening += _position(found)
     notes = [note for note in document.notes if note.label in ("Read as", "Method")]
     reading = Reading(found.posterior, trial.measure, Question(level=level))
     (low, median, high), units = reading.quantiles, reading.units

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from bayeside.design import Trial
-from bayeside.design.borrowing import Borrowing, informative
-from bayeside.design.planning import Calibration, SampleSize
+from bayeside.design.borrowing import Borrowing
+from bayeside.design.calibration import Calibration
+from bayeside.design.planning import SampleSize
+from bayeside.design.scenarios import informative
+from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.priors import ess
 from bayeside.report import words
@@ -21,16 +24,19 @@ from bayeside.report.words import Units, chance
 
 
 @describer.register
-def describe_sample_size(found: SampleSize) -> Document:
+def describe_sample_size(found: SampleSize, calibrated: bool = False) -> Document:
+    """`calibrated` says that each size was tried with its own threshold."""
     trial, at = found.trial, found.characteristics
     goal = "power" if at.real_success is None else "assurance"
     truth = f" if the truth is {words.listed(scenario_names(at))}" * (at.real_success is None)
     answer = (
-        f"With these rules, reaching {words.percent(found.target)} {goal}{truth} takes "
+        f"Reaching {words.percent(found.target)} {goal}{truth} takes "
         f"{size(trial.looks[-1])} {wording.unit(trial)}, "
         f"which give {chance(found.power)}."
     )
     method = "The sample size was found by scaling every look and arm in proportion, rounding up."
+    if calibrated:
+        method += " Each size was tried with the threshold that holds the type I error at that size."
     if found.checked[0] < found.checked[1]:
         method += (
             f" With counts, {goal} saw-tooths as the size grows: it first reaches the target at "
@@ -48,20 +54,34 @@ def describe_sample_size(found: SampleSize) -> Document:
     )
 
 
+def _where_held(found: Calibration) -> str:
+    at, measure = found.characteristics, found.trial.arm_measure
+    if found.control_range is not None:
+        low, high = (value(measure, end) for end in found.control_range)
+        return f" for every true control {measure.label} from {low} to {high}"
+    if at.control is None or found.trial.by_difference:
+        return ""
+    controls = [at.control] if isinstance(at.control, Distribution) else np.unique(at.control)
+    return f" for a true control {measure.label} of {words.listed(value(measure, x) for x in controls)}"
+
+
 @describer.register
 def describe_calibration(found: Calibration) -> Document:
+    held = f"the type I error at {words.percent(found.alpha)}{_where_held(found)}"
     answer = (
-        f"To hold the type I error at {words.percent(found.alpha)}, declare success when "
-        f"{wording.conditions(found.trial.success)}; the error is then at most {100 * found.type_i_error:.2f}% "
-        "over the truths tried."
+        f"To hold {held}, declare success when {wording.conditions(found.trial.success)}; the error is then at most "
+        f"{100 * found.type_i_error:.2f}%."
     )
+    method = f"The success threshold is the lowest, to five decimals, that holds {held}."
     return Document(
         "Calibrated threshold",
         answer,
         [characteristics_table(found.characteristics, "With the calibrated threshold")],
+        [Note("Method", method)],
         data={
             "threshold": found.threshold,
             "alpha": found.alpha,
+            "control_range": found.control_range,
             "type_i_error": found.type_i_error,
             "success": list(map(str, found.trial.success)),
             "characteristics": characteristics_data(found.characteristics),
@@ -119,8 +139,12 @@ def describe_borrowing(found: Borrowing) -> Document:
         f"{chance(found.type_i_error_without[worst])} without."
     )
     vague = " and ".join(dict.fromkeys(prior_name(used.distribution) for used in wording.priors_used(plain)))
+    kept = f"the sizes and rules, with the prior {vague}"
+    if plain.success != trial.success:
+        threshold = wording.thresholds(plain.success[0])
+        kept = f"the sizes, with the prior {vague} and its own calibrated threshold ({threshold})"
     method = (
-        f"The design without borrowing keeps the sizes and rules, with the prior {vague}. Type I error is at a "
+        f"The design without borrowing keeps {kept}. Type I error is at a "
         f"{trial.measure.label} of {value(trial.measure, trial.success[0].value)}, and power at "
         f"{value(trial.measure, found.effect)}. The size saved is how many more {wording.unit(trial)} that design "
         "needs for the same power, interpolated over up to 2% of the size; part of it may be bought with "

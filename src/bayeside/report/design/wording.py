@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bayeside.design import Trial
-from bayeside.design.borrowing import informative
 from bayeside.design.rules import Criterion, Rule
+from bayeside.design.scenarios import informative
 from bayeside.design.specification import OUTCOMES, SPECIMENS
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure

@@ -1,0 +1,185 @@
+"""The success threshold that holds a type I error."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeside import checks
+from bayeside.design import scenarios, truths
+from bayeside.design.estimation import effect_of
+from bayeside.design.operating import Characteristics
+from bayeside.design.rules import one
+from bayeside.design.truths import Truth
+from bayeside.display import Displayable
+from bayeside.distributions import Distribution
+from bayeside.errors import InputError
+from bayeside.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from bayeside.design.trial import Trial
+
+STEPS = 100_000
+"""Thresholds have five decimals, so that the one printed in a protocol is the one whose error was computed."""
+STRICTEST = STEPS - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Displayable):
+    """The lowest threshold that holds a type I error, from `Trial.calibrate`.
+
+    Attributes:
+        threshold: The first success rule's new threshold, to five decimals.
+        alpha: The type I error that was asked for.
+        characteristics: Those of the calibrated trial, at the null truths that were named and at the worst one.
+        control_range: The lowest and highest true control value, if alpha is held at all values between them.
+
+    >>> found = Trial("normal", [10, 20], sd=1, success=Rule(above=0)).calibrate(0, alpha=0.025)
+    >>> round(found.threshold, 4), round(found.type_i_error, 4)
+    (0.9853, 0.025)
+    """
+
+    threshold: float
+    alpha: float
+    characteristics: Characteristics
+    control_range: tuple[float, float] | None = None
+
+    @property
+    def trial(self) -> "Trial":
+        """The design with this threshold."""
+        return self.characteristics.trial
+
+    @property
+    def type_i_error(self) -> float:
+        """The largest over the truths. With counts it moves in steps, so it can fall well short of `alpha`."""
+        return float(np.max(self.characteristics.success))
+
+
+@dataclass(frozen=True, eq=False)
+class Nulls:
+    """The truths at which a success is a type I error."""
+
+    treated: Truth
+    control: Truth | None
+    named: Array | None = None
+    """If the truths fill a range of control values, those that were named or are shown."""
+
+    @classmethod
+    def across(cls, trial: "Trial", effects: ArrayLike, controls: ArrayLike) -> "Nulls":
+        """Each null effect at every control value in a range: under a mixture prior the error peaks inside it."""
+        named = np.unique(np.asarray(controls, dtype=float))
+        control, effect = np.meshgrid(scenarios.filled(trial, named), np.unique(np.asarray(effects)))
+        treated = scenarios.treated_at(trial, control, effect)
+        possible = scenarios.possible(trial, treated)
+        message = f"at a control value of {{}} the null makes the treated {trial.arm_measure.label} {{}}; narrow drift"
+        checks.require(possible.any(axis=0), message, control[0], treated[0])
+        return cls(treated[possible], control[possible], named)
+
+    @property
+    def control_range(self) -> tuple[float, float] | None:
+        return None if self.named is None or len(self.named) == 1 else (float(self.named[0]), float(self.named[-1]))
+
+    def worth_showing(self, errors: Array) -> "Nulls":
+        """Of a range, only the named control values and the one at which the error is largest."""
+        if self.named is None:
+            return self
+        treated, control = np.asarray(self.treated), np.asarray(self.control)
+        shown = np.isin(control, self.named)
+        shown[np.argmax(errors)] = True
+        return Nulls(treated[shown], control[shown])
+
+
+class CannotHold(InputError):
+    """Even the strictest threshold has too large a type I error."""
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdSearch:
+    """The largest type I error as a function of the threshold, which is counted in steps of 0.00001."""
+
+    trial: "Trial"
+    nulls: Nulls
+    alpha: float
+    tried: dict[int, Array] = field(default_factory=dict)
+
+    def errors(self, step: int) -> Array:
+        if step not in self.tried:
+            found = self.trial.with_threshold(step / STEPS).characteristics(self.nulls.treated, self.nulls.control)
+            self.tried[step] = np.ravel(found.success)
+        return self.tried[step]
+
+    def holds(self, step: int) -> bool:
+        return step > 0 and bool(self.errors(step).max() <= self.alpha)
+
+    def brackets(self, start: int) -> Iterator[tuple[int, int]]:
+        """Ever closer pairs of steps, the lower too lax and the higher strict enough, ending with neighbours.
+
+        This is exponential search from `start` (Bentley and Yao 1976), then bisection.
+        """
+        low = high = start
+        stride = math.ceil((STEPS - start) / 20)  # the error then changes by about a twentieth of itself
+        while self.holds(low):
+            low, high, stride = max(low - stride, 0), low, 3 * stride
+        while not self.holds(high):
+            if high == STRICTEST:
+                raise self._refusal()
+            low, high, stride = high, min(high + stride, STRICTEST), 3 * stride
+        yield low, high
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self.holds(middle) else (middle, high)
+            yield low, high
+
+    def calibration(self, start: int | None = None) -> Calibration:
+        *_, (_, step) = self.brackets(usual_step(self.alpha) if start is None else start)
+        shown = self.nulls.worth_showing(self.errors(step))
+        found = self.trial.with_threshold(step / STEPS).characteristics(shown.treated, shown.control)
+        return Calibration(step / STEPS, self.alpha, found, self.nulls.control_range)
+
+    def _refusal(self) -> CannotHold:
+        errors, span = self.errors(STRICTEST), self.nulls.control_range
+        strictest = f"a threshold of {STRICTEST / STEPS} still succeeds with probability {errors.max():.3g}"
+        if span is None:
+            where, remedies = "", ["check that the truths are ones of no effect"]
+        else:
+            where = f" at every true control value from {span[0]:g} to {span[1]:g}"
+            strictest += f" at {np.ravel(np.asarray(self.nulls.control))[np.argmax(errors)]:.3g}"
+            remedies = ["give drift the narrower range of control values that you think possible"]
+            if scenarios.borrows(self.trial):
+                remedies.append("borrow less, as with a robust prior")
+        if len(self.trial.looks) > 1:
+            remedies.append("raise the thresholds of the earlier looks")
+        return CannotHold(f"alpha ({self.alpha:g}) cannot be held{where}: {strictest}; {', or '.join(remedies)}")
+
+
+def usual_step(alpha: float) -> int:
+    """With one look and a flat prior, the threshold is 1 - alpha."""
+    return min(max(round((1 - alpha) * STEPS), 1), STRICTEST)
+
+
+def calibrate(
+    trial: "Trial", treated: Truth, control: Truth | None, alpha: float, drift: ArrayLike | None
+) -> Calibration:
+    alpha = checks.probability("alpha", one("alpha", alpha))
+    return ThresholdSearch(trial, _nulls(trial, treated, control, drift), alpha).calibration()
+
+
+def _nulls(trial: "Trial", treated: Truth, control: Truth | None, drift: ArrayLike | None) -> Nulls:
+    """One control value grows to a range if the trial borrows, since no one knows that the prior has it right."""
+    treated, control = trial.supposing(treated, control)[:2]
+    uncertain = isinstance(treated, Distribution) or isinstance(control, Distribution)
+    if control is None or uncertain or np.ndim(np.asarray(control)):
+        if drift is not None:
+            raise InputError("drift is a range about one true control value; give one, and no design prior")
+        return Nulls(treated, control)
+    centre = float(np.asarray(control))
+    if drift is None and not scenarios.drift_matters(trial):
+        return Nulls(treated, control)
+    effects = np.ravel(effect_of(trial.measure, treated, centre))
+    checks.require(np.isfinite(effects), f"a control value of {{}} gives no {trial.measure.label}", centre)
+    if drift is None:
+        return Nulls.across(trial, effects, scenarios.drifts(trial, centre, effects[0]))
+    return Nulls.across(trial, effects, np.append(truths.values("drift", drift, trial.arm_measure), centre))

@@ -1,0 +1,219 @@
+"""From a first guess at a design to the one that meets the targets for power and type I error together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeside import checks
+from bayeside.design import planning, scenarios, truths
+from bayeside.design.calibration import STEPS, Calibration, CannotHold, Nulls, ThresholdSearch, usual_step
+from bayeside.design.planning import SampleSize, Search
+from bayeside.design.rules import one
+from bayeside.design.truths import Truth
+from bayeside.display import Displayable
+from bayeside.distributions import Distribution
+from bayeside.errors import InputError
+
+if TYPE_CHECKING:
+    from bayeside.design.trial import Trial
+
+MAX_EFFECTS = 10
+_POWER_RESOLUTION = 0.002
+"""A size that is only passed on the way needs its power no more finely than a figure shows it."""
+_MAX_GROWTH = 8
+"""A larger trial can outweigh a prior. If alpha cannot be held at this multiple of the size that the uncalibrated
+rule needs, size is not the remedy."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendation(Displayable):
+    """A design that meets its targets, with the truths that it was planned for, from `Trial.recommend`.
+
+    Attributes:
+        trial: The recommended design.
+        control: The true control value; None with one arm or a hazard ratio.
+        effects: The effects planned for; power is at the first.
+        drift: The true control values that were named, or else over which alpha is held; it may be empty.
+        design_priors: The truths under which assurance is computed, treated first, if any.
+        calibration: Its threshold and largest type I error, if alpha was given.
+        sizes: The search for each of the power and the assurance that were given. The design has the larger size.
+
+    >>> guess = Trial("normal", [(50, 50)], sd=10, success=Rule("MD", above=0, probability=0.9))
+    >>> found = guess.recommend(effect=5, power=0.8, alpha=0.025)
+    >>> found.trial.looks, round(found.calibration.threshold, 4)
+    (((63, 63),), 0.975)
+    """
+
+    trial: "Trial"
+    control: float | None
+    effects: tuple[float, ...]
+    drift: tuple[float, ...] = ()
+    design_priors: tuple[Truth, Truth | None] | None = None
+    calibration: Calibration | None = None
+    sizes: tuple[SampleSize, ...] = ()
+
+
+def recommend(
+    trial: "Trial",
+    control: float | None,
+    effect: float | Sequence[float],
+    drift: Sequence[float],
+    design_priors: Distribution | Sequence[Truth] | None,
+    power: float | None,
+    assurance: float | None,
+    alpha: float | None,
+) -> Recommendation:
+    if assurance is not None and design_priors is None:
+        raise InputError("assurance needs design priors: what is believed about the truth")
+    if power is not None and not np.size(effect):
+        raise InputError("power needs the effect to be detected")
+    asked = _checked(trial, control, effect, drift, design_priors)
+    goals: list[tuple[Truth, Truth | None, float]] = []
+    if power is not None:
+        treated = scenarios.treated_at(trial, asked.control, asked.effects[0])
+        goals.append((treated, asked.control, checks.probability("power", one("power", power))))
+    if assurance is not None and asked.design_priors is not None:
+        goals.append((*asked.design_priors, checks.probability("assurance", one("assurance", assurance))))
+    if alpha is not None:
+        return _calibrated(asked, goals, checks.probability("alpha", one("alpha", alpha)))
+    if not goals:
+        return asked
+    sizes = _sizes([(Search(trial, *trial.supposing(*truth)[:2]), target) for *truth, target in goals])
+    return replace(asked, trial=max(sizes, key=lambda size: size.n).trial, sizes=sizes)
+
+
+def _checked(
+    trial: "Trial",
+    control: float | None,
+    effect: float | Sequence[float],
+    drift: Sequence[float],
+    design_priors: Distribution | Sequence[Truth] | None,
+) -> Recommendation:
+    """The first guess, with what it is planned for."""
+    control = scenarios.expected_control(trial) if control is None else one("control", control)
+    if trial.two_arms and control is None:
+        raise InputError("control is missing: the true control value to plan for")
+    if not trial.two_arms and control is not None:
+        raise InputError("this trial has no control value; give its truths as effect")
+    if not trial.two_arms and np.size(drift):
+        raise InputError("drift lists true control values, and this trial has no control")
+    if control is not None:
+        truths.checked("control", control, trial.arm_measure)
+    effects = _effects(trial, control, effect)
+    _effects(trial, control, [rule.value for rule in trial.claims])
+    beliefs = None
+    if design_priors is not None:
+        given = list(design_priors) if isinstance(design_priors, Sequence) else [design_priors]
+        beliefs = given[0], given[1] if len(given) > 1 else control
+    named = tuple(truths.values("drift", drift, trial.arm_measure).tolist()) if np.size(drift) else ()
+    return Recommendation(trial, control, effects, named, beliefs)
+
+
+def _effects(trial: "Trial", control: float | None, given: float | Sequence[float]) -> tuple[float, ...]:
+    effects, measure = np.ravel(checks.finite("effect", given)), trial.measure
+    checks.require(len(effects) <= MAX_EFFECTS, f"there can be at most {MAX_EFFECTS} effects")
+    hint = "; for 5% write 0.05" if measure.percent else ""
+    inside = (effects > measure.low) & (effects < measure.high)
+    checks.require(inside, f"effect ({{}}) is not a possible {measure.label}{hint}", effects)
+    treated = scenarios.treated_at(trial, control, effects)
+    message = (
+        f"a {measure.label} of {{}} would make the treated {trial.arm_measure.label} {{}}; change the control value"
+    )
+    checks.require(scenarios.possible(trial, treated), message, effects, treated)
+    return tuple(effects.tolist())
+
+
+def _calibrated(asked: Recommendation, goals: list[tuple[Truth, Truth | None, float]], alpha: float) -> Recommendation:
+    trial, control = asked.trial, asked.control
+    if not asked.effects and not asked.drift and scenarios.drift_matters(trial):
+        # The range that is shown depends on the effect, so the effect is fixed before the design changes.
+        asked = replace(asked, effects=(scenarios.telling_effect(trial, control),))
+
+    def thresholds(sized: "Trial") -> ThresholdSearch:
+        return ThresholdSearch(sized, _nulls(replace(asked, trial=sized)), alpha)
+
+    sizes: tuple[SampleSize, ...] = ()
+    if goals:
+        sizes = _sizes([(_CalibratedSearch.of(trial, *goal, thresholds), goal[2]) for goal in goals])
+        trial = trial.resized(max(size.n for size in sizes))
+    calibration = thresholds(trial).calibration()
+    return replace(asked, trial=calibration.trial, calibration=calibration, sizes=sizes)
+
+
+def _nulls(asked: Recommendation) -> Nulls:
+    """The success rule's null effects, over all the control values that the design's tables show."""
+    trial, control = asked.trial, asked.control
+    effects = np.array([rule.value for rule in trial.claims])
+    if control is not None and asked.drift:
+        return Nulls.across(trial, effects, [*asked.drift, control])
+    if control is not None and scenarios.drift_matters(trial):
+        return Nulls.across(trial, effects, scenarios.drifts(trial, control, asked.effects[0]))
+    return Nulls(scenarios.treated_at(trial, control, effects), control)
+
+
+def _sizes(searches: Sequence[tuple[Search, float]]) -> tuple[SampleSize, ...]:
+    """Each target's own size. The larger grows, if it must, until it is in no trough of the other's saw-teeth."""
+    sizes = [planning.smallest_size(search, target) for search, target in searches]
+    larger = max(range(len(sizes)), key=lambda i: sizes[i].n)
+    n = sizes[larger].n
+    while not all(search.power(n) >= target for search, target in searches):
+        n += 1
+    if n > sizes[larger].n:
+        sizes[larger] = replace(sizes[larger], n=n, characteristics=searches[larger][0].characteristics(n))
+    return tuple(sizes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _CalibratedSearch(Search):
+    """Power as a function of size, when each size has its own calibrated threshold."""
+
+    target: float
+    thresholds: Callable[["Trial"], ThresholdSearch]
+    largest: int
+    """Past this size, an alpha that cannot be held is refused; below it, a larger size is tried."""
+    steps: dict[int, int] = field(default_factory=dict)
+    """The threshold found at each size, from which the search at a nearby size starts."""
+
+    @classmethod
+    def of(
+        cls,
+        trial: "Trial",
+        treated: Truth,
+        control: Truth | None,
+        target: float,
+        thresholds: Callable[["Trial"], ThresholdSearch],
+    ) -> "_CalibratedSearch":
+        treated, control = trial.supposing(treated, control)[:2]
+        usual = trial.with_threshold(usual_step(thresholds(trial).alpha) / STEPS)
+        largest = _MAX_GROWTH * Search(usual, treated, control).crossing(target)
+        return cls(trial, treated, control, target=target, thresholds=thresholds, largest=largest)
+
+    def design(self, n: int) -> "Trial":
+        return self.thresholds(self.trial.resized(n)).calibration(self.steps.get(n)).trial
+
+    def power(self, n: int) -> float:
+        if n not in self.tried:
+            try:
+                self.tried[n] = self._calibrated_power(n)
+            except CannotHold:
+                if n > self.largest:
+                    raise
+                self.tried[n] = 0.0
+        return self.tried[n]
+
+    def _calibrated_power(self, n: int) -> float:
+        """The threshold is narrowed only until it is plain which side of the target the power is on."""
+        sized = self.trial.resized(n)
+        search, powers = self.thresholds(sized), {0: 1.0}
+        nearest = min(self.steps, key=lambda size: abs(size - n), default=None)
+        for low, high in search.brackets(usual_step(search.alpha) if nearest is None else self.steps[nearest]):
+            for step in {low, high} - powers.keys():
+                found = sized.with_threshold(step / STEPS).characteristics(self.treated, self.control)
+                powers[step] = float(np.min(found.success))
+            straddles = powers[high] < self.target <= powers[low]
+            if not straddles and powers[low] - powers[high] < _POWER_RESOLUTION:
+                break
+        self.steps[n] = high
+        return powers[high]
