@@ -67,3 +67,18 @@ def test_chips():
 def test_refusals(call, why):
     with pytest.raises(bs.InputError, match=why):
         call()
+
+
+@pytest.mark.parametrize(
+    ("judgements", "family"),
+    [((0.75, 0.55, 1.05, "OR"), "LogNormal"), ((0.7, 0.5, 0.9, "RR"), "LogNormal"), ((2, -1, 6, "MD"), "Normal")],
+)
+def test_one_interval_is_no_reason_for_heavy_tails(judgements, family):
+    assert priors.from_interval(*judgements).family == family
+
+
+def test_heavy_tails_are_used_only_where_the_plain_family_misses():
+    def fitted(far):
+        return priors.from_quantiles({0.01: -far, 0.25: -0.7, 0.75: 0.7, 0.99: far}, measure="MD").family
+
+    assert (fitted(2.6), fitted(5)) == ("Normal", "StudentT")  # a normal with these quartiles has 2.41

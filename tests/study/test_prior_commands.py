@@ -124,8 +124,8 @@ def test_every_figure_draws(kind, values, figures):
 
 def test_for_a_report():
     arms = bs.compare(bs.Proportion(9, 40), bs.Proportion(8, 40), control_prior=bs.Beta(60, 15)).effect
-    assert conflict_check(arms).data["control"]["conflict"]
-    assert "no conflict to check" in conflict_check(bs.posterior(bs.Proportion(1, 9))).answer
+    assert conflict_check(arms.summary().to_check).data["control arm"]["conflict"]
+    assert "cannot conflict" in conflict_check(bs.posterior(bs.Proportion(1, 9)).summary().to_check).answer
     rows = default_sensitivity(arms, thresholds=[0.9], better="lower").data["analyses"]
     assert list(rows) == ["stated", "reference", "moderate neutral", "strong neutral", "Cochrane"]
     assert rows["stated"]["median"] == pytest.approx(arms.median())

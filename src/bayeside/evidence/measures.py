@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bayeside import checks
+from bayeside.errors import InputError
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, affine
 
 
@@ -23,6 +24,19 @@ class Measure:
     @property
     def is_ratio(self) -> bool:
         return self.null == 1
+
+    def inside(self, name: str, value: float) -> float:
+        """A value that the user gave, or a refusal if this measure cannot take it."""
+        value = float(checks.finite(name, value))
+        if self.low < value < self.high:
+            return value
+        limits = f"above {self.low:g}" if math.isinf(self.high) else f"between {self.low:g} and {self.high:g}"
+        hint = f"; for {value:g}% write {value / 100:g}" if self.percent and 1 <= abs(value) < 100 else ""
+        raise InputError(f"{name} ({value:g}) must lie {limits} for the {self.label}{hint}")
+
+    def mirrored(self, effect: float) -> float:
+        """The same effect with the arms swapped."""
+        return float(self.axis(-self.axis.inverse()(effect)))
 
 
 MEASURES = {

@@ -1,12 +1,14 @@
 """What a posterior says about itself without being asked."""
 
+from collections.abc import Sequence
+
 from bayeside.distributions import Distribution, Mixture
 from bayeside.evidence import MEASURES, Estimate, Evidence
-from bayeside.inference.conflict import SEVERE, severe_conflict
+from bayeside.inference.conflict import CONFLICT, in_conflict
 
 CONFLICTING = (
-    f"The data conflict with the prior, which gave a result this extreme a probability under {SEVERE:.0%}. "
-    "A posterior that blends them may be one that neither supports; check the prior's units and its source."
+    f"The data conflict with the prior, which gave a result this extreme a probability under {CONFLICT:.0%}. "
+    "A posterior that blends them may be one that neither supports."
 )
 
 
@@ -15,6 +17,11 @@ def cautions_for(after: Distribution, prior: Distribution, evidence: Evidence) -
     if prior.proper:
         found += [_prior_cut(prior, evidence), _overturned(prior, after) or _conflicting(prior, evidence)]
     return tuple(caution for caution in found if caution)
+
+
+def under_priors(names: Sequence[str], caution: str) -> str:
+    """A caution that holds under some of several priors."""
+    return f"Under {', '.join(f'“{name}”' for name in names)}: {caution}"
 
 
 def _outside(d: Distribution, evidence: Evidence) -> float:
@@ -45,7 +52,7 @@ def _prior_cut(prior: Distribution, evidence: Evidence) -> str | None:
 
 
 def _conflicting(prior: Distribution, evidence: Evidence) -> str | None:
-    return CONFLICTING if severe_conflict(prior, evidence) else None
+    return CONFLICTING if in_conflict(prior, evidence) else None
 
 
 def _overturned(prior: Distribution, after: Distribution) -> str | None:

@@ -6,10 +6,22 @@ from bayeside.distributions import Beta, Distribution, Gamma, Mixture, Normal, d
 from bayeside.evidence import Comparison, Evidence, Proportion, Rate
 from bayeside.evidence.base import Shaped
 from bayeside.numerics.arrays import Values, plain, quiet
-from bayeside.numerics.maps import Map
+from bayeside.numerics.maps import IDENTITY, Map
 
-SEVERE = 0.01
-"""The conflict probability under which an analysis speaks up without being asked."""
+CONFLICT = 0.05
+"""The conflict probability under which prior and data are said to disagree, wherever a prior is checked."""
+
+
+def informative(prior: Distribution) -> bool:
+    """Whether a prior can conflict with data at all.
+
+    An improper one predicts nothing. A rare event lies in the tail of a uniform or Jeffreys beta, but does not
+    contradict it: such a prior is worth at most two patients, and gives way to the data.
+    """
+    plain = prior.transform(IDENTITY)
+    if isinstance(plain, Beta) and np.all(np.maximum(plain.a, plain.b) <= 1):
+        return False
+    return plain.proper
 
 
 def on_analysis_scale(prior: Distribution, evidence: Evidence) -> tuple[Distribution, Distribution, Map]:
@@ -38,8 +50,13 @@ def _widened(shape: Normal, evidence: Comparison, expected: Values) -> Normal:
     return Normal(shape.location, plain(np.where(zero, np.maximum(shape.spread, matched), shape.spread)))
 
 
-def severe_conflict(prior: Distribution, evidence: Evidence) -> Values:
-    """Whether the conflict probability under this proper prior is below `SEVERE`, for one result or for each row."""
+def in_conflict(prior: Distribution, evidence: Evidence) -> Values:
+    """Whether an informative prior gave the result a conflict probability below `CONFLICT`; or so for each row.
+
+    That probability is twice the prior predictive one of a result at least as far out on the same side (Box 1980).
+    """
+    if not informative(prior):
+        return np.zeros(evidence.rows, dtype=bool) if evidence.rows else False
     if isinstance(evidence, Proportion | Rate):
         prior = _possible(prior, *evidence.likelihood.support)
         seen = evidence.events / (evidence.n if isinstance(evidence, Proportion) else evidence.exposure)
@@ -47,14 +64,16 @@ def severe_conflict(prior: Distribution, evidence: Evidence) -> Values:
         seen = evidence.estimate().value
     # Chance is as likely to carry a result further out as back, so only one in the prior's own tail needs an integral.
     below = np.atleast_1d(prior.prob_below(seen))
-    found = (np.minimum(below, 1 - below) < SEVERE) & ~np.asarray(isinstance(evidence, Comparison) and evidence.silent)
+    found = (np.minimum(below, 1 - below) < CONFLICT) & ~np.asarray(
+        isinstance(evidence, Comparison) and evidence.silent
+    )
     if len(rows := np.flatnonzero(found)):
         high = below[rows] > 0.5
         truth, needed = _truth_and_needed(prior.take(rows), evidence.take(rows), high)
         # Two that barely overlap need no integral either, and may be too far apart for one.
-        between = needed.quantile(np.where(high, SEVERE / 4, 1 - SEVERE / 4))
-        if len(near := np.flatnonzero(_tail(truth.prob_below(between), high) >= SEVERE / 4)):
-            found[rows[near]] = 2 * _tail(_prob_less(truth.take(near), needed.take(near)), high[near]) < SEVERE
+        between = needed.quantile(np.where(high, CONFLICT / 4, 1 - CONFLICT / 4))
+        if len(near := np.flatnonzero(_tail(truth.prob_below(between), high) >= CONFLICT / 4)):
+            found[rows[near]] = 2 * _tail(_prob_less(truth.take(near), needed.take(near)), high[near]) < CONFLICT
     return found if evidence.rows else bool(found[0])
 
 

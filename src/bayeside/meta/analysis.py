@@ -111,7 +111,7 @@ class Pooled(Displayable):
         found = {"as analysed": self}
         found |= {name: self._under(tau) for name, tau in priors.items() if tau != self.heterogeneity_prior}
         if others is None and "prior" not in self.default_priors:
-            usual = self._with_default_prior()
+            usual = self.with_default_prior()
             found |= {} if usual.fit.prior == self.fit.prior else {"default prior for the mean": usual}
         return MetaSensitivity(found)
 
@@ -119,7 +119,8 @@ class Pooled(Displayable):
         left_out = self.default_priors - {"heterogeneity"}
         return replace(self, heterogeneity_prior=tau, default_priors=left_out, fit=replace(self.fit, tau=tau))
 
-    def _with_default_prior(self) -> Self:
+    def with_default_prior(self) -> Self:
+        """The same analysis if no prior had been stated for the mean."""
         prior = defaults.default_prior(self.evidence, self.fit.studies, self.axis)
         fit = replace(self.fit, prior=_analysed(prior, self.axis))
         return replace(self, prior=prior, default_priors=self.default_priors | {"prior"}, fit=fit)
@@ -189,7 +190,7 @@ class MetaAnalysis(Pooled):
         fit = replace(self.fit, studies=Studies.of(evidence) if borrows else self.fit.studies.take(which))
         part = replace(self, evidence=evidence, labels=labels, read_as=None, fit=fit)
         if "prior" in self.default_priors and not self.prior.proper:  # only counts of zero may be left
-            part = part._with_default_prior()
+            part = part.with_default_prior()
         _proper(part.fit)
         return part
 

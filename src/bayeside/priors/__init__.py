@@ -21,6 +21,7 @@ from bayeside.priors.standard import NamedPrior as NamedPrior
 from bayeside.priors.standard import cochrane as cochrane
 from bayeside.priors.standard import community as community
 from bayeside.priors.standard import enthusiastic as enthusiastic
+from bayeside.priors.standard import noninferiority as noninferiority
 from bayeside.priors.standard import pessimistic as pessimistic
 from bayeside.priors.standard import sceptical as sceptical
 from bayeside.priors.standard import zampieri as zampieri

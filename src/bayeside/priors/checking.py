@@ -10,13 +10,10 @@ from bayeside.errors import InputError
 from bayeside.evidence import Comparison, Evidence, Proportion, Rate
 from bayeside.evidence.base import Shaped, need_evidence
 from bayeside.inference import Counts, Posterior, posterior
-from bayeside.inference.conflict import on_analysis_scale
+from bayeside.inference.conflict import in_conflict, on_analysis_scale
 from bayeside.inference.prediction import predict
 from bayeside.numerics.maps import EXPIT, IDENTITY
 from bayeside.priors.standard import effect_measure
-
-CONFLICT = 0.05
-"""The conflict probability under which prior and data are said to disagree."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,8 @@ class PriorCheck(Displayable):
 
     @property
     def conflict(self) -> bool:
-        return self.probability < CONFLICT
+        """Whether that probability is under 5%. A uniform or Jeffreys beta is too weak to conflict with anything."""
+        return bool(in_conflict(self.posterior.prior, self.posterior.evidence))
 
 
 def prior_check(evidence: Evidence, prior: Distribution) -> PriorCheck:

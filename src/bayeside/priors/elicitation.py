@@ -19,7 +19,9 @@ MAX_JUDGEMENTS = 200
 POOR_FIT = 0.05
 """A probability missed by more than this, or by more than a factor of 2 in its odds, earns a caution."""
 ALIKE = 0.005
-"""Unless a family fits exactly, errors this close count as a tie, which goes to the conjugate family."""
+"""Where every family fits badly, errors this close count as a tie, which goes to the plainer family."""
+EXACT = 1e-5
+"""An error this small is the fitting's own."""
 PROBABILITIES, NORMAL_DEVIATES = "probabilities", "normal deviates"
 
 Family = type[Distribution] | str | None
@@ -38,11 +40,11 @@ _FAMILIES: dict[str, tuple[Map | None, _Build]] = {  # its axis (None: the measu
     "Normal": (None, Normal),
     "StudentT": (None, lambda centre, width: StudentT(3, centre, width)),
 }
-_SUITED = {  # in order of preference, where they fit alike
+_SUITED = {  # in order of preference
     None: ("Beta", "LogNormal", "Gamma", "Normal", "StudentT"),
     "proportion": ("Beta", "LogitNormal"),
     "rate": ("Gamma", "LogNormal"),
-    "mean": ("Normal", "StudentT", "LogNormal", "Gamma"),
+    "mean": ("Normal", "LogNormal", "Gamma", "StudentT"),
 }
 
 
@@ -85,7 +87,7 @@ class Elicited(Explained):
         low, high = self.support
         if self.measure is None and len(self.errors) > 1 and low > -math.inf:
             ruled_out = "below 0" + " or above 1" * (high == 1)
-            found.append(f"The best-fitting family rules out values {ruled_out}; give the measure if they can occur.")
+            found.append(f"The fitted family rules out values {ruled_out}; give the measure if they can occur.")
         return tuple(found)
 
 
@@ -94,7 +96,8 @@ def from_quantiles(
 ) -> Elicited:
     """Which prior has these quantiles, as {probability below: value}? By least squares on the probabilities.
 
-    Without a `family` it is the best of those that suit the `measure`. See its `feedback` and `cautions`.
+    Without a `family` it is the plainest of those that suit the `measure`, unless that fits badly. See its
+    `feedback` and `cautions`.
 
     >>> round(from_quantiles({0.25: 0.25, 0.5: 0.32, 0.75: 0.4}, family=Beta).median(), 3)
     0.321
@@ -160,7 +163,7 @@ def _best_fit(p: Array, x: Array, family: Family, measure: str | None, scale: st
         hint = "; write a percentage as a fraction, or with its sign" * kind.percent
         checks.require(possible, f"{{}} must lie between {kind.low:g} and {kind.high:g} for the {kind.label}{hint}", x)
     fits = {}
-    for name in _candidates(family, kind):
+    for name in _candidates(family, kind, p[inner]):
         axis, build = _FAMILIES[name]
         if axis is None:
             axis = kind.axis if kind and kind.null is not None else IDENTITY
@@ -175,18 +178,33 @@ def _best_fit(p: Array, x: Array, family: Family, measure: str | None, scale: st
         name: tuple(Feedback(*row) for row in np.transpose([p, x, fit.quantile(p), fit.prob_below(x)]).tolist())
         for name, fit in fits.items()
     }
-    fair = [name for name in fits if not any(row.missed for row in feedback[name])] or list(fits)
-    best = min(errors[name] for name in fair)
-    name = next(name for name in fair if errors[name] <= best + (ALIKE if best > 1e-5 else 1e-5))
+    name = _plainest_that_fits(errors, feedback)
     return Elicited.of(fits[name], kind and kind.name, name, feedback[name], tuple(errors.items()), scale)
 
 
-def _candidates(family: Family, kind: Measure | None) -> Sequence[str]:
+def _plainest_that_fits(errors: Mapping[str, float], feedback: Mapping[str, Sequence[Feedback]]) -> str:
+    """The first family, in order of preference, that misses no judgement badly.
+
+    An expert's numbers are rough, so a slightly smaller error is no reason for heavy tails that were never stated.
+    But a family that meets every judgement exactly is the one that they were read from.
+    """
+    exact = [name for name, error in errors.items() if error <= EXACT]
+    fair = [name for name, rows in feedback.items() if not any(row.missed for row in rows)]
+    least = min(errors.values())
+    nearest = [name for name, error in errors.items() if error <= least + ALIKE]
+    return (exact or fair or nearest)[0]
+
+
+def _candidates(family: Family, kind: Measure | None, probabilities: Array) -> Sequence[str]:
     if family is not None:
         return [checks.choice("family", getattr(family, "__name__", family), _FAMILIES)]
+    suited: Sequence[str] = _SUITED.get(kind.name if kind else None, ("Normal", "StudentT"))
     if kind is not None and kind.is_ratio:
-        return "LogNormal", "StudentT"
-    return _SUITED.get(kind.name if kind else None, ("Normal", "StudentT"))
+        suited = "LogNormal", "StudentT"
+    # A median and one interval say nothing about how heavy the tails are. A t would only hide a lopsided interval.
+    tail_areas = np.unique(np.minimum(probabilities, 1 - probabilities).round(9))
+    speaks_of_tails = np.count_nonzero(tail_areas < 0.5) > 1
+    return [name for name in suited if name != "StudentT" or speaks_of_tails]
 
 
 def _through(build: _Build, axis: Map) -> _Build:

@@ -61,11 +61,17 @@ def analysed(name: str, value: Any, measure: Measure) -> float:
 
 def _design(effect: float, measure: str, chance: float) -> tuple[Measure, float, float]:
     """The measure, the effect on its analysis scale, and the SD that leaves `chance` at that distance."""
-    kind, chance = effect_measure(measure), checks.probability("chance", chance)
-    checks.require(chance < 0.5, "chance ({}) is the share in one tail, and must be below 0.5", chance)
+    kind = effect_measure(measure)
     distance = analysed("effect", effect, kind)
     checks.require(distance != 0, "effect ({}) is no effect; give the one that the trial was designed to find", effect)
-    return kind, distance, abs(distance) / -float(special.ndtri(chance))
+    return kind, distance, _sd_leaving(chance, distance)
+
+
+def _sd_leaving(chance: float, distance: float) -> float:
+    """The SD of a normal distribution that has `chance` beyond this distance from its centre, on one side."""
+    chance = checks.probability("chance", chance)
+    checks.require(chance < 0.5, "chance ({}) is the share in one tail, and must be below 0.5", chance)
+    return abs(distance) / -float(special.ndtri(chance))
 
 
 def sceptical(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
@@ -107,9 +113,47 @@ def community(effect: float, measure: str, chance: float = 0.05) -> dict[str, Na
     >>> list(community(0.7, "HR"))
     ['reference', 'sceptical', 'enthusiastic', 'pessimistic']
     """
-    flat = _named(Flat(), effect_measure(measure), "reference", "flat on the analysis scale", SPIEGELHALTER)
+    flat = _reference(effect_measure(measure))
     others = [build(effect, measure, chance) for build in (sceptical, enthusiastic, pessimistic)]
     return {prior.name: prior for prior in (flat, *others)}
+
+
+def noninferiority(
+    margin: float, measure: str, chance: float = 0.05, *, effect: float | None = None
+) -> dict[str, NamedPrior]:
+    """Which priors should a non-inferiority trial convince? The reference (flat), sceptical and enthusiastic ones.
+
+    A prior centred on no effect favours non-inferiority, so here it is the enthusiast's. The sceptic is centred on
+    the hypothesis that the trial sets out to reject, which is the margin. Both are normal on the analysis scale.
+
+    `margin` is the worst effect that would be accepted, in clinical units, and `measure` is what it measures.
+    `effect` is the one that the trial was designed for: by default, no effect. `chance` is the probability that
+    each prior puts beyond the other's centre.
+
+    >>> sceptic = noninferiority(1.3, "HR")["sceptical"]
+    >>> round(sceptic.median(), 3), round(sceptic.prob_below(1), 3)
+    (1.3, 0.05)
+    """
+    kind = effect_measure(measure)
+    worst = analysed("margin", margin, kind)
+    checks.require(worst != 0, "margin ({}) is no effect; give the worst effect that would be accepted", margin)
+    expected = 0.0 if effect is None else analysed("effect", effect, kind)
+    if expected / worst >= 1:
+        raise InputError(f"the design effect ({effect:g}) must be better than the margin ({margin:g})")
+    sd = _sd_leaving(chance, worst - expected)
+    hoped_for, share = f"the design effect of {effect:g}" if expected else "no effect", f"{100 * chance:g}%"
+    doubting = f"centred on the margin of {margin:g}, with a {share} chance of doing better than {hoped_for}"
+    hoping = f"centred on {hoped_for}, with a {share} chance of an effect worse than the margin"
+    members = [
+        _reference(kind),
+        _named(Normal(worst, sd), kind, "sceptical", doubting, SPIEGELHALTER),
+        _named(Normal(expected, sd), kind, "enthusiastic", hoping, SPIEGELHALTER),
+    ]
+    return {prior.name: prior for prior in members}
+
+
+def _reference(measure: Measure) -> NamedPrior:
+    return _named(Flat(), measure, "reference", "flat on the analysis scale", SPIEGELHALTER)
 
 
 def neutral(measure: str, weak: float = 5.0) -> list[NamedPrior]:

@@ -11,7 +11,7 @@ from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence
 from bayeside.inference import Posterior, posterior
 from bayeside.inference.arm_priors import Priors, placed
 from bayeside.inference.cautions import CONFLICTING
-from bayeside.inference.conflict import severe_conflict
+from bayeside.inference.conflict import in_conflict
 from bayeside.inference.posterior import from_arms
 from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Array, Index
@@ -92,8 +92,8 @@ class Sorter:
             found = ask(post)
             named = zip(("Treated arm: ", "Control arm: "), post.arms, strict=True) if post.arms else [("", post)]
             for name, one in named:
-                if one.prior.proper and not one.reference:
-                    for i in some[np.flatnonzero(severe_conflict(one.prior, one.evidence))].tolist():
+                if not one.reference:
+                    for i in some[np.flatnonzero(in_conflict(one.prior, one.evidence))].tolist():
                         self.cautions[i] = (*self.cautions.get(i, ()), name + CONFLICTING)
             return found
 

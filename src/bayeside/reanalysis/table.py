@@ -18,6 +18,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
 from bayeside.inference import Posterior
 from bayeside.inference.arm_priors import Priors
+from bayeside.inference.noninferiority import Margin
 from bayeside.numerics.arrays import Array
 from bayeside.reanalysis.rowwise import Sorter, posterior_under, unsuited
 from bayeside.tables import limits, writing
@@ -27,6 +28,7 @@ from bayeside.tables.reading import OVERFLOW, TableLike, read_cells, tidy
 from bayeside.tables.recognition import Columns, recognise
 
 MAX_THRESHOLDS = 50
+NONINFERIOR = "prob_noninferior"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Asked:
     level: float = 0.95
     better: str | None = None
     reference: float | None = None
+    noninferiority: float | None = None
 
     def __post_init__(self) -> None:
         cuts = tuple(dict.fromkeys(np.ravel(checks.finite("thresholds", self.thresholds)).tolist()))
@@ -54,10 +57,15 @@ class Asked:
     @property
     def headers(self) -> list[str]:
         beyond = [f"prob_{self.side}_{spell(threshold)}" for threshold in self.thresholds]
+        if self.noninferiority is not None:
+            beyond.append(NONINFERIOR)
         return ["median", "credible_lower", "credible_upper", "prob_below_null", *beyond]
 
     def null(self, measure: Measure) -> float | None:
         return self.reference if measure.null is None else measure.null
+
+    def margin(self, measure: Measure) -> Margin | None:
+        return None if self.noninferiority is None else Margin.of(self.noninferiority, measure, self.better)
 
     def of(self, post: Posterior) -> Array:
         """A line for each header. A threshold that the measure cannot take is meant for other rows."""
@@ -67,6 +75,8 @@ class Asked:
         for i, cut in enumerate((self.null(measure), *self.thresholds), 3):
             if _possible(cut, measure):
                 answers[i] = post.prob_above(cut) if i > 3 and self.side == "above" else post.prob_below(cut)
+        if margin := self.margin(measure):
+            answers[-1] = margin.probability(post)
         return answers
 
 
@@ -107,6 +117,7 @@ def batch(
     level: float = 0.95,
     better: str | None = None,
     reference: float | None = None,
+    noninferiority: float | None = None,
     treated_prior: Distribution | None = None,
     control_prior: Distribution | None = None,
     columns: Columns = None,
@@ -118,7 +129,8 @@ def batch(
     """How probable is an effect that matters, in each row of this table? Rows are analysed apart, with no pooling.
 
     The answer is the table with columns added. A row that cannot be analysed has the reason in `problem`.
-    `attrs` has a sentence on how the columns were read, and any cautions by position.
+    `attrs` has a sentence on how the columns were read, and any cautions by position. A margin of `noninferiority`,
+    with `better`, adds the column `prob_noninferior`.
 
     >>> import pandas as pd
     >>> results = pd.DataFrame({"result": ["HR 0.76 (95% CI 0.55-1.04)", "not reached"]})
@@ -128,7 +140,7 @@ def batch(
     target = None if out is None else Path(out)
     if target and isinstance(table, str | os.PathLike) and _same_file(table, target):
         raise InputError(f"{str(out)!r} is the input, and would be lost; save under another name")
-    asked, priors = Asked(thresholds, level, better, reference), (prior, treated_prior, control_prior)
+    asked, priors = Asked(thresholds, level, better, reference, noninferiority), (prior, treated_prior, control_prior)
     result = reanalyse(read_cells(table, sheet), asked, priors, measure, columns, decimal, target, progress)
     answered = result.table()
     answered.attrs = {"read_as": result.read_as, "cautions": {i: " ".join(c) for i, c in result.cautions.items()}}
@@ -186,6 +198,7 @@ def _analysed(
     names = [*(group.measure for group in found.groups), *(evidence.measure for _, (_, evidence) in printed)]
     kinds = [MEASURES[name] for name in dict.fromkeys(names) if name]
     _check_thresholds(asked, kinds)
+    _check_margin(asked, kinds)
     answers, measures = np.full((len(asked.headers), rows), np.nan), np.full(rows, None, dtype=object)
     examples, done, refusal = dict[tuple[object, ...], Posterior](), 0, None
     for group, (positions, evidence) in chain(printed, others):
@@ -216,6 +229,17 @@ def _check_priors(priors: Priors) -> None:
     for name, prior in zip(("prior", "treated_prior", "control_prior"), priors, strict=True):
         if prior is not None:
             need_distribution(name, prior)
+
+
+def _check_margin(asked: Asked, measures: list[Measure]) -> None:
+    """One margin has one unit, though it may serve several kinds of ratio."""
+    if asked.noninferiority is None:
+        return
+    if len({"ratio" if measure.is_ratio else measure.name for measure in measures}) > 1:
+        labels = ", ".join(measure.label for measure in measures)
+        raise InputError(f"noninferiority is one margin, but the rows differ in their units ({labels}); part them")
+    for measure in measures:
+        asked.margin(measure)
 
 
 def _check_thresholds(asked: Asked, measures: list[Measure]) -> None:

@@ -157,3 +157,5 @@ class Community(Displayable):
     subject: str
     refitted: tuple[str, ...]
     """The priors for which reweighting was too poor to use."""
+    by_default: Effect
+    """The model's own measure under its default prior, which the other priors are checked against."""

@@ -109,6 +109,14 @@ class Fit(Displayable):
         drawn = reweighted(self.sample, self.model, model) if model.covariates is self.model.covariates else None
         return replace(self, model=model, sample=drawn or sample(model, self.settings, self.progress))
 
+    @cached_property
+    def with_default_priors(self) -> "Fit":
+        """The same model, fitted as if no prior had been stated."""
+        if not self.model.stated:
+            return self
+        model = replace(self.model, stated={})
+        return replace(self, model=model, sample=sample(model, self.settings, self.progress))
+
     def sensitivity(
         self,
         priors: Mapping[str, Distribution] | None,
@@ -147,6 +155,7 @@ class Fit(Displayable):
             {label: fit.priors[name] for label, fit in fits.items()},
             f"the {model.measure.label} for {name}",
             tuple(label for label, fit in fits.items() if fit not in (base, self) and not fit.diagnostics.reweighted),
+            base.effect(column, treated, control),
         )
 
     def predict(self, patients: Any, *, at: Any = None) -> prediction.Predictions:

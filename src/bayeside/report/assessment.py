@@ -9,10 +9,6 @@ from bayeside.report import priors
 from bayeside.report.document import Document, UsedPrior
 from bayeside.report.robustness import default_sensitivity
 
-_NO_CONFLICT = Document(
-    "Prior predictive check", "No informative prior was used, so there is no conflict to check for."
-)
-
 
 def varied(document: Document) -> Document | None:
     """Its posterior under the usual other priors, unless the user has chosen some."""
@@ -29,21 +25,16 @@ def varied(document: Document) -> Document | None:
 def with_sensitivity(document: Document) -> Document:
     """For a page: the table of priors comes straight after the figure."""
     if others := varied(document):
-        document = document.including("sensitivity", replace(others, notes=(), cautions=()))
+        document = document.including("sensitivity", replace(others, notes=()))
     return replace(document, tables=sorted(document.tables, key=lambda table: "under each prior" not in table.title))
 
 
-def conflict_check(document: Document) -> Document | None:
-    if (post := document.posterior) is None:
-        stated = any(not prior.default for prior in document.priors)
-        return _NO_CONFLICT if "sensitivity" in document.data and not stated else None
-    used = [part.prior for part in post.arms or [post]]
-    if all(isinstance(prior, Beta) and max(prior.a, prior.b) <= 1 for prior in used):
-        return _NO_CONFLICT  # a rare event lies in the tail of a uniform prior, but does not contradict it
-    try:
-        return priors.conflict_check(post)
-    except (InputError, AccuracyError) as error:
-        return Document("Prior predictive check", f"The prior could not be checked against the data: {error}.")
+def conflict_check(document: Document, others: Document | None) -> Document | None:
+    """The check of every prior in the report: the analysis's own, and those of the sensitivity analysis added to it."""
+    to_check = [*document.to_check, *(others.to_check if others else ())]
+    if not to_check and document.posterior is None:
+        return None
+    return priors.conflict_check(to_check)
 
 
 def worth(prior: UsedPrior, document: Document) -> str:

@@ -28,7 +28,7 @@ def checklists(document: Document, varied: bool) -> tuple[list[Block], list[str]
         return [Heading("Checklist for a regulator", 2), _design(document, reasons)], [FDA]
     if not document.priors or "ess" in data or not ("interval" in data or "effect" in data):
         return [], []
-    tried = "Sensitivity analysis" if varied else "Results" if "sensitivity" in data else _OWED
+    tried = "Sensitivity analysis" if varied else "Results" if data.keys() & {"sensitivity", "community"} else _OWED
     gaps = [author("Repeat the analysis under other reasonable priors.")] * (tried == _OWED)
     rows = [
         ["Prior specified", "Methods; Priors"],

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
 from bayeside.evidence import Measure
+from bayeside.inference.noninferiority import Margin
 from bayeside.report import words
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.present import describer
@@ -61,8 +62,23 @@ class Reading:
     def ranges(self) -> list[tuple[str, float, float, float]]:
         return [(*r, self.distribution.prob_between(r[1], r[2])) for r in self.question.ranges(self.measure)]
 
+    @cached_property
+    def margin(self) -> Margin | None:
+        """The margin of non-inferiority, which is one of the `cuts`."""
+        return self.question.noninferiority_margin(self.measure)
+
+    def is_margin(self, cut: Cut) -> bool:
+        return self.margin is not None and cut.threshold == self.margin.value
+
+    @property
+    def prob_noninferior(self) -> float:
+        (cut,) = filter(self.is_margin, self.cuts)
+        return cut.below if self.side(cut) == "below" else cut.above
+
     def side(self, cut: Cut) -> str:
         """The side of a threshold that a reader asks about: away from no effect, or else toward benefit."""
+        if self.margin and self.is_margin(cut):
+            return self.margin.side
         null = self.measure.null
         if null is not None and cut.threshold != null:
             return "below" if cut.threshold < null else "above"
@@ -72,6 +88,8 @@ class Reading:
 
     def meaning(self, cut: Cut) -> str | None:
         """Benefit or harm, for an effect whose better direction was given."""
+        if self.is_margin(cut):
+            return "non-inferiority"
         if self.question.better is None or self.measure.null is None:
             return None
         return "benefit" if (self.side(cut) == "below") == (self.question.better == "lower") else "harm"
@@ -84,7 +102,8 @@ class Reading:
             f"({words.percent(self.question.level)} credible interval {units.span(low, high)})"
         )
         claims = []
-        for cut in self.cuts[: 1 + min(len(self.question.thresholds), 3)]:
+        thresholds = [cut for cut in self.cuts if not self.is_margin(cut)]
+        for cut in thresholds[: 1 + min(len(self.question.thresholds), 3)]:
             side, meaning = self.side(cut), self.meaning(cut)
             where = f"{side} {units.exact(cut.threshold)}"
             if meaning:
@@ -99,6 +118,9 @@ class Reading:
             claims.append(f"{claim} is {chance(p)}")
         if claims:
             text += f"; the probability {words.listed(claims)}"
+        if self.margin:
+            text += f". The probability of {noninferiority_in_words(self.margin, units)} is "
+            text += chance(self.prob_noninferior)
         return words.capital(units.prose(text)) + "."
 
     def row(self, name: str | None = None, units: Units | None = None) -> list[str]:
@@ -133,13 +155,24 @@ class Reading:
             "level": self.question.level,
             "mean": mean,
             "sd": sd,
-            "thresholds": [{"threshold": c.threshold, "prob_below": c.below, "prob_above": c.above} for c in self.cuts],
-            **{name: {"lower": a, "upper": b, "probability": p} for name, a, b, p in self.ranges},
+            **self.probabilities(),
         }
+
+    def probabilities(self) -> dict[str, Any]:
+        """The JSON of each probability that was asked for."""
+        cuts = [cut for cut in self.cuts if not self.is_margin(cut) or cut.threshold in self.question.thresholds]
+        found: dict[str, Any] = {
+            "thresholds": [{"threshold": c.threshold, "prob_below": c.below, "prob_above": c.above} for c in cuts]
+        }
+        for name, lower, upper, probability in self.ranges:
+            found[name] = {"lower": lower, "upper": upper, "probability": probability}
+        if self.margin:
+            found["noninferiority"] = self.margin.data(self.prob_noninferior)
+        return found
 
     def figures(self, name: str = "posterior") -> list[Figure]:
         label = self.measure.label
-        return [
+        figures = [
             Figure(
                 name, f"The {name} of the {label}; shaded areas are probabilities.", drawing("densities.shaded", self)
             ),
@@ -149,6 +182,17 @@ class Reading:
                 drawing("densities.against_threshold", self),
             ),
         ]
+        return [with_margin(figure, self.margin) for figure in figures]
+
+
+def noninferiority_in_words(margin: Margin, units: Units) -> str:
+    """Such as "non-inferiority (HR below the margin of 1.3)"."""
+    return f"non-inferiority ({units.measure.name} {margin.side} the margin of {units.exact(margin.value)})"
+
+
+def with_margin(figure: Figure, margin: Margin | None) -> Figure:
+    """A figure whose x axis is the effect, with any margin of non-inferiority marked on it."""
+    return figure if margin is None else replace(figure, draw=drawing("margin.marked", figure.draw, margin.value))
 
 
 def estimates_table(rows: list[list[str]], level: float, title: str = "Posterior") -> Table:

@@ -10,6 +10,7 @@ from typing import Any
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
+from bayeside.evidence import Evidence
 from bayeside.inference import Posterior
 
 
@@ -59,6 +60,16 @@ class UsedPrior:
 
 
 @dataclass(frozen=True)
+class PriorToCheck:
+    """A prior that an analysis used or tried, with the evidence that it could conflict with."""
+
+    name: str
+    """Such as "stated", "sceptical" or "control arm"."""
+    prior: Distribution
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
 class Figure:
     """A figure that is not drawn, and matplotlib not loaded, until someone asks to see it."""
 
@@ -100,6 +111,8 @@ class Document:
     """The posterior that it describes, if it is of one, for a report to try under other priors."""
     settled: Mapping[str, object] = field(default_factory=dict)
     """What a search found, as the request's fields, for the study file. None removes a target that has been met."""
+    to_check: Sequence[PriorToCheck] = ()
+    """Any of these that conflicts with the data has a caution already; a report also tabulates them all."""
 
     def including(self, key: str, other: "Document") -> "Document":
         """This document with another's parts added, and the other's data under `key`."""
@@ -112,6 +125,7 @@ class Document:
             data={**self.data, key: other.data},
             priors=(*self.priors, *other.priors),
             references=tuple(dict.fromkeys((*self.references, *other.references))),
+            to_check=(*self.to_check, *other.to_check),
         )
 
     def figure(self, name: str | None = None) -> Figure:

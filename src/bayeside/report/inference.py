@@ -11,7 +11,7 @@ from bayeside.evidence.measures import SCALES
 from bayeside.inference import Posterior, TwoArms, bayes_factor, number_needed, posterior
 from bayeside.report import words
 from bayeside.report.distributions import Reading, estimates_table
-from bayeside.report.document import Document, Figure, Note, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, UsedPrior, drawing
 from bayeside.report.evidence import conventional, critical_intervals, evidence_data, likelihood_in_words, stated
 from bayeside.report.hypotheses import describe_bayes_factor
 from bayeside.report.prediction import describe_prediction
@@ -62,6 +62,12 @@ def priors_used(post: Posterior) -> list[UsedPrior]:
     ]
 
 
+def priors_to_check(post: Posterior) -> list[PriorToCheck]:
+    """The priors that the user gave: one, or one for each arm."""
+    named = zip(("treated arm", "control arm"), post.arms, strict=True) if post.arms else [("stated", post)]
+    return [PriorToCheck(name, part.prior, part.evidence) for name, part in named if not part.reference]
+
+
 def method_in_words(post: Posterior) -> str:
     on_effect = isinstance(post.evidence, Comparison) and not post.arms
     baseline = f", {BASELINE[post.measure]}" if post.measure in BASELINE and on_effect else ""
@@ -109,6 +115,7 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
     document = Document(
         title, answer, tables, notes, post.cautions, figures, data, priors_used(post), references, exact
     )
+    document = replace(document, to_check=priors_to_check(post))
     if measure.name == "RD":
         document = _with_number_needed(document, post, question)
     if question.predict is not None:
@@ -139,8 +146,8 @@ def describe_two_arms(result: TwoArms, **options: Any) -> Document:
         tables = [first, estimates_table(others, question.level, "Without that prior (reference prior)")]
     else:
         tables = [replace(first, rows=[*first.rows, *others])]
-    keys = ("median", "interval", "mean", "sd", "thresholds")
-    effects = {main.measure: {key: document.data[key] for key in keys}}
+    keys = ("median", "interval", "mean", "sd", "thresholds", "noninferiority")
+    effects = {main.measure: {key: value for key, value in document.data.items() if key in keys}}
     effects |= {name: {key: value for key, value in r.data().items() if key in keys} for name, r in readings.items()}
     for name, post in result.effects.items():
         effects[name]["reference_prior"] = post.reference

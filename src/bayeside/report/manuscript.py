@@ -30,10 +30,11 @@ def manuscript(title: str, documents: Sequence[Document], study: str, checksums:
         blocks += [Heading("Summary", 1), *(Paragraph(f"{d.title}. {d.answer}") for d in documents)]
     references: list[str] = []
     for number, document in enumerate(documents, 1):
-        checks = varied(document), conflict_check(document)
+        others = varied(document)
+        checks = others, conflict_check(document, others)
         blocks.append(Heading(f"{number}. {document.title}" if len(documents) > 1 else document.title, 1))
         blocks += _analysis(document, *checks)
-        lists, cited = checklists(document, checks[0] is not None)
+        lists, cited = checklists(document, others is not None)
         blocks += lists
         references += [*document.references, *(r for check in checks if check for r in check.references), *cited]
     blocks += [Heading("References", 1)] * bool(references)

@@ -1,6 +1,5 @@
 """What a reader asks of a distribution."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,6 +10,7 @@ from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import Measure
+from bayeside.inference.noninferiority import Margin
 
 MAX_THRESHOLDS = 200
 
@@ -34,6 +34,8 @@ class Question:
     """The number of new patients, or the person-time, to predict for."""
     alternative: Distribution | float | None = None
     """The hypothesis to weigh against no effect, or against the reference, by a Bayes factor."""
+    noninferiority: float | None = None
+    """The worst effect that would still be accepted. It needs `better`."""
 
     @classmethod
     def of(cls, **options: Any) -> "Question":
@@ -57,15 +59,19 @@ class Question:
 
     def null(self, measure: Measure) -> float | None:
         """The value that stands for no effect."""
-        return measure.null if self.reference is None else _inside("reference", self.reference, measure)
+        return measure.null if self.reference is None else measure.inside("reference", self.reference)
 
     def cuts(self, measure: Measure) -> list[float]:
-        """Every value to give probabilities about: the null, the thresholds, then the multiples."""
+        """Every value to give probabilities about: the null, any margin, the thresholds, then the multiples."""
         if measure.name == "VE" and self.better == "lower":
             raise InputError("better cannot be lower: efficacy, or a relative reduction, is higher with fewer events")
-        null = self.null(measure)
+        null, margin = self.null(measure), self.noninferiority_margin(measure)
         asked = [*self.thresholds, *(multiple * (self.reference or 0) for multiple in self.multiples)]
-        return list(dict.fromkeys(_inside("threshold", x, measure) for x in (null, *asked) if x is not None))
+        values = [null, margin.value if margin else None, *asked]
+        return list(dict.fromkeys(measure.inside("threshold", x) for x in values if x is not None))
+
+    def noninferiority_margin(self, measure: Measure) -> Margin | None:
+        return None if self.noninferiority is None else Margin.of(self.noninferiority, measure, self.better)
 
     def equivalence(self, measure: Measure) -> tuple[float, float] | None:
         """The values within the margin: symmetric on the log scale for a ratio, so that the arms can be swapped."""
@@ -75,7 +81,7 @@ class Question:
         if null is None:
             raise InputError(f"a margin for one {measure.label} needs the reference value that it surrounds")
         if not measure.is_ratio:
-            _inside("margin", margin if measure.percent else null, measure)
+            measure.inside("margin", margin if measure.percent else null)
             return null - margin, null + margin
         checks.require(margin != 1 and margin >= 0.5, "margin ({}) must be a ratio: for 10% write 1.1", margin)
         return null * min(margin, 1 / margin), null * max(margin, 1 / margin)
@@ -85,17 +91,6 @@ class Question:
         within = self.equivalence(measure)
         found = [("equivalence", *within)] if within else []
         if self.between:
-            low, high = (
-                x if x in (measure.low, measure.high) else _inside("between", x, measure) for x in self.between
-            )
+            low, high = (x if x in (measure.low, measure.high) else measure.inside("between", x) for x in self.between)
             found.append(("between", low, high))
         return found
-
-
-def _inside(name: str, value: float, measure: Measure) -> float:
-    value = float(checks.finite(name, value))
-    if measure.low < value < measure.high:
-        return value
-    limits = f"above {measure.low:g}" if math.isinf(measure.high) else f"between {measure.low:g} and {measure.high:g}"
-    hint = f"; for {value:g}% write {value / 100:g}" if measure.percent and 1 <= abs(value) < 100 else ""
-    raise InputError(f"{name} ({value:g}) must lie {limits} for the {measure.label}{hint}")

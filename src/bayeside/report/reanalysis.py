@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayeside.evidence import MEASURES
-from bayeside.reanalysis.table import Reanalysis
+from bayeside.reanalysis.table import NONINFERIOR, Reanalysis
 from bayeside.report import words
+from bayeside.report.distributions import with_margin
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.inference import method_in_words, prior_in_words, priors_used
 from bayeside.report.present import describer
@@ -30,6 +31,10 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
     bad, good = np.flatnonzero(problems != ""), np.flatnonzero(problems == "")
     answer = f"{len(good):,} of {_rows(total)} {'was' if len(good) == 1 else 'were'} analysed, and "
     answer += f"{len(bad):,} had a problem." if len(bad) else "none had a problem."
+    noninferiority = {}
+    if result.asked.noninferiority is not None and len(good):
+        sentence, noninferiority["noninferiority"] = _noninferiority(result)
+        answer += f" {sentence}"
     if saved_as:
         answer += f" The answers are in {saved_as}."
     elif len(good) > _SHOWN:
@@ -49,6 +54,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
         notes.append(Note("Prior", " ".join(dict.fromkeys(map(prior_in_words, examples)))))
         notes.append(Note("Method", " ".join(["Each row was analysed on its own.", *methods])))
     data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": result.read_as}
+    data |= noninferiority
     data |= {"out": saved_as} if saved_as else {"answers": result.answers.to_dict("list")}
     data["row_cautions"] = {row_number(result.cells, i): said for i, said in result.cautions.items()}
     priors = {(used.subject, repr(used.distribution)): used for post in examples for used in priors_used(post)}
@@ -62,6 +68,17 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
         data,
         list(priors.values()),
     )
+
+
+def _noninferiority(result: Reanalysis) -> tuple[str, dict[str, Any]]:
+    """Its sentence and its data, in which `probability` has an entry for each row."""
+    measure, chances = MEASURES[result.examples[0].measure], result.answers[NONINFERIOR]
+    margin, units = result.asked.margin(measure), Units(measure)
+    assert margin is not None
+    least, most = chance(chances.min()), chance(chances.max())
+    spread = f"is {least}" if least == most else f"runs from {least} to {most}"
+    sentence = f"The probability of non-inferiority ({margin.side} the margin of {units.exact(margin.value)}) {spread}."
+    return units.prose(sentence), margin.data(chances.tolist())
 
 
 def _names(result: Reanalysis, rows: Any, numbered: bool = False) -> list[str]:
@@ -85,6 +102,8 @@ def _answers(result: Reanalysis, rows: Any, total: int) -> Table:
         lines.append([name, units.measure.name, units.value(median), units.span(low, high), *said])
     header = ["Row", "Measure", "Median", f"{words.percent(asked.level)} credible interval", "P(below null)"]
     header += [f"P({asked.side} {threshold:g})" for threshold in asked.thresholds]
+    if asked.noninferiority is not None:
+        header.append("P(non-inferior)")
     kept = [j for j in range(len(header)) if any(line[j] for line in lines)]
     title = "Answers" + f" (the first {len(rows)})" * (total > len(rows))
     return Table(title, [header[j] for j in kept], [[line[j] for j in kept] for line in lines])
@@ -124,9 +143,10 @@ def _figures(result: Reanalysis, good: Any) -> list[Figure]:
             own, measure = [(label, *values) for label, kind, values in lines if kind == name], MEASURES[name]
             caption = f"Each row's posterior median and {words.percent(result.asked.level)} credible interval."
             draw = drawing("rows.intervals", own, measure, result.asked.null(measure))
-            figures.append(
-                Figure(f"intervals-{name}" if figures else "intervals", caption, draw, (6.4, 1.1 + 0.28 * len(own)))
+            figure = Figure(
+                f"intervals-{name}" if figures else "intervals", caption, draw, (6.4, 1.1 + 0.28 * len(own))
             )
+            figures.append(with_margin(figure, result.asked.margin(measure)))
     if len(chances := result.answers["prob_below_null"].dropna().to_numpy()):
         caption = "The number of rows at each probability of a value below the null."
         figures.append(Figure("probabilities", caption, drawing("rows.probabilities", chances)))

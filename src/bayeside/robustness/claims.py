@@ -11,6 +11,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
 from bayeside.evidence.base import need_evidence
 from bayeside.evidence.effects import OverPooled
+from bayeside.inference.noninferiority import Margin
 from bayeside.inference.tabulated import Tabulated
 from bayeside.numerics.arrays import Values
 from bayeside.priors.standard import analysed
@@ -25,18 +26,38 @@ class Claim:
     side: str
     probability: float
     better: str | None
+    margin: Margin | None = None
+    """Where the claim is of non-inferiority, its margin, which is then the threshold."""
 
     @classmethod
-    def about(cls, evidence: Evidence, threshold: float | None, better: str | None, probability: float) -> "Claim":
+    def about(
+        cls,
+        evidence: Evidence,
+        threshold: float | None,
+        better: str | None,
+        probability: float,
+        noninferiority: float | None = None,
+    ) -> "Claim":
         """The side is the better one, or if that is not given, the one on which the estimate lies."""
         measure = MEASURES[one_result(evidence).measure]
+        probability = checks.probability("probability", probability)
+        if noninferiority is not None:
+            if threshold is not None:
+                raise InputError("the conclusion is about a threshold or about noninferiority; give one of them")
+            margin = Margin.of(noninferiority, measure, better)
+            better = "lower" if margin.side == "below" else "higher"
+            return cls(measure.name, margin.value, margin.side, probability, better, margin)
         if threshold is None and (threshold := measure.null) is None:
             raise InputError(f"a conclusion about one {measure.label} needs a threshold")
         analysed("threshold", threshold, measure)
         better = None if better is None else checks.choice("better", better, ("lower", "higher"))
         below = better == "lower" if better else evidence.estimate().value < threshold
-        probability = checks.probability("probability", probability)
         return cls(measure.name, float(threshold), "below" if below else "above", probability, better)
+
+    @property
+    def sceptics_centre(self) -> float:
+        """Where one who doubts the claim expects the effect, on the analysis scale: at the margin, or at no effect."""
+        return analysed("margin", self.margin.value, MEASURES[self.measure]) if self.margin else 0.0
 
     def under(self, belief: Distribution) -> Values:
         """The probability that the claim is true."""

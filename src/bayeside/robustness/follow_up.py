@@ -74,17 +74,19 @@ def loss_to_follow_up(
     *,
     better: str | None = None,
     probability: float = 0.975,
+    noninferiority: float | None = None,
 ) -> LossToFollowUp:
     """Could the patients who were lost change the answer? `evidence` counts those followed, and `lost` the rest.
 
     `odds_ratio` is a prior for the odds of an event among the lost over those among the followed, or one for each
-    arm. The arms' ratios are independent, and the shares lost are taken as known.
+    arm. The arms' ratios are independent, and the shares lost are taken as known. A margin of `noninferiority`
+    can take the place of the threshold.
 
     >>> stents = Comparison(Proportion(24, 614), Proportion(22, 626), "RR")
     >>> round(loss_to_follow_up(stents, lost=(35, 25)).highest.median(), 1)
     2.7
     """
-    claim = Claim.about(evidence, threshold, better, probability)
+    claim = Claim.about(evidence, threshold, better, probability, noninferiority)
     if not (isinstance(evidence, Comparison) and isinstance(evidence.treated, Proportion)):
         raise InputError("loss to follow-up needs a Comparison of two proportions")
     if np.shape(counts := checks.count("lost", lost)) != (2,):

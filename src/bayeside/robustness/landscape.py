@@ -46,16 +46,18 @@ def prior_map(
     means: Sequence[float] | None = None,
     sds: Sequence[float] | None = None,
     size: int = 100,
+    noninferiority: float | None = None,
 ) -> PriorMap:
     """Who would be convinced? The probability of lying beyond the threshold, for priors normal on the analysis scale.
 
-    By default `size` means lie evenly about no effect, and `size` SDs run from firm to vague.
+    By default `size` means lie evenly about no effect, and `size` SDs run from firm to vague. A margin of
+    `noninferiority` can take the place of the threshold.
 
     >>> found = prior_map(Estimate(6, "MD", se=2), means=[-2, 0], sds=[2])
     >>> found.probabilities.round(3).tolist()
     [[0.921, 0.983]]
     """
-    claim = Claim.about(evidence, threshold, better, probability)
+    claim = Claim.about(evidence, threshold, better, probability, noninferiority)
     measure, (centre, width) = effect_measure(claim.measure), typical(evidence)
     cut, size = analysed("threshold", claim.threshold, measure), checks.count("size", size, least=2)
     counts = [size if given is None else np.size(given) for given in (means, sds)]

@@ -15,6 +15,8 @@ from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Proportion, Rate
 from bayeside.inference import Posterior, posterior
+from bayeside.inference.cautions import CONFLICTING, under_priors
+from bayeside.inference.conflict import in_conflict
 from bayeside.numerics.arrays import Values, plain, quiet
 from bayeside.priors import NamedPrior, cochrane, community
 from bayeside.priors.explained import Explained
@@ -35,6 +37,17 @@ class Analysis:
     prior: Distribution | None
     posterior: Posterior
     scale: str | None = None
+    headline: bool = False
+    """Whether it is the analysis that the table accompanies, which gives its own cautions."""
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        if self.headline:
+            return ()
+        if isinstance(self.prior, NamedPrior) and self.prior.name == "Cochrane":
+            # Its components are not rival accounts: a shift between them is how it works.
+            return (CONFLICTING,) if in_conflict(self.posterior.prior, self.posterior.evidence) else ()
+        return self.posterior.cautions
 
 
 @dataclass(frozen=True)
@@ -77,12 +90,14 @@ class Sensitivity(Displayable):
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
-        found = [*self.evidence.cautions, *self.left_out]
+        """The evidence's own, and then each caution of the priors once, with all the priors that it is about."""
+        shared = [*self.evidence.cautions, *self.left_out]
+        names_by_caution: dict[str, list[str]] = {}
         for name, analysis in self.analyses.items():
-            # The Cochrane prior's components are not rival accounts: a shift between them is how it works.
-            if not (isinstance(analysis.prior, NamedPrior) and analysis.prior.name == "Cochrane"):
-                found += [f"Under “{name}”: {text}" for text in analysis.posterior.cautions if text not in found]
-        return tuple(found)
+            for caution in analysis.cautions:
+                if caution not in shared:
+                    names_by_caution.setdefault(caution, []).append(name)
+        return (*shared, *(under_priors(names, caution) for caution, names in names_by_caution.items()))
 
 
 def sensitivity(

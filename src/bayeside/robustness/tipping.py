@@ -52,21 +52,29 @@ class Tipping(Displayable):
 
 
 def tipping_sd(
-    evidence: Evidence, threshold: float | None = None, *, better: str | None = None, probability: float = 0.975
+    evidence: Evidence,
+    threshold: float | None = None,
+    *,
+    better: str | None = None,
+    probability: float = 0.975,
+    noninferiority: float | None = None,
 ) -> Tipping:
     """How firm must a sceptic be to stay unconvinced? The SD of a normal prior about no effect, on the analysis scale.
+
+    With a margin of `noninferiority` in place of a threshold, the sceptic is centred on that margin.
 
     >>> round(tipping_sd(Estimate(6, "MD", se=2)).point, 2)
     1.73
     """
-    claim = Claim.about(evidence, threshold, better, probability)
+    claim = Claim.about(evidence, threshold, better, probability, noninferiority)
     axis, (centre, width) = effect_measure(claim.measure).axis, typical(evidence)
     evidence = for_many_priors(evidence)
 
     def chance(log_sd: Array) -> Array:
-        return np.asarray(claim.under(posterior(evidence, Normal(0 * log_sd, np.exp(log_sd)).transform(axis))))
+        sceptics = Normal(np.full_like(log_sd, claim.sceptics_centre), np.exp(log_sd)).transform(axis)
+        return np.asarray(claim.under(posterior(evidence, sceptics)))
 
-    reach = max(abs(centre), width)
+    reach = max(abs(centre - claim.sceptics_centre), width)
     near = np.linspace(math.log(width**2 / reach / 30), math.log(30 * reach), 49)
     grid = np.concatenate([near[0] - np.array([6.0, 2.0]), near, near[-1] + np.array([2.0, 6.0])])
     found = chance(grid)
@@ -84,16 +92,18 @@ def tipping_weight(
     vague: Distribution | None = None,
     sd: float | None = None,
     arm: str | None = None,
+    noninferiority: float | None = None,
 ) -> Tipping:
     """How much must be borrowed for the conclusion to change? The weight runs from 0 (nothing) to 1 (all).
 
     If `earlier` is a prior, the weight is its share in a robust mixture with `vague`. If it is a study's evidence, the
-    weight is that of a power prior. With `arm="control"` or "treated" it speaks of that arm alone.
+    weight is that of a power prior. With `arm="control"` or "treated" it speaks of that arm alone. A margin of
+    `noninferiority` can take the place of the threshold.
 
     >>> round(tipping_weight(Proportion(12, 30), Beta(30, 30), 0.25, probability=0.99).point, 2)
     0.43
     """
-    claim = Claim.about(evidence, threshold, better, probability)
+    claim = Claim.about(evidence, threshold, better, probability, noninferiority)
     if arm is not None and (arm not in ("treated", "control") or not isinstance(evidence, Comparison)):
         raise InputError(f"arm ({arm!r:.60}) must be 'treated' or 'control', and needs a comparison of two arms")
     if arm is not None and claim.measure == "SMD":

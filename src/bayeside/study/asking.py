@@ -9,6 +9,15 @@ from bayeside.study.request import Request
 from bayeside.study.typed import Number, Numbers, number
 from bayeside.study.workspace import Workspace
 
+NonInferiority = Annotated[
+    Number | None,
+    Field(
+        description="The margin of non-inferiority: the worst effect that would be accepted, such as 1.3 for a ratio "
+        "or -10% for a risk difference. It needs the direction of benefit."
+    ),
+]
+"""The field `noninferiority`, which every analysis of an effect has."""
+
 
 class Asking(Request):
     prior: str | None = Field(

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from bayeside.report.document import Document
+from bayeside.study.asking import NonInferiority
 from bayeside.study.findings import Text, measured_prior
 from bayeside.study.request import Request
 from bayeside.study.typed import Number, Numbers
@@ -21,6 +22,7 @@ class Batch(Request):
     threshold: Numbers = Field([], description="A value that matters, which gets a column. Can be repeated.")
     level: Number = Field(0.95, description="The probability inside the credible interval.")
     better: str | None = Field(None, description="'lower' or 'higher': the side of each threshold to report.")
+    noninferiority: NonInferiority = None
     reference: Number | None = Field(None, description="The null value for rows of one arm.")
     column: list[str] = Field([], description="A column by its role, as treated_events=deaths. Can be repeated.")
     sheet: Text | None = Field(None, description="The Excel sheet, by name or by number; the first if left out.")
@@ -31,7 +33,8 @@ class Batch(Request):
         from bayeside.report.reanalysis import describe_reanalysis
         from bayeside.tables.reading import read_cells
 
-        source, asked = workspace.read(self.file), Asked(self.threshold, self.level, self.better, self.reference)
+        source = workspace.read(self.file)
+        asked = Asked(self.threshold, self.level, self.better, self.reference, self.noninferiority)
         prior, treated, control = (
             measured_prior(text, workspace) for text in (self.prior, self.treated_prior, self.control_prior)
         )

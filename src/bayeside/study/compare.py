@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from bayeside import checks
+from bayeside.errors import InputError
 from bayeside.evidence import Evidence, find_measure
 from bayeside.evidence.comparison import MEASURES_FOR
 from bayeside.inference import compare
@@ -63,6 +64,11 @@ class Compare(FromPatients, AskingOfAnEffect):
         result = compare(treated, control, self.measure, prior, treated_prior=for_treated, control_prior=for_control)
         options = self.options(workspace)
         if asked.is_ratio and asked.name not in result.effects and result.effect.measure in ("RD", "IRD"):
+            if self.noninferiority is not None:
+                raise InputError(
+                    f"noninferiority cannot be judged on the {asked.label}, of which these counts say nothing; "
+                    f"set the measure to {result.effect.measure}, and give the margin as a difference"
+                )
             # Values meant for the ratio must not be read as differences.
             options |= {"thresholds": (), "margin": None, "between": (), "alternative": None}
         return self.with_community(describe_two_arms(result, **options), result.effect, workspace)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from bayeside.distributions import Distribution
+from bayeside.evidence import MEASURES
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
 from bayeside.meta.analysis import Factor
 from bayeside.meta.defaults import COMMON
@@ -16,6 +17,9 @@ from bayeside.report.meta import (
     with_bayes_factors,
     with_repeats,
 )
+from bayeside.report.meta.checks import pooled_evidence
+from bayeside.study.asking import NonInferiority
+from bayeside.study.community import community_of, describe_on_one_effect
 from bayeside.study.findings import Text
 from bayeside.study.request import FieldError, Request
 from bayeside.study.typed import Number, Numbers
@@ -23,6 +27,8 @@ from bayeside.study.workspace import Workspace
 
 if TYPE_CHECKING:
     from bayeside.tables import Studies
+
+_COMMUNITY_METHOD = "Each prior of the community was set against the pooled effect's marginal likelihood."
 
 
 class FromStudies(Request):
@@ -62,6 +68,7 @@ class Meta(FromStudies):
     threshold: Numbers = Field([], description="A value that matters, such as 0.9. Can be repeated.")
     better: str | None = Field(None, description="'lower' or 'higher': the direction of benefit.")
     margin: Number | None = Field(None, description="The margin of equivalence: 1.25 for a ratio means 0.8 to 1.25.")
+    noninferiority: NonInferiority = None
     reference: Number | None = Field(None, description="The value to compare single arms with.")
     bayes_factors: bool = Field(False, description="Weigh heterogeneity against none and, given a prior, the effect.")
     sensitivity: bool = Field(False, description="Repeat the analysis under other priors, and with a common effect.")
@@ -74,6 +81,7 @@ class Meta(FromStudies):
         studies, spread = self.studies(workspace), self.spread(workspace)
         options: dict[str, Any] = {name: getattr(self, name) for name in ("level", "better", "margin", "reference")}
         options["thresholds"] = self.threshold
+        options["noninferiority"] = self.noninferiority
         if self.covariate:
             for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
                 if getattr(self, name):
@@ -94,6 +102,9 @@ class Meta(FromStudies):
             document = with_bayes_factors(document, self._factors(m))
         if self.sensitivity:
             document = document.including("sensitivity", describe_meta_sensitivity(m.sensitivity(), **options))
+        if community := community_of(MEASURES[m.measure], None, self.noninferiority, self.better):
+            table = describe_on_one_effect(pooled_evidence(m), community, _COMMUNITY_METHOD, options)
+            document = document.including("community", table)
         return document
 
     def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, Factor]]:

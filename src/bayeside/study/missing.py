@@ -29,7 +29,5 @@ class Missing(Concluding):
     def run(self, workspace: Workspace) -> Document:
         evidence = Comparison(typed.proportion(self.treated), typed.proportion(self.control), self.measure)
         priors = [needed_prior(text or self.odds_ratio, workspace) for text in (None, self.control_odds_ratio)]
-        result = loss_to_follow_up(
-            evidence, self.lost, priors, self.threshold, better=self.better, probability=self.probability
-        )
+        result = loss_to_follow_up(evidence, self.lost, priors, **self.conclusion())
         return describe_loss(result, self.level)

@@ -32,6 +32,7 @@ _SOURCES = {  # each way to state a prior, and the fields that only it uses
     "earlier": ("discount",),
     "treated_prior": ("control_prior",),
     "community": ("zampieri",),
+    "noninferiority": (),
 }
 
 
@@ -46,7 +47,7 @@ class Prior(Request):
     low: Number | None = Field(None, description="The lower end of the guess's interval, or of the first bin.")
     high: Number | None = Field(None, description="The upper end of the guess's interval, or of the last bin.")
     family: str | None = Field(
-        None, description="Beta, LogitNormal, Gamma, LogNormal, Normal or StudentT; by default the best fit."
+        None, description="Beta, LogitNormal, Gamma, LogNormal, Normal or StudentT; by default the plainest that fits."
     )
     expert: Texts = Field([], description="One expert's prior or file, to be pooled. Can be repeated.")
     weight: Numbers = Field([], description="Each expert's weight, in order; equal by default.")
@@ -56,6 +57,7 @@ class Prior(Request):
     treated_prior: str | None = Field(None, description="With control_prior: shows the prior induced on the effect.")
     control_prior: str | None = Field(None, description="The control arm's prior.")
     community: Number | None = Field(None, description="A design effect: shows its community of priors.")
+    noninferiority: Number | None = Field(None, description="A margin: shows the community for non-inferiority.")
     zampieri: bool = Field(False, description="Make the community the nine priors of Zampieri et al.")
     robust: Number | None = Field(None, description="Give this weight to a vague component.")
     vague: str | None = Field(None, description="The vague component; by default worth a patient or two.")
@@ -73,6 +75,10 @@ class Prior(Request):
         if self.community is not None:
             measure = find_measure(self.measure or ("OR" if self.zampieri else self._needed("measure", "community")))
             members = (priors.zampieri if self.zampieri else priors.community)(self.community, measure.name)
+            return describe_priors(members, measure, "Community of priors", self.level)
+        if self.noninferiority is not None:
+            measure = find_measure(self._needed("measure", "noninferiority"))
+            members = priors.noninferiority(self.noninferiority, measure.name)
             return describe_priors(members, measure, "Community of priors", self.level)
         opened = {f"expert {i}": opened_prior(text, workspace) for i, text in enumerate(self.expert, 1)}
         (built, origin), experts = self._built(opened, workspace), {name: part.prior for name, part in opened.items()}
@@ -120,7 +126,7 @@ class Prior(Request):
             found = f", not by {' and '.join(given)}" if given else ""
             raise InputError(f"state the prior in one way ({', '.join(_SOURCES)}){found}")
         unused = {name for names in _SOURCES.values() for name in names} - set(_SOURCES[given[0]])
-        if given == ["community"]:
+        if given[0] in ("community", "noninferiority"):
             unused |= {"robust", "sd", "data", "threshold", "save", "source", "justification"}
         for name in filter(self._given, sorted(unused)):
             raise FieldError(name, f"{name} does not apply to a prior stated by {given[0]}; leave it out")

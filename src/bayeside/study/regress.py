@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from bayeside.distributions import Distribution
+from bayeside.distributions import Distribution, Flat
 from bayeside.errors import AccuracyError, InputError
 from bayeside.report.document import Document
 from bayeside.study import typed
+from bayeside.study.asking import NonInferiority
+from bayeside.study.community import community_of, describe_on_one_effect
 from bayeside.study.findings import Text, Texts, needed_prior
 from bayeside.study.request import FieldError, Request
 from bayeside.study.typed import Number, Numbers, Whole
@@ -36,6 +38,7 @@ class Regress(Request):
     better: str | None = Field(None, description="'lower' or 'higher': the direction of benefit.")
     level: Number = Field(0.95, description="The probability inside the credible interval.")
     margin: Number | None = Field(None, description="The margin of equivalence: 1.25 for a ratio means 0.8 to 1.25.")
+    noninferiority: NonInferiority = None
     between: tuple[Number, Number] | None = Field(None, description="Two values to give the probability between.")
     event: Text | None = Field(
         None, description="Logistic: the label that is the event. Survival: the column of events, or status=dead."
@@ -92,6 +95,7 @@ class Regress(Request):
             fit = self._fit(self.formula, frame, **options)
             at = self.at if self.at is None or fit.model.kind != "survival" else typed.number(self.at)
             asked: dict[str, Any] = {"thresholds": self.threshold, "level": self.level, "better": self.better}
+            asked["noninferiority"] = self.noninferiority
             ranges = {"margin": self.margin, "between": self.between or ()}
             arms: Any = compare or evident_comparison(fit)
             when = at if arms or new is None else None
@@ -106,11 +110,13 @@ class Regress(Request):
             community = None
             if priors := self._community(fit, workspace):
                 community = fit.sensitivity(priors, *arms, **effect)
-            elif self.sensitivity and arms:
+            elif self.sensitivity and arms and self.noninferiority is None:  # the usual priors favour that claim
                 with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
                     community = fit.sensitivity(None, *arms, **effect)
             if community is not None:
                 shown = shown.including("sensitivity", report.describe_community(community, **asked))
+            if self.noninferiority is not None and not self._on_own_measure(fit):
+                shown = shown.including("community", self._community_on_effect(fit, arms, effect, asked))
             if new is not None:
                 shown = shown.including("prediction", report.describe_predictions(fit.predict(new, at=at), self.level))
             if self.check:
@@ -164,22 +170,30 @@ class Regress(Request):
         pairs = (_pair("term_prior", text, ": ", "'age: LogNormal(0, 0.05)'") for text in self.term_prior)
         return {name: needed_prior(text, workspace) for name, text in pairs}
 
-    def _community(self, fit: "Fit", workspace: Workspace) -> dict[str, Distribution]:
-        from bayeside import priors
-        from bayeside.distributions import Flat
+    def _on_own_measure(self, fit: "Fit") -> bool:
+        return (self.measure or fit.model.measure.name).strip().upper() == fit.model.measure.name
 
-        own, measure = {text: needed_prior(text, workspace) for text in self.also_prior}, fit.model.measure
-        if self.community is None:
-            return {"default": Flat(), **own} if own else {}
-        lower = self.community < (measure.null or 0)
-        own_scale = (self.measure or measure.name).strip().upper() == measure.name
-        if self.better and own_scale and lower != (self.better.strip().lower() == "lower"):
-            raise InputError(
-                f"community ({self.community:g}) is a harm, since {self.better} is better; "
-                "give the benefit that the trial was designed to find"
-            )
-        named = priors.community(self.community, measure.name)
-        return {("default" if name == "reference" else name): prior for name, prior in named.items()} | own
+    def _community(self, fit: "Fit", workspace: Workspace) -> dict[str, Distribution]:
+        """The priors to try on the model's own measure. The margin and the direction of benefit may be of another."""
+        own = {text: needed_prior(text, workspace) for text in self.also_prior}
+        if self._on_own_measure(fit):
+            named = community_of(fit.model.measure, self.community, self.noninferiority, self.better)
+        else:
+            named = community_of(fit.model.measure, self.community, None, None)
+        named.pop("reference", None)
+        return {"default": Flat(), **named, **own} if named or own else {}
+
+    def _community_on_effect(self, fit: "Fit", arms: Any, effect: dict[str, Any], asked: dict[str, Any]) -> Document:
+        """A standardised effect is no parameter of the model, so its margin's priors are set against its estimate."""
+        from bayeside.report.regression.conflict import effect_evidence
+
+        found = fit.with_default_priors.effect(*arms, **effect)
+        community = community_of(found.quantity, None, self.noninferiority, self.better)
+        method = (
+            f"Each prior of the community was set against the {found.quantity.label} under the default priors, "
+            "taken as an estimate with that median and 95% interval."
+        )
+        return describe_on_one_effect(effect_evidence(found), community, method, asked)
 
 
 def _pair(field: str, text: str, mark: str, example: str) -> tuple[str, str]:

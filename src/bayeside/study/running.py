@@ -1,20 +1,19 @@
 """Runs a study's analyses. Every door comes through here."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from bayeside.distributions import Distribution
-from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import MEASURES, Estimate
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES
 from bayeside.report.document import Document, Grounds
 from bayeside.study.file import Study
 from bayeside.study.protocol import as_followed
-from bayeside.study.request import FieldError, Request
+from bayeside.study.request import FieldError
 from bayeside.study.workspace import Workspace
 
-_ON_THE_EFFECT = ("threshold", "community", "margin", "between", "effect")
+_ON_THE_EFFECT = ("threshold", "community", "margin", "between", "effect", "noninferiority")
 _RATIOS = [name.lower() for name, measure in MEASURES.items() if measure.is_ratio]
 _PRIORS = ("prior", "treated_prior", "control_prior", "effect_prior")
 
@@ -25,9 +24,6 @@ def answer(study: Study, workspace: Workspace, for_report: bool = False, number:
     _refuse_percentages_of_a_ratio(values, values)  # before anything is saved, if the measure was given
     document = (request.thorough() if for_report else request).run(workspace)
     _refuse_percentages_of_a_ratio(values, document.data)
-    if for_report and "sensitivity" in document.data and "prior" in values and document.posterior is None:
-        with suppress(InputError, AccuracyError):  # as when the data alone give no estimate
-            document = _checked_for_conflict(document, request, workspace.prior(str(values["prior"])), workspace)
     if document.posterior and not request.of_the_trial and study.trial.keys() & _PRIORS and not values.keys() & _PRIORS:
         unused = 'The priors in [trial] are not used here; name them in this analysis, or make its kind "monitor".'
         document = replace(document, cautions=[*document.cautions, unused])
@@ -56,19 +52,6 @@ def _measure_in(data: Mapping[str, Any]) -> Any:
     """The measure of the whole, or else of its first part that has one."""
     parts = (_measure_in(part) for part in data.values() if isinstance(part, Mapping))
     return data.get("measure") or next(filter(None, parts), None)
-
-
-def _checked_for_conflict(document: Document, request: Request, prior: Any, workspace: Workspace) -> Document:
-    """A pooled or an adjusted effect's prior, against what the same analysis finds without it."""
-    from bayeside.priors import prior_check
-    from bayeside.report.priors import describe_check
-
-    # Without its measure, a regression answers on the model's own, which is the prior's.
-    unset = ("prior", "measure") if "formula" in type(request).model_fields else ("prior",)
-    data = request.model_copy(update=dict.fromkeys(unset)).run(workspace).data
-    effect = data.get("effect", data)
-    alone = Estimate(effect["median"], data["measure"], ci=effect["interval"], level=data["level"])
-    return document.including("conflict", describe_check(prior_check(alone, prior)))
 
 
 def _with_grounds(document: Document, consulted: Mapping[Grounds, Distribution]) -> Document:

@@ -1,17 +1,20 @@
 """The priors at which a conclusion changes."""
 
 from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
 from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence
+from bayeside.inference import posterior
 from bayeside.report import words
 from bayeside.report.document import Document, Note
 from bayeside.report.evidence import stated
 from bayeside.report.robustness import describe_credibility, describe_map, describe_sensitivity, describe_tipping
 from bayeside.robustness import credibility, prior_map, sensitivity, tipping_sd, tipping_weight
 from bayeside.robustness.claims import Claim
+from bayeside.study.asking import NonInferiority
 from bayeside.study.findings import finding
 from bayeside.study.request import Request
 from bayeside.study.typed import Number
@@ -26,6 +29,11 @@ class Concluding(Request):
         None, description="'lower' or 'higher': the side of the conclusion; by default the estimate's side."
     )
     probability: Number = Field(0.975, description="The probability at which the conclusion is drawn.")
+    noninferiority: NonInferiority = None
+
+    def conclusion(self) -> dict[str, Any]:
+        """These fields, as the analyses of robustness take them."""
+        return self.model_dump(include=set(Concluding.model_fields))
 
 
 class Tipping(Concluding):
@@ -44,9 +52,9 @@ class Tipping(Concluding):
 
     def run(self, workspace: Workspace) -> Document:
         evidence = finding(self.result, self.control, self.measure)
+        claim = Claim.about(evidence, **self.conclusion())
         parts = self._borrowing(evidence, workspace)
         if MEASURES[evidence.measure].null is None:
-            claim = Claim.about(evidence, self.threshold, self.better, self.probability)
             table = sensitivity(evidence, None, claim.threshold)
             parts["sensitivity"] = describe_sensitivity(table, better="lower" if claim.side == "below" else "higher")
         else:
@@ -56,6 +64,13 @@ class Tipping(Concluding):
         document = replace(first, title="Tipping points", notes=notes, data={key: first.data})
         for key, part in others:
             document = document.including(key, part)
+        if claim.margin:
+            alone = float(claim.under(posterior(evidence)))
+            document = replace(
+                document,
+                answer=f"{document.answer} Under the reference prior that probability is {words.chance(alone)}.",
+                data={**document.data, "noninferiority": claim.margin.data(alone)},
+            )
         return replace(document, cautions=list(dict.fromkeys([*evidence.cautions, *document.cautions])))
 
     def _borrowing(self, evidence: Evidence, workspace: Workspace) -> dict[str, Document]:
@@ -73,9 +88,7 @@ class Tipping(Concluding):
         found = tipping_weight(
             evidence,
             earlier,
-            self.threshold,
-            better=self.better,
-            probability=self.probability,
+            **self.conclusion(),
             vague=workspace.prior(self.vague, informed.measure),
             sd=self.sd,
             arm=arm,
@@ -83,11 +96,11 @@ class Tipping(Concluding):
         return {"borrowing": describe_tipping(found)}
 
     def _sceptics(self, evidence: Evidence) -> dict[str, Document]:
-        sceptic = tipping_sd(evidence, self.threshold, better=self.better, probability=self.probability)
-        credible = credibility(evidence, abs(2 * self.probability - 1) or 0.95)
-        parts = {"sceptic": describe_tipping(sceptic), "credibility": describe_credibility(credible)}
+        parts = {"sceptic": describe_tipping(tipping_sd(evidence, **self.conclusion()))}
+        if self.noninferiority is None:  # the analysis of credibility is about no effect, which is then not in question
+            parts["credibility"] = describe_credibility(credibility(evidence, abs(2 * self.probability - 1) or 0.95))
         try:
-            found = prior_map(evidence, self.threshold, better=self.better, probability=self.probability, size=101)
+            found = prior_map(evidence, **self.conclusion(), size=101)
         except AccuracyError as error:
             return parts | {"map": Document("Map of priors", f"There is none: {error}.")}
         return parts | {"map": describe_map(found)}

@@ -26,6 +26,7 @@ class Page:
 OFF_THE_PAGE = ("save", "rbest", "out", "workers", "scheduler")
 CHOICES = {"better": {"": "Not stated", "lower": "Lower is better", "higher": "Higher is better"}}
 LABELS = {"sd": "SD", "known_sd": "Known SD", "level": "Level of the interval", "per": "People in the tree"}
+LABELS["noninferiority"] = "Margin of non-inferiority"
 
 _EFFECT = {
     "better": "Direction of benefit",
@@ -47,7 +48,7 @@ PAGES = (
         "Paste a result, a sentence or a whole abstract in place of the example.",
         {"result": "The published result", **_EFFECT},
         _POSTERIOR | _SCEPTIC,
-        clears={"result": "better threshold community pick", "measure": "threshold community pick"},
+        clears={"result": "better threshold community pick", "measure": "threshold community noninferiority pick"},
     ),
     Page(
         "counts",
@@ -57,7 +58,7 @@ PAGES = (
         "Type each group's events and patients. The example is deaths with two stents (Armero et al. 2022).",
         {"treated": "Treated group", "control": "Control group", "measure": "Measure", **_EFFECT},
         _POSTERIOR | _SCEPTIC,
-        clears=dict.fromkeys(("treated", "control"), "better threshold") | {"measure": "threshold"},
+        clears=dict.fromkeys(("treated", "control"), "better threshold") | {"measure": "threshold noninferiority"},
         choices={
             "measure": {
                 "": "Risk ratio, or mean difference",

@@ -68,9 +68,7 @@ def cell(span: Span, units: Units) -> str:
 def summary(reading: Reading) -> dict[str, Any]:
     """Without the mean and SD, which for a ratio rest on the farthest tails and often do not exist."""
     low, median, high = reading.quantiles
-    cuts = [{"threshold": c.threshold, "prob_below": c.below, "prob_above": c.above} for c in reading.cuts]
-    ranges = {name: {"lower": a, "upper": b, "probability": p} for name, a, b, p in reading.ranges}
-    return {"median": median, "interval": [low, high], "thresholds": cuts, **ranges}
+    return {"median": median, "interval": [low, high], **reading.probabilities()}
 
 
 def posterior_table(readings: dict[str, Reading], level: float) -> Table:

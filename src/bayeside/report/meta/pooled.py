@@ -11,6 +11,7 @@ from bayeside.report import words
 from bayeside.report.distributions import Reading
 from bayeside.report.document import Document, Figure, drawing
 from bayeside.report.meta import parts
+from bayeside.report.meta.checks import checked
 from bayeside.report.meta.parts import Line
 from bayeside.report.present import describer
 from bayeside.report.question import Question
@@ -52,7 +53,7 @@ def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
     tables = [parts.posterior_table(readings | spread, level), *effect.thresholds_table(beside)]
     title = "Subgroups" if m.subgroups else "Meta-analysis"
     document = Document(title, answer, tables, (), cautions, [*figures, *effect.figures()], data)
-    return parts.completed(document, m, studies, effect.units, spread)
+    return checked(parts.completed(document, m, studies, effect.units, spread), m, effect)
 
 
 def slope_readings(m: MetaRegression, level: float) -> dict[str, Reading]:
@@ -101,4 +102,4 @@ def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
     document = parts.completed(
         Document("Meta-regression", answer, tables, (), [caution], figures, data), m, studies, effect.units, spread
     )
-    return replace(document, data={**document.data, "covariates": dict(m.covariates)})
+    return checked(replace(document, data={**document.data, "covariates": dict(m.covariates)}), m, effect)

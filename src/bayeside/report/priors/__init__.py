@@ -1,6 +1,6 @@
 """A prior in words, tables and figures: what it says, what it is worth, and whether the data agree with it."""
 
-from bayeside.report.priors.conflict import conflict_check, describe_check
+from bayeside.report.priors.conflict import conflict_check, describe_check, with_checks
 from bayeside.report.priors.size import measure_of, worth, worth_in_words
 from bayeside.report.priors.stated import describe_prior, describe_priors, with_feedback
 
@@ -10,6 +10,7 @@ __all__ = [
     "describe_prior",
     "describe_priors",
     "measure_of",
+    "with_checks",
     "with_feedback",
     "worth",
     "worth_in_words",

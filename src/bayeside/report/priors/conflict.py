@@ -1,13 +1,16 @@
 """Whether the data agree with the prior."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from bayeside.evidence import MEASURES, Comparison
-from bayeside.inference import Counts, Posterior
+from bayeside.errors import AccuracyError, InputError
+from bayeside.evidence import MEASURES
+from bayeside.inference import Counts
+from bayeside.inference.cautions import CONFLICTING, under_priors
+from bayeside.inference.conflict import CONFLICT, in_conflict, informative
 from bayeside.priors import PriorCheck, prior_check
-from bayeside.priors.checking import CONFLICT
 from bayeside.report import words
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
 from bayeside.report.evidence import stated
 from bayeside.report.present import describer
 from bayeside.report.words import Units, chance
@@ -16,6 +19,8 @@ BOX = (
     "Box GEP. Sampling and Bayes' inference in scientific modelling and robustness. "
     "J R Stat Soc Ser A 1980;143:383-430."
 )
+_TITLE = "Prior predictive check"
+_NOTHING_TO_CHECK = "The priors for the effect are flat or all but flat, so they cannot conflict with the data."
 
 
 @describer.register
@@ -29,20 +34,20 @@ def describe_check(check: PriorCheck) -> Document:
     else:
         what, span, seen = "estimate", units.span(low, high), units.value(check.observed)
         answer = f"The prior expected an estimate from {span} (95% predictive interval), and it was {seen}"
-    overturned = [text for text in post.cautions if "conflict" in text]
-    verdict = (
-        "so they conflict"
-        if check.conflict
-        else "which shows no conflict" + " with the prior as a whole" * bool(overturned)
-    )
+    overturned = [text for text in post.cautions if "conflict" in text and text != CONFLICTING]
+    if check.conflict:
+        verdict = "so they conflict"
+    elif not informative(post.prior):
+        verdict = "but a prior worth at most two patients is too weak to conflict with the data"
+    else:
+        verdict = "which shows no conflict with the prior as a whole" if overturned else "which shows no conflict"
     method = (
         "The conflict probability is twice the prior predictive probability of a result at least as far out on the "
         f"same side; under {CONFLICT:.0%} is read as conflict."
     ) + " The estimate is taken as normal, with its standard error known." * check.approximate
-    advice = "The data conflict with the prior; a posterior that blends them may be one that neither supports."
     caption = f"The {what} that the prior expected of this study, and the result."
     return Document(
-        "Prior predictive check",
+        _TITLE,
         units.prose(f"{answer}; the conflict probability is {chance(check.probability)}, {verdict}."),
         [
             Table(
@@ -52,7 +57,7 @@ def describe_check(check: PriorCheck) -> Document:
             )
         ],
         [Note("Checked against", words.capital(stated(post.evidence)) + "."), Note("Method", method)],
-        overturned or [advice] * check.conflict,
+        overturned or ([CONFLICTING] if check.conflict else []),
         [Figure("conflict", caption, drawing("priors.conflict", check))],
         {
             "probability": check.probability,
@@ -66,36 +71,45 @@ def describe_check(check: PriorCheck) -> Document:
     )
 
 
-def conflict_check(post: Posterior) -> Document:
-    """The prior predictive check of whatever priors this posterior was given: one, or one for each arm."""
-    named = dict(zip(("treated", "control"), post.arms, strict=True)) if post.arms else {"": post}
-    silent = not post.arms and isinstance(post.evidence, Comparison) and post.evidence.silent
-    found = {
-        name: describe_check(prior_check(part.evidence, part.prior))
-        for name, part in named.items()
-        if part.prior.proper and not part.reference and not silent
-    }
-    if not found:
-        why = "The data say nothing about this ratio" if silent else "No informative prior was used"
-        return Document("Prior predictive check", f"{why}, so there is no conflict to check for.")
-    if not post.arms:
-        return found[""]
-    first = next(iter(found.values()))
+def conflict_check(priors: Sequence[PriorToCheck]) -> Document:
+    """The prior predictive check of each informative prior among these, in one table."""
+    checks: dict[str, PriorCheck] = {}
+    sentences = []
+    for each in priors:
+        if not informative(each.prior):
+            continue
+        try:
+            checks[each.name] = prior_check(each.evidence, each.prior)
+        except (InputError, AccuracyError) as error:
+            sentences.append(f"The prior “{each.name}” could not be checked: {error}.")
+    if not checks:
+        return Document(_TITLE, " ".join(sentences) or _NOTHING_TO_CHECK)
+    parts = {name: describe_check(check) for name, check in checks.items()}
+    first = next(iter(parts.values()))
+    conflicting = [f"“{name}”" for name, check in checks.items() if check.conflict]
+    if len(parts) == 1:
+        verdict = first.answer
+    elif conflicting:
+        verdict = f"Of the {len(parts)} informative priors, the data conflict with {words.listed(conflicting)}."
+    else:
+        verdict = f"The data conflict with none of the {len(parts)} informative priors."
+    header = ["Prior", "Expected (95%)", "Observed", "Conflict probability", "Conflict"]
+    rows = [
+        [words.capital(name), *part.tables[0].rows[0][1:], "yes" if checks[name].conflict else "no"]
+        for name, part in parts.items()
+    ]
+    figure = replace(first.figures[0], caption=f"The prior “{next(iter(parts))}”. {first.figures[0].caption}")
     return replace(
         first,
-        answer=" ".join(f"{words.capital(name)} arm: {part.answer}" for name, part in found.items()),
-        tables=[
-            replace(first.tables[0], rows=[[words.capital(n), *d.tables[0].rows[0][1:]] for n, d in found.items()])
-        ],
-        notes=first.notes[1:],
-        cautions=[f"{words.capital(name)} arm: {text}" for name, part in found.items() for text in part.cautions],
-        figures=[
-            replace(
-                part.figures[0],
-                name=f"conflict-{name}",
-                caption=f"{words.capital(name)} arm: {part.figures[0].caption}",
-            )
-            for name, part in found.items()
-        ],
-        data={name: part.data for name, part in found.items()},
+        answer=" ".join([verdict, *sentences]),
+        tables=[Table("Each prior against the data", header, rows)],
+        figures=[figure],
+        data={name: part.data for name, part in parts.items()},
     )
+
+
+def with_checks(document: Document, priors: Sequence[PriorToCheck]) -> Document:
+    """The document of a model with many parameters, with a caution if any of these priors conflicts with the data."""
+    conflicting = [each.name for each in priors if in_conflict(each.prior, each.evidence)]
+    cautions = [under_priors(conflicting, CONFLICTING)] if conflicting else []
+    return replace(document, cautions=[*document.cautions, *cautions], to_check=[*document.to_check, *priors])

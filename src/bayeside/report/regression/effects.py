@@ -6,10 +6,12 @@ from typing import Any
 from bayeside.regression.effects import Community, Effect, Subgroups
 from bayeside.report import words
 from bayeside.report.distributions import estimates_table
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
 from bayeside.report.draws import DrawnReading
 from bayeside.report.present import describer
+from bayeside.report.priors import with_checks
 from bayeside.report.question import Question
+from bayeside.report.regression.conflict import effect_evidence
 from bayeside.report.regression.reading import brief_header, forest, reading_of
 
 
@@ -116,4 +118,7 @@ def describe_community(result: Community, **options: Any) -> Document:
     title = f"{words.capital(measure.label)} under each prior"
     table = Table(title, [*brief_header("Prior", question.level), *header], rows)
     cited = dict.fromkeys(filter(None, (getattr(prior, "citation", None) for prior in result.priors.values())))
-    return Document("Other priors", _span(readings), [table], notes, (), figures, {"priors": data}, (), list(cited))
+    document = Document("Other priors", _span(readings), [table], notes, (), figures, {"priors": data}, (), list(cited))
+    alone = effect_evidence(result.by_default)
+    tried = [name for name in result.priors if name not in ("default", "reference", "as analysed")]
+    return with_checks(document, [PriorToCheck(name, result.priors[name], alone) for name in tried])

@@ -17,6 +17,7 @@ from bayeside.report.draws import DrawnReading
 from bayeside.report.present import describer
 from bayeside.report.question import Question
 from bayeside.report.regression import methods
+from bayeside.report.regression.conflict import with_stated_priors_checked
 from bayeside.report.regression.effects import describe_effect, standardisation
 from bayeside.report.regression.reading import brief_header, forest, reading_of
 
@@ -93,7 +94,7 @@ def describe_fit(
     }
     if model.kind == "linear":
         data["patient_sd"] = fit.parameter("(sd)").median()
-    return Document(
+    document = Document(
         title,
         document.answer,
         [*document.tables, *(table for table in tables if table.rows)],
@@ -104,6 +105,7 @@ def describe_fit(
         [UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
         [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS],
     )
+    return with_stated_priors_checked(document, fit)
 
 
 def time_for(fit: Fit, measure: str | None, at: Any) -> Any:

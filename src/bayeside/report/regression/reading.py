@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bayeside.errors import InputError
 from bayeside.regression.effects import Effect
 from bayeside.report import words
-from bayeside.report.distributions import Reading
+from bayeside.report.distributions import Reading, with_margin
 from bayeside.report.document import Figure, drawing
 from bayeside.report.draws import DrawnReading
 from bayeside.report.question import Question
@@ -25,4 +25,5 @@ def forest(name: str, caption: str, readings: Mapping[str, Reading]) -> Figure:
     """The medians and intervals of one measure, a row each."""
     rows = [(label, r.quantiles[1], r.quantiles[0], r.quantiles[2]) for label, r in readings.items()]
     measure = next(iter(readings.values())).measure
-    return Figure(name, caption, drawing("rows.intervals", rows, measure, measure.null), (6.4, 1.3 + 0.3 * len(rows)))
+    figure = Figure(name, caption, drawing("rows.intervals", rows, measure, measure.null), (6.4, 1.3 + 0.3 * len(rows)))
+    return with_margin(figure, next(iter(readings.values())).margin)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from bayeside.evidence import MEASURES, Comparison
 from bayeside.report import words
-from bayeside.report.distributions import Reading
+from bayeside.report.distributions import Reading, with_margin
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, stated
 from bayeside.report.present import describer
@@ -107,7 +107,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
             Note("Prior", f"The risk among the followed has Jeffreys' prior, and {subject} has the prior {each}."),
             Note("Method", method),
         ],
-        figures=[*figures, Figure("scenarios", caption, shown, (7.0, 2.9))],
+        figures=[*figures, with_margin(Figure("scenarios", caption, shown, (7.0, 2.9)), claim.margin)],
         data={
             "claim": asdict(claim),
             "evidence": evidence_data(result.evidence),
@@ -118,6 +118,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
                 for name, r in readings.items()
             },
             "map": asdict(result.map),
+            **({"noninferiority": claim.margin.data(adjusted)} if claim.margin else {}),
         },
         priors=[
             UsedPrior(f"{subject} in the {arm} arm", prior)

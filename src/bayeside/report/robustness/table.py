@@ -7,8 +7,8 @@ from bayeside.distributions import Flat
 from bayeside.evidence import MEASURES, Comparison
 from bayeside.inference import Posterior
 from bayeside.report import words
-from bayeside.report.distributions import Reading
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.distributions import Reading, noninferiority_in_words, with_margin
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
 from bayeside.report.evidence import evidence_data
 from bayeside.report.inference import GURRIN, prior_in_words
 from bayeside.report.present import describer
@@ -28,7 +28,7 @@ def default_sensitivity(post: Posterior, **options: Any) -> Document:
 
 def with_stated(table: Sensitivity, post: Posterior) -> Sensitivity:
     """The table, led by the analysis under the user's own prior if there was one."""
-    own = {} if post.reference else {"stated": Analysis(None if post.arms else post.prior, post)}
+    own = {} if post.reference else {"stated": Analysis(None if post.arms else post.prior, post, headline=True)}
     return replace(table, analyses={**own, **table.analyses})
 
 
@@ -68,9 +68,7 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
             "scale": result.analyses[name].scale,
             "median": reading.quantiles[1],
             "interval": reading.quantiles[::2],
-            "thresholds": [
-                {"threshold": c.threshold, "prob_below": c.below, "prob_above": c.above} for c in reading.cuts
-            ],
+            **reading.probabilities(),
         }
         for (name, reading), post in zip(readings.items(), result.posteriors.values(), strict=True)
     }
@@ -80,13 +78,14 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
         tables, notes = [*tables, table], [*notes, note]
     caption = f"The median and {level} interval of the {measure.label} under each prior; pale bars are the priors' own."
     shown = drawing("robustness.forest", readings, given, dict(list(columns.items())[:3]))
+    figure = with_margin(Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), first.margin)
     return Document(
         "Sensitivity to the prior",
         units.prose(_answer(readings, columns, units)),
         [*tables, *(priors.tables if given else ())],
         [*priors.notes, *notes, Note("Method", method)],
         result.cautions,
-        [Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), *priors.figures],
+        [figure, *priors.figures],
         {
             "measure": measure.name,
             "evidence": evidence_data(result.evidence),
@@ -95,6 +94,11 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
             "analyses": data,
         },
         references=[*priors.references, *[GURRIN] * rescaled],
+        to_check=[
+            PriorToCheck(name, analysis.posterior.prior, analysis.posterior.evidence)
+            for name, analysis in result.analyses.items()
+            if analysis.prior is not None and not analysis.headline
+        ],
     )
 
 
@@ -112,6 +116,10 @@ def _answer(readings: dict[str, Reading], columns: dict[str, dict[str, float]], 
     opening, label = f"Across {len(readings)} analyses the", units.measure.label
     if not columns:
         return f"{opening} median {label} {spread({n: r.quantiles[1] for n, r in readings.items()}, units.value)}."
+    leading = next(iter(readings.values()))
+    if leading.margin:
+        chances = {name: reading.prob_noninferior for name, reading in readings.items()}
+        return f"{opening} probability of {noninferiority_in_words(leading.margin, units)} {spread(chances, chance)}."
     first, *others = (f"{where} {spread(column, chance)}" for where, column in list(columns.items())[:3])
     return f"{opening} probability that the {label} is {first}{''.join(f'; that it is {x}' for x in others)}."
 

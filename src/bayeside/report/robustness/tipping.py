@@ -25,6 +25,9 @@ _Z = 1.959963984540054
 def claimed(claim: Claim) -> str:
     """Such as "the risk ratio is below 1"."""
     units = Units(MEASURES[claim.measure])
+    if claim.margin:
+        margin = units.prose(units.exact(claim.threshold))
+        return f"the treatment is non-inferior ({claim.measure} {claim.side} the margin of {margin})"
     return units.prose(f"the {units.measure.label} is {claim.side} {units.exact(claim.threshold)}")
 
 
@@ -47,7 +50,8 @@ def describe_tipping(result: Tipping) -> Document:
     opening, sceptic = f"The probability that {claimed(claim)}", result.varied == "sd"
     if sceptic:
         title, label = "The sceptic's tipping point", f"Sceptic's SD{scale}"
-        method = f"The sceptic's prior is normal{scale * (factor == 1)}, centred on no effect."
+        centre = "the margin" if claim.margin else "no effect"
+        method = f"The sceptic's prior is normal{scale * (factor == 1)}, centred on {centre}."
     else:
         title, label, factor = "The tipping point of borrowing", "Weight on the earlier evidence", 1
         arm = f" for the {result.arm} arm" if result.arm else ""
@@ -64,7 +68,7 @@ def describe_tipping(result: Tipping) -> Document:
                 f"{answer[:-1]}: {chance(result.probabilities[0])} at 0 and {chance(result.probabilities[-1])} at 1."
             )
     elif sceptic:
-        low, high = (float(measure.axis(side * _Z * point)) for side in (-1, 1))
+        low, high = (float(measure.axis(claim.sceptics_centre + side * _Z * point)) for side in (-1, 1))
         units = Units(measure, (high - low) / 3)
         answer = units.prose(
             f"{opening} {state} {goal} for any sceptic whose SD{scale} is above {words.figures(point * factor)}, "
