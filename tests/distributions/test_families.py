@@ -112,3 +112,22 @@ def test_draws():
 def test_refusals(make, says):
     with pytest.raises(bs.InputError, match=says):
         make()
+
+
+@pytest.mark.parametrize("events", [200_000, 30_000_000])
+@pytest.mark.parametrize("sds", [3.9, 4.7, 12])
+def test_a_gammas_lower_tail_at_very_many_events(events, sds):
+    """A gamma variable is below x when a Poisson count with mean x reaches its shape."""
+    x = events - sds * events**0.5
+    with mp.workdps(30):
+        first = float(mp.exp(events * mp.log(x) - x - mp.loggamma(events + 1)))
+    wanted = first * (1 + np.cumprod(x / np.arange(events + 1, events + 100_000)).sum())
+    assert bs.Gamma(events, 1).prob_below(x) == pytest.approx(wanted, rel=1e-8, abs=0)
+    assert bs.Gamma(events, 1).prob_above(x) == pytest.approx(1 - wanted, abs=1e-12)
+    assert bs.Gamma(events, 1).quantile(wanted) == pytest.approx(x, abs=0.01)
+
+
+def test_samples_are_independent_unless_they_share_a_seed():
+    for source in (bs.Normal(0, 1), bs.posterior(bs.Proportion(30, 100)).predict(500)):
+        assert abs(np.corrcoef(source.sample(4000), source.sample(4000))[0, 1]) < 0.12  # 7.6 standard errors
+        assert np.array_equal(source.sample(50, seed=4), source.sample(50, seed=4))

@@ -141,8 +141,8 @@ class Distribution(Curve, Displayable):
         self._need_proper()
         return plain(self._sd()) if self.rows or all(end.has_moment(2) for end in self.ends) else math.inf
 
-    def sample(self, n: int, seed: int | np.random.Generator | None = 0) -> Array:
-        """n independent draws. The same seed gives the same draws; None gives fresh ones."""
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
+        """n independent draws: fresh at every call, unless a seed is given to make them repeatable."""
         self._need_proper()
         n = checks.count("n", n)
         checks.require(n <= MAX_DRAWS, "n ({}) is past the limit of 100 million draws", n)

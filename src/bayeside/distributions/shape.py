@@ -11,6 +11,7 @@ from bayeside import checks
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import End, Ends
 from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.numerics.incomplete import log_gamma_tail
 from bayeside.numerics.kernels import beta_kernel, gamma_kernel, log_pair_peak, log_peak
 from bayeside.numerics.maps import EXP, EXPIT, Map
 from bayeside.numerics.quadrature import Landmarks
@@ -107,7 +108,7 @@ class Gamma(Distribution):
     def axis_log_tail(self, u: Values, upper: Values) -> Values:
         v = u + np.log(self.rate)
         x, sign = np.exp(v), np.where(upper, -1, 1)
-        tail = np.log(np.where(upper, special.gammaincc(self.shape, x), special.gammainc(self.shape, x)))
+        tail = log_gamma_tail(self.shape, v, upper)
         if np.any((tail < -650) | (v < -650)):
             tail = _beyond_floats(tail, sign * np.minimum(v, 0.0), self.axis_log(u), sign * (self.shape - x))
         return tail

@@ -103,7 +103,7 @@ class Counts(Displayable):
         within = mean * (1 - mean) - variance if self.measure == "proportion" else mean
         return math.sqrt(self.n * within + self.n**2 * variance)
 
-    def sample(self, n: int, seed: int | np.random.Generator | None = 0) -> Index:
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Index:
         rng = np.random.default_rng(seed)
         truth = self.belief.sample(n, rng)
         return rng.binomial(int(self.n), truth) if self.measure == "proportion" else rng.poisson(self.n * truth)
