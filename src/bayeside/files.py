@@ -1,32 +1,79 @@
-"""Writing a user's file whole or not at all."""
+"""Writing a user's files whole or not at all."""
 
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from bayeside.errors import InputError
 
 TABLE_ENDINGS = tuple(".csv .tsv .txt .xlsx .xlsm .xls .sav .zsav .por .dta .sas7bdat .xpt .parquet .pq".split())  # noqa: SIM905
 
+_WRITTEN: ContextVar[dict[Path, Path | None] | None] = ContextVar("written", default=None)
+"""Inside `all_or_nothing`: each file written so far, with where the file that it replaced is kept, if there was one."""
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """If the block fails, every file that it wrote through `replacing` goes back to what it was.
+
+    Each file appears when it is written, since one analysis of a study may read what an earlier one saved.
+    """
+    written: dict[Path, Path | None] = {}
+    token = _WRITTEN.set(written)
+    try:
+        yield
+    except BaseException:
+        for target, earlier in written.items():
+            with suppress(OSError):  # the first failure is the one to report
+                if earlier is None:
+                    target.unlink()
+                else:
+                    earlier.replace(target)
+        raise
+    else:
+        for earlier in filter(None, written.values()):
+            earlier.unlink(missing_ok=True)
+    finally:
+        _WRITTEN.reset(token)
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same ending, which takes the place of `path` if the block succeeds."""
     target = Path(os.path.realpath(path))
-    scratch = target.parent / f".{os.urandom(6).hex()}{target.suffix}"
+    scratch = _beside(target)
     try:
+        if target.exists() and not target.is_file():
+            raise OSError("it is a folder or a device, not a file")
         try:
             scratch.touch(exist_ok=False)
             if target.is_file():  # a file that was private stays so
                 scratch.chmod(target.stat().st_mode)
             yield scratch
+            _keep_earlier(target)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from None
+
+
+def _beside(target: Path) -> Path:
+    """A hidden, unused name in the same folder, so that a rename needs no room on the disk."""
+    return target.parent / f".{os.urandom(6).hex()}{target.suffix}"
+
+
+def _keep_earlier(target: Path) -> None:
+    written = _WRITTEN.get()
+    if written is None or target in written:
+        return
+    earlier = _beside(target) if target.exists() else None
+    written[target] = earlier  # noted first, so that an interruption cannot lose track of it
+    if earlier is not None:
+        target.replace(earlier)
 
 
 def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from cyclopts import App, CycloptsError, UnusedCliTokensError
 
@@ -11,7 +12,7 @@ from bayeside import __version__
 from bayeside.cli.analysis import analysis_command
 from bayeside.cli.studies import COMMANDS, Command
 from bayeside.errors import AccuracyError, InputError, suggestion
-from bayeside.files import TABLE_ENDINGS
+from bayeside.files import TABLE_ENDINGS, all_or_nothing
 from bayeside.study import KINDS
 
 _TYPED_OR_FILE = ("proportion", "rate", "mean", "compare")
@@ -25,20 +26,40 @@ def dispatch(arguments: Sequence[str], *others: Command) -> int:
     if tokens[1:] and tokens[0] in _TYPED_OR_FILE and tokens[1].lower().endswith(TABLE_ENDINGS):
         tokens.insert(1, "--file")  # a file of patients stands where the numbers would
     try:
+        with all_or_nothing():
+            return _run(tokens, commands)
+    except (InputError, AccuracyError, CycloptsError) as error:
+        hint = " Write counts as 5/420, and quote what has spaces." if isinstance(error, UnusedCliTokensError) else ""
+        return _refuse(f"{error}{hint}")
+    except OSError as error:  # as when the answer is sent to a file on a full disk
+        _drop_unsent_output()
+        return _refuse(f"the command could not finish, and saved nothing: {error.strerror or error}")
+
+
+def _run(tokens: list[str], commands: Mapping[str, Command]) -> int:
+    try:
         status = _app(tokens, commands)(tokens, exit_on_error=False, print_error=False)
         sys.stdout.flush()
-    except (InputError, AccuracyError, CycloptsError) as error:
-        from bayeside.report.render.terminal import printable
-
-        hint = " Write counts as 5/420, and quote what has spaces." * isinstance(error, UnusedCliTokensError)
-        print(f"bayeside: {printable(str(error))}{hint}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader, such as head, has seen enough, which is no failure
+        _drop_unsent_output()
         return 0
     return int(status or 0)
+
+
+def _refuse(message: str) -> int:
+    from bayeside.report.render.terminal import printable
+
+    with suppress(OSError):  # the same disk may be full for this too
+        print(f"bayeside: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def _drop_unsent_output() -> None:
+    """Otherwise Python tries again as it exits, and reports that failure too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _app(tokens: list[str], commands: Mapping[str, Command]) -> App:

@@ -1,6 +1,7 @@
 """Simulating an adaptive trial, here or on many machines."""
 
 import multiprocessing
+import signal
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -124,7 +125,9 @@ class Adaptive(OfATrial):
             workers <= MAX_WORKERS, f"workers ({{}}) can be {MAX_WORKERS} at most; for more use Dask", workers
         )
         try:
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+            # Ctrl-C reaches every process of a terminal, and this one answers it for all.
+            context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+            with ProcessPoolExecutor(workers, context, signal.signal, deaf) as pool:
                 yield pool
         except BrokenExecutor:
             raise InputError(
