@@ -41,6 +41,11 @@ class Explained(Transformed):
             return getattr(self.base, name)
 
 
+@dataclass(frozen=True, repr=False)
+class WorthEvents(Explained):
+    """A prior for the rate of exponential times to an event. Its worth is counted in events, not in person-time."""
+
+
 def own_measure(prior: Distribution) -> str | None:
     """The measure that a prior is for, if it knows."""
     return prior.measure if isinstance(prior, Explained | Posterior) else None

@@ -3,30 +3,24 @@
 import json
 import math
 import os
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from bayeside import checks
-from bayeside.distributions import Beta, Distribution, Gamma, Mixture, Normal, parse_prior
+from bayeside.distributions import Distribution, Mixture, parse_prior
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import find_measure
 from bayeside.files import write_bytes
 from bayeside.numerics.maps import IDENTITY
-from bayeside.priors.earlier import parts
-from bayeside.priors.explained import own_measure
+from bayeside.priors import rbest
+from bayeside.priors.explained import WorthEvents, own_measure
 from bayeside.priors.pooling import pool
 from bayeside.priors.standard import NamedPrior
 
 FORMAT = 1
 MAX_BYTES = 10**6
-
-_RBEST: dict[str, tuple[type[Beta | Gamma | Normal], list[str], str]] = {  # class: family, rows, likelihood
-    "betaMix": (Beta, ["w", "a", "b"], "binomial"),
-    "gammaMix": (Gamma, ["w", "a", "b"], "poisson"),
-    "normMix": (Normal, ["w", "m", "s"], "normal"),
-}
 
 
 @dataclass(frozen=True)
@@ -60,6 +54,7 @@ def save_prior(
     """Save a prior so that `read_prior` gives it back to the last digit, or refuse if it has no formula.
 
     With `format="rbest"` the file is for RBesT's `read_mix_json`, which keeps only the mixture and a normal's `sd`.
+    A log-normal or logit-normal prior becomes a normal mixture on that scale.
     """
     if Path(path).suffix.lower() != ".json":
         raise InputError(f"the prior's file {os.fspath(path)!r} must end in .json")
@@ -70,19 +65,29 @@ def save_prior(
     saved = SavedPrior(prior.transform(IDENTITY), measure, sd, source, justification)
     if saved.prior.rows is not None:
         raise InputError("a file holds one prior, not a column of them")
-    content = _as_rbest(saved) if checks.choice("format", format, ("bayeside", "rbest")) == "rbest" else _as_ours(saved)
+    if checks.choice("format", format, ("bayeside", "rbest")) == "rbest":
+        content = rbest.as_json(saved.prior, saved.sd, isinstance(prior, WorthEvents))
+    else:
+        content = _as_ours(saved)
     text = json.dumps(content, indent=2, allow_nan=False) + "\n"
     checks.require(len(text) <= MAX_BYTES, "the prior's file would be past the limit of 1 MB; shorten its notes")
     write_bytes(path, text.encode())
 
 
-def read_prior(path: str | os.PathLike[str]) -> Distribution:
-    """The prior in a file from `save_prior`, or from RBesT's `write_mix_json`."""
-    return read_saved(path).prior
+def read_prior(path: str | os.PathLike[str], measure: str | None = None) -> Distribution:
+    """The prior in a file from `save_prior`, or from RBesT's `write_mix_json`.
+
+    Args:
+        path: The .json file.
+        measure: What it is wanted for. RBesT's normal mixtures do not record it: for a ratio or a rate they are
+            read as of its log, and for a proportion as of its log odds.
+    """
+    return read_saved(path, measure).prior
 
 
-def read_saved(path: str | os.PathLike[str]) -> SavedPrior:
-    """The prior in a file, with its measure, SD, source and justification."""
+def read_saved(path: str | os.PathLike[str], measure: str | None = None) -> SavedPrior:
+    """The prior in a file, with its measure, SD, source and justification. The arguments are `read_prior`'s."""
+    wanted = None if measure is None else find_measure(measure)
     name = Path(path).name
     try:
         with open(path, "rb") as file:
@@ -92,7 +97,7 @@ def read_saved(path: str | os.PathLike[str]) -> SavedPrior:
     try:
         checks.require(len(raw) <= MAX_BYTES, "it is past the limit of 1 MB for a prior")
         content = json.loads(raw)
-        return _from_rbest(content) if "meta" in content else _from_ours(content)
+        return SavedPrior(*rbest.from_json(content, wanted)) if "meta" in content else _from_ours(content)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
@@ -132,38 +137,3 @@ def _from_ours(content: dict[str, Any]) -> SavedPrior:
     for key in sorted(rest.keys() - known):
         raise InputError(f"{key!r:.60} is not known; {suggestion(key[:60], known)}")
     return SavedPrior(prior, **rest)
-
-
-def _as_rbest(saved: SavedPrior) -> dict[str, Any]:
-    pairs = parts(saved.prior)
-    for name, (family, rows, likelihood) in _RBEST.items():
-        if saved.prior.proper and all(type(part) is family for _, part in pairs):
-            names = [f"comp{i + 1}" for i in range(len(pairs))]
-            meta = {
-                "dim": [3, len(pairs)],
-                # R would read two lists of three as a matrix, and RBesT then refuses the file.
-                "dimnames": [rows, names] if len(names) != 3 else {"parameter": rows, "component": names},
-                "link": ["identity"],
-                **({"sigma": [saved.sd]} if family is Normal and saved.sd else {}),
-                "class": [name, "mix"],
-                "likelihood": [likelihood],
-            }
-            columns = [(w, *asdict(part).values()) for w, part in pairs if isinstance(part, family)]
-            return {"meta": meta, "comp": list(zip(*columns, strict=True))}
-    raise InputError(
-        f"RBesT holds only proper beta, gamma or normal mixtures, not {saved.prior!r:.80}; "
-        "save a ratio's prior on the log scale, with .log(), or fit a mixture first"
-    )
-
-
-def _from_rbest(content: dict[str, Any]) -> SavedPrior:
-    meta = {key: value[0] if isinstance(value, list) and value else value for key, value in content["meta"].items()}
-    if meta["class"] not in _RBEST:
-        raise InputError(f"it holds a {meta['class']!r:.40}; only beta, gamma and normal mixtures can be read")
-    if meta.get("link", "identity") != "identity":
-        raise InputError(f"its link is {meta['link']!r:.40}; save the mixture with the identity link")
-    family = _RBEST[meta["class"]][0]
-    mixture = Mixture([(w, family(first, second)) for w, first, second in zip(*content["comp"], strict=True)])
-    checks.require(mixture.rows is None, "its components must be single numbers")
-    prior = mixture if len(mixture.components) > 1 else mixture.components[0]
-    return SavedPrior(prior, {"betaMix": "proportion", "gammaMix": "rate"}.get(meta["class"]), meta.get("sigma"))

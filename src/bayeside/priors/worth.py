@@ -1,7 +1,7 @@
 """How many patients a prior is worth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -16,7 +16,7 @@ from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, Map
 from bayeside.numerics.quadrature import log_integral
 from bayeside.numerics.roots import solve
 from bayeside.priors.earlier import parts
-from bayeside.priors.explained import own_measure
+from bayeside.priors.explained import WorthEvents, own_measure
 
 METHODS = ("elir", "moment", "morita")
 
@@ -36,7 +36,9 @@ def ess(prior: Distribution, method: str = "elir", sd: float | None = None, *, m
     measure = measure or own_measure(prior)
     if not prior.proper or prior.rows is not None:
         raise InputError(f"{prior!r:.80} is not one proper distribution, so it has no effective sample size")
+    in_events = isinstance(prior, WorthEvents) and sd is None
     sampling, prior = _sampling(prior.transform(IDENTITY), sd, measure)
+    sampling = replace(sampling, timed=in_events)
     if method == "moment":
         worth = _moment(prior, sampling)
     else:
@@ -56,9 +58,13 @@ class _Sampling:
 
     axis: Map
     sd: float = 1.0
+    timed: bool = False
+    """Whether a rate's observation is an exponential time to one event, in place of a count."""
 
     def log_information(self, u: Values) -> Values:
         """Fisher's information about u."""
+        if self.timed:
+            return np.zeros_like(u)
         return self.axis.log_slope(u) - 2 * math.log(self.sd)
 
 
@@ -89,6 +95,8 @@ def _moment(prior: Distribution, sampling: _Sampling) -> float:
     if sampling.axis == IDENTITY:
         return float((sampling.sd / spread) ** 2)
     mean = prior.mean()
+    if sampling.timed:
+        return float((mean / spread) ** 2)
     return float(mean / spread / spread if sampling.axis == EXP else mean * (1 - prior).mean() / spread**2 - 1)
 
 
@@ -131,6 +139,8 @@ def _alone(part: Distribution, sampling: _Sampling) -> float:
             raise InputError(
                 "the ELIR effective sample size does not exist, since a shape is below 1; use the moment method"
             )
+        if sampling.timed:
+            return float(pairs[0][0] - 1)
         return float(sum(size for shape, size in pairs if shape > 1))
     if isinstance(part, StudentT):
         return float((part.df + 1) / (part.df + 3) * (sampling.sd / part.scale) ** 2)
@@ -175,7 +185,9 @@ def _morita(mixture: Mixture, prior: Distribution, sampling: _Sampling) -> float
     """The curvature at the mode, over what one observation adds to that of a prior with no information."""
     first, axis = mixture.components[0], sampling.axis
     if len(mixture.components) == 1 and isinstance(first, Beta | Gamma):  # the same at any point
-        return float(first.a + first.b if isinstance(first, Beta) else first.rate)
+        if isinstance(first, Beta):
+            return float(first.a + first.b)
+        return float(first.shape if sampling.timed else first.rate)
 
     def derivatives(u: Array) -> tuple[Array, Array]:
         each = np.array([_slopes(part, u) for part in mixture.components])
@@ -202,5 +214,5 @@ def _morita(mixture: Mixture, prior: Distribution, sampling: _Sampling) -> float
     if axis == IDENTITY:
         return float(curvature * sampling.sd**2)
     if axis == EXP:
-        return float((curvature + 1) / mean)
+        return float(curvature + 1 if sampling.timed else (curvature + 1) / mean)
     return float((curvature + (1 - 2 * x) ** 2) / (mean * (1 - x) ** 2 + (1 - mean) * x**2))

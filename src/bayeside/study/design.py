@@ -67,7 +67,9 @@ class Design(OfOneOrTwoArms):
 
     def recommended(self, workspace: Workspace) -> Recommendation:
         trial = self.trial(workspace)
-        beliefs = [workspace.prior(text) for text in (self.design_prior, self.control_design_prior)]
+        beliefs = [
+            workspace.prior(text, trial.arm_measure.name) for text in (self.design_prior, self.control_design_prior)
+        ]
         if beliefs[1] and not (beliefs[0] and trial.two_arms):
             raise FieldError(
                 "control_design_prior", "control_design_prior needs two arms, and design_prior for the treated one"

@@ -79,7 +79,7 @@ def needed_prior(text: str, workspace: Workspace) -> Distribution:
     return prior
 
 
-def opened_prior(text: str, workspace: Workspace) -> "SavedPrior":
+def opened_prior(text: str, workspace: Workspace, measure: str | None = None) -> "SavedPrior":
     """As `workspace.prior`, but with all that a file or a builder says about the prior."""
     from bayeside import priors
     from bayeside.priors.explained import own_measure
@@ -88,7 +88,7 @@ def opened_prior(text: str, workspace: Workspace) -> "SavedPrior":
     named = workspace.priors.get(text.strip())
     text = (named.prior if named else text).strip()
     if text.lower().endswith(".json"):
-        return priors.read_saved(workspace.read(text))
+        return priors.read_saved(workspace.read(text), measure)
     prior = parse_prior(text, priors.EXPLAINING)
     return priors.SavedPrior(prior, own_measure(prior))
 

@@ -137,7 +137,7 @@ class Prior(Request):
     def _built(self, experts: dict[str, SavedPrior], workspace: Workspace) -> tuple[SavedPrior, str]:
         """The prior with what is known about it, and a sentence on how it was made."""
         if self.prior is not None:
-            return opened_prior(self.prior, workspace), ""
+            return opened_prior(self.prior, workspace, self.measure), ""
         if experts:
             measures = sorted({part.measure for part in experts.values() if part.measure})
             if len(measures) > 1:

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from bayeside import checks
 from bayeside.design import Predictive, Rule, Trial
-from bayeside.design.specification import MAX_LOOKS
+from bayeside.design.specification import MAX_LOOKS, OUTCOMES
 from bayeside.errors import InputError
 from bayeside.study import typed
 from bayeside.study.request import FieldError, Request
@@ -139,10 +140,14 @@ class OfOneOrTwoArms(OfATrial):
 
     def trial(self, workspace: Workspace) -> Trial:
         looks = self.parsed("looks", read_looks)
-        each, effect = workspace.prior(self.prior), workspace.prior(self.effect_prior)
-        if self.outcome.strip().lower() == "survival" and effect is None:
+        success, outcome = self.parsed("success", read_rules), checks.choice("outcome", self.outcome, OUTCOMES)
+        arm_measure, measures, _ = OUTCOMES[outcome]
+        named = [rule.measure for rule in success if isinstance(rule, Rule) and rule.measure in measures]
+        each = workspace.prior(self.prior, arm_measure)
+        effect = workspace.prior(self.effect_prior, str(named[0]) if named else measures[0])
+        if outcome == "survival" and effect is None:
             each, effect = None, each
-        priors = [workspace.prior(text) or each for text in (self.treated_prior, self.control_prior)]
+        priors = [workspace.prior(text, arm_measure) or each for text in (self.treated_prior, self.control_prior)]
         if looks and len(looks[0]) == 1:
             if self.control_prior is not None:
                 raise FieldError("control_prior", "control_prior needs two arms; write each look as treated:control")
@@ -151,7 +156,7 @@ class OfOneOrTwoArms(OfATrial):
             self.outcome,
             looks,
             priors if any(priors) else None,
-            success=self.parsed("success", read_rules),
+            success=success,
             futility=self.parsed("futility", read_rules),
             effect_prior=effect,
             sd=self.sd or None,

@@ -82,7 +82,7 @@ class Workspace:
         source, why = (named.source, named.justification) if named else (None, None)
         text = named.prior.strip() if named else text
         if text.lower().endswith(".json"):
-            saved = priors.read_saved(self.read(text))
+            saved = priors.read_saved(self.read(text), *measures[:1])
             if measures and saved.measure not in (None, *measures):
                 raise InputError(f"prior {text!r:.80} was saved for the measure {saved.measure}, not {measures[0]}")
             prior, source, why = saved.prior, source or saved.source, why or saved.justification

@@ -8,7 +8,7 @@ from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Measure, find_measure
 from bayeside.priors import ess
 from bayeside.priors.earlier import ONE_EVENT, parts
-from bayeside.priors.explained import own_measure
+from bayeside.priors.explained import WorthEvents, own_measure
 from bayeside.report import words
 
 METHODS = {"elir": "ELIR", "moment": "moment", "morita": "Morita"}
@@ -27,6 +27,8 @@ def worth(prior: Distribution, measure: str | None = None, sd: float | None = No
     """The effective sample size by each method (None where it has none, and `why_not` says why), and its unit."""
     kind = measure_of(prior, measure)
     unit = {"proportion": "patients", "rate": "units of person-time"}.get(kind.name)
+    if isinstance(prior, WorthEvents):
+        unit = "events"
     if unit:
         sd = None
     elif sd is not None:
