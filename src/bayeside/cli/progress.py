@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from bayeside.study.workspace import Advance
+from bayeside.progress import Progress
 
 _PATIENCE = 0.3
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Advance]:
+def progress(label: str) -> Iterator[Progress]:
     began, bar = time.monotonic(), list[Any]()
     with ExitStack() as stack:
 
@@ -20,9 +20,9 @@ def progress(label: str) -> Iterator[Advance]:
             if not bar and time.monotonic() - began > _PATIENCE and sys.stderr.isatty():
                 from rich.console import Console
                 from rich.markup import escape
-                from rich.progress import Progress
+                from rich.progress import Progress as Bars
 
-                shown = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                shown = stack.enter_context(Bars(console=Console(stderr=True), transient=True))
                 bar.extend((shown, shown.add_task(escape(label))))
             if bar:
                 bar[0].update(bar[1], completed=done, total=total)

@@ -11,11 +11,12 @@ import numpy as np
 from bayeside import checks
 from bayeside.design import simulation, specification, truths
 from bayeside.design.rules import one
-from bayeside.design.simulation import AdaptiveCalibration, Progress, Simulation
+from bayeside.design.simulation import AdaptiveCalibration, Simulation
 from bayeside.distributions import Beta, Distribution, Flat, Normal
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.numerics.arrays import Array
+from bayeside.progress import Progress
 
 MAX_ARMS = 10
 MAX_TRIALS = 10**8

@@ -14,6 +14,7 @@ from bayeside.design.cohort import ENDINGS, Tally
 from bayeside.display import Displayable
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
+from bayeside.progress import Progress
 
 if TYPE_CHECKING:
     from bayeside.design.adaptive import AdaptiveTrial
@@ -22,8 +23,6 @@ CHUNK = 2500
 """Part of what a seed means: another size would give other, equally valid, numbers."""
 _IN_FLIGHT = 512
 _CALIBRATION_ROUNDS = 14
-
-Progress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True)

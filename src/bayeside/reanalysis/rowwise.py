@@ -16,6 +16,7 @@ from bayeside.inference.posterior import from_arms
 from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.explained import own_measure
+from bayeside.progress import Progress
 from bayeside.tables.layouts import PRINTED
 from bayeside.tables.recognition import Group, Recognised
 
@@ -68,7 +69,7 @@ class Sorter:
     problems: dict[int, str]
     cautions: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
-    def parts(self, group: Group, progress: Callable[[float, float], None] | None = None) -> Iterator[Part]:
+    def parts(self, group: Group, progress: Progress | None = None) -> Iterator[Part]:
         size = _CHUNK_OF_ARMS if group.layout.measures and not group.layout.one_arm else _CHUNK
         for start in range(0, len(group.rows), size):
             rows = group.rows[start : start + size]

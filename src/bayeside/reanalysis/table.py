@@ -1,7 +1,7 @@
 """Every row of a table of results, analysed as the single commands would."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from bayeside.inference import Posterior
 from bayeside.inference.arm_priors import Priors
 from bayeside.inference.noninferiority import Margin
 from bayeside.numerics.arrays import Array
+from bayeside.progress import Progress
 from bayeside.reanalysis.rowwise import Sorter, posterior_under, unsuited
 from bayeside.tables import limits, writing
 from bayeside.tables.cells import key
@@ -124,7 +125,7 @@ def batch(
     sheet: str | int | None = None,
     decimal: str | None = None,
     out: str | os.PathLike[str] | None = None,
-    progress: Callable[[float, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
     """How probable is an effect that matters, in each row of this table? Rows are analysed apart, with no pooling.
 
@@ -155,7 +156,7 @@ def reanalyse(
     columns: Columns = None,
     decimal: str | None = None,
     out: Path | None = None,
-    progress: Callable[[float, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Reanalysis:
     """Whatever would stop the answers from being saved is refused before any is computed."""
     origin, rows, width = Origin.of(cells), len(cells), cells.shape[1] + len(asked.headers) + 1
@@ -187,9 +188,7 @@ def reanalyse(
     return result
 
 
-def _analysed(
-    sorter: Sorter, asked: Asked, rows: int, progress: Callable[[float, float], None] | None
-) -> tuple[Array, Any, list[Posterior]]:
+def _analysed(sorter: Sorter, asked: Asked, rows: int, progress: Progress | None) -> tuple[Array, Any, list[Posterior]]:
     """The answers, each row's measure, and an example of each kind of row."""
     found, priors = sorter.found, sorter.priors
     # Printed text gives up its measures only when it is read, so all of it is read before any row is analysed.

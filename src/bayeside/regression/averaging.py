@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bayeside.numerics.arrays import Array, Index, quiet
-from bayeside.regression.density import DRAWS, PATIENTS, Progress
+from bayeside.progress import Progress
+from bayeside.regression.density import DRAWS, PATIENTS
 from bayeside.regression.families import Expectation
 from bayeside.regression.model import Model
 

@@ -1,6 +1,5 @@
 """The one log posterior density that the mode search, importance sampling and NUTS all use."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,13 +8,12 @@ import numpy as np
 from bayeside.distributions import Beta, Distribution, Normal
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
+from bayeside.progress import Progress
 from bayeside.regression.families import Family
 from bayeside.regression.model import Model
 
 PATIENTS, DRAWS = 512, 64
 """The size of a block of the linear predictor, which then stays in the processor's cache."""
-
-Progress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from bayeside.distributions import Distribution, Draws
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array, Index, quiet
+from bayeside.progress import Progress
 from bayeside.regression.averaging import standardised
 from bayeside.regression.covariates import outside_domain
-from bayeside.regression.density import Progress
 from bayeside.regression.families import refuse_at
 from bayeside.regression.model import Model
 from bayeside.regression.sampling import Sample

@@ -15,10 +15,10 @@ from bayeside.errors import InputError
 from bayeside.evidence import Estimate
 from bayeside.numerics.arrays import Array
 from bayeside.priors.standard import cochrane, neutral
+from bayeside.progress import Progress
 from bayeside.regression import checking, effects, prediction
 from bayeside.regression.cautions import cautions
 from bayeside.regression.comparison import LeaveOneOut, leave_one_out
-from bayeside.regression.density import Progress
 from bayeside.regression.effects import Arms, Community, Effect, Subgroups
 from bayeside.regression.model import Model, build
 from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings, generator, reweighted, sample

@@ -9,7 +9,8 @@ from scipy import special
 
 from bayeside.distributions.draws import arviz
 from bayeside.numerics.arrays import Array, log_sum, quiet
-from bayeside.regression.density import Density, Progress
+from bayeside.progress import Progress
+from bayeside.regression.density import Density
 from bayeside.regression.laplace import Peak, aligned
 from bayeside.regression.nested import Nested, without_clusters
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from bayeside.numerics.arrays import Array, Index, log_sum, quiet
-from bayeside.regression.density import Density, Progress
+from bayeside.progress import Progress
+from bayeside.regression.density import Density
 from bayeside.regression.families import Family
 from bayeside.regression.laplace import Peak, aligned
 

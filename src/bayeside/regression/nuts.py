@@ -10,7 +10,8 @@ import numpy as np
 from bayeside.distributions.draws import arviz
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array, quiet
-from bayeside.regression.density import Density, Progress
+from bayeside.progress import Progress
+from bayeside.regression.density import Density
 from bayeside.regression.importance import matched
 from bayeside.regression.laplace import Peak
 

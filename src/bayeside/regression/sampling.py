@@ -10,7 +10,7 @@ from bayeside.distributions import Draws
 from bayeside.distributions.draws import resampled
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array, Index, quiet
-from bayeside.regression.density import Progress
+from bayeside.progress import Progress
 from bayeside.regression.importance import K_LIMIT, effective, importance_sample, smoothed
 from bayeside.regression.laplace import approximate
 from bayeside.regression.model import Model

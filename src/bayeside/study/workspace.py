@@ -8,10 +8,8 @@ from typing import Protocol
 
 from bayeside.distributions import Distribution, parse_prior
 from bayeside.errors import InputError, suggestion
+from bayeside.progress import Progress, unwatched
 from bayeside.report.document import Grounds
-
-Advance = Callable[[float, float], None]
-"""Told how much is done, and out of how much."""
 
 
 class NamedPrior(Protocol):
@@ -21,8 +19,8 @@ class NamedPrior(Protocol):
 
 
 @contextmanager
-def _unwatched(label: str) -> Iterator[Advance]:
-    yield lambda done, total: None
+def _unwatched(label: str) -> Iterator[Progress]:
+    yield unwatched
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Workspace:
     uploads: Mapping[str, Path] = field(default_factory=dict)
     priors: Mapping[str, NamedPrior] = field(default_factory=dict)
     """A study file's priors, by name."""
-    progress: Callable[[str], AbstractContextManager[Advance]] = _unwatched
+    progress: Callable[[str], AbstractContextManager[Progress]] = _unwatched
     opened: dict[str, Path] = field(default_factory=dict)
     """Every file read so far, for a report's checksums."""
     consulted: dict[Grounds, Distribution] = field(default_factory=dict)

@@ -14,6 +14,7 @@ from bayeside.design.truths import Truth
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array
+from bayeside.progress import Progress, unwatched
 from bayeside.report.design import operating, planning, wording
 from bayeside.report.design.boundaries import describe_boundaries
 from bayeside.report.design.wording import amount, value
@@ -36,7 +37,7 @@ def describe_trial(
     assurance: float | None = None,
     alpha: float | None = None,
     level: float = 0.95,
-    progress: Callable[[float, float], None] = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> Document:
     """The whole design, under the truths and targets that `Trial.recommend` takes."""
     asked = np.size(effect) or np.size(drift) or design_priors or power or assurance or alpha
@@ -55,9 +56,7 @@ def describe_trial(
 
 
 @describer.register
-def describe_design(
-    design: Recommendation, *, level: float = 0.95, progress: Callable[[float, float], None] = lambda done, total: None
-) -> Document:
+def describe_design(design: Recommendation, *, level: float = 0.95, progress: Progress = unwatched) -> Document:
     """Every part is computed from the recommended trial; the first guess is not known here."""
     trial, control = design.trial, design.control
     nulls = [rule.value for rule in trial.claims]

@@ -1,11 +1,12 @@
 """What is learnt by running a meta-analysis again: on some of its studies, or under a rival hypothesis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bayeside.evidence import MEASURES
 from bayeside.meta import MetaAnalysis
 from bayeside.meta.analysis import Factor
+from bayeside.progress import Progress
 from bayeside.report import words
 from bayeside.report.distributions import Reading
 from bayeside.report.document import Document, Note, Table
@@ -14,9 +15,7 @@ from bayeside.report.meta import parts
 from bayeside.report.question import Question
 
 
-def with_repeats(
-    document: Document, m: MetaAnalysis, cumulative: bool, level: float, advance: Callable[[float, float], None]
-) -> Document:
+def with_repeats(document: Document, m: MetaAnalysis, cumulative: bool, level: float, advance: Progress) -> Document:
     """The document with the cumulative analysis, or else with each study left out in turn."""
     key, title, lead = (
         ("cumulative", "Cumulative", "+") if cumulative else ("leave_one_out", "Leave one out", "Without")
