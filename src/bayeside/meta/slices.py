@@ -13,7 +13,7 @@ from bayeside.distributions.transformed import Transformed
 from bayeside.meta.normal import Linear
 from bayeside.meta.studies import BLOCK, Stack, Studies
 from bayeside.numerics.arrays import Array, Index, Values, log_sum, quiet
-from bayeside.numerics.gauss import Hazards, log_blur
+from bayeside.numerics.gauss import Irregularities, log_convolution
 from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.maps import EXP, EXPIT
 from bayeside.numerics.quadrature import Landmarks, log_integral
@@ -84,10 +84,10 @@ class Slices:
         return self.table.peaks(lambda u, row: self.prior.axis_log(u))
 
     @cached_property
-    def _hazards(self) -> Hazards | None:
+    def _irregularities(self) -> Irregularities | None:
         if log_concave(self.prior):
-            return None if self.studies.concave else Hazards()
-        return Hazards(self.prior.axis_landmarks, corners=not _smooth(self.prior))
+            return None if self.studies.concave else Irregularities()
+        return Irregularities(self.prior.axis_landmarks, corners=not _smooth(self.prior))
 
     def _log_joint(self, u: Array, row: Index) -> Array:
         return np.asarray(self.table(u, row) + self.prior.axis_log(u))
@@ -137,15 +137,15 @@ class Slices:
 
         def log_f(u: Array) -> Array:
             row = np.repeat(np.arange(count), len(u))
-            logs = log_blur(
+            logs = log_convolution(
                 lambda mean, i: table(mean, row[i]) + self.prior.axis_log(mean),
                 np.tile(u, count),
                 self.tau[row],
                 peaks.take(row),
-                self._hazards,
+                self._irregularities,
                 self.prior.axis_bounds,
                 log_shares,
-                quick=self._hazards is None,
+                quick=self._irregularities is None,
             )
             return np.asarray(log_sum(logs.reshape(count, -1) + offsets))
 

@@ -16,7 +16,7 @@ from bayeside.evidence.base import Shaped
 from bayeside.evidence.pooled import as_rows, pooled_likelihood
 from bayeside.meta.normal import log_normal
 from bayeside.numerics.arrays import Array, Index, Values, quiet
-from bayeside.numerics.gauss import Hazards, log_blur
+from bayeside.numerics.gauss import Irregularities, log_convolution
 from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks
 
@@ -56,9 +56,9 @@ class Stack:
             if some.any():
                 result[some] = self.log_marginal(mean[some], tau[some], row[some])
             return np.asarray(result)
-        hazards, peaks = None if self.concave else Hazards(), self.peaks.take(row)
+        irregularities, peaks = None if self.concave else Irregularities(), self.peaks.take(row)
         peaks = Landmarks(peaks.centres + np.zeros(len(row)), peaks.widths + np.zeros(len(row)))
-        return log_blur(lambda u, i: self.log(u, row[i]), mean, tau, peaks, hazards)
+        return log_convolution(lambda u, i: self.log(u, row[i]), mean, tau, peaks, irregularities)
 
 
 @dataclass(frozen=True, eq=False)

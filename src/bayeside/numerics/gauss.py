@@ -28,7 +28,7 @@ _OUTWARD_WEIGHTS = _SPACING * _OUTWARD[1] * (1 + np.exp(-_Y))
 np.empty(2**19)
 
 
-class Hazards(NamedTuple):
+class Irregularities(NamedTuple):
     """What a rule about one peak could miss, in a function that is not log-concave."""
 
     marks: Landmarks = Landmarks.at(np.nan, 1.0)
@@ -71,12 +71,12 @@ def _beside_corner(log_f: Integrand, corner: Array, step: Array, item: Index) ->
 
 
 @quiet
-def log_blur(
+def log_convolution(
     log_f: Integrand,
     mean: Array,
     sd: Array,
     peak: Landmarks,
-    hazards: Hazards | None = None,
+    hazards: Irregularities | None = None,
     bounds: tuple[float, float] = (-np.inf, np.inf),
     log_shares: Callable[[Array], Array] | None = None,
     quick: bool = False,
