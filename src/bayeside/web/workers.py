@@ -8,8 +8,8 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from bayeside.errors import InputError
@@ -51,12 +51,26 @@ def _attempt(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return InputError("bayeside failed on this input through a fault of its own; its terminal has the details")
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A process started here ignores Ctrl-C from birth, and so prints no traceback while it loads its libraries."""
+    if threading.current_thread() is not threading.main_thread():  # no other may set a handler
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 class _Worker:
     def __init__(self, warm_up: Callable[[], object]) -> None:
         context = multiprocessing.get_context("spawn")
         self.connection, far_end = context.Pipe()
         self.process = context.Process(target=_serve, args=(far_end, warm_up), daemon=True)
-        self.process.start()
+        with _deaf_to_interrupts():
+            self.process.start()
         far_end.close()
 
     def stop(self) -> None:
