@@ -84,7 +84,7 @@ def test_tables_dicts_and_mixed_scales_are_taken():
 
 
 def test_regression_with_a_known_heterogeneity_is_weighted_least_squares():
-    r = meta_regression(BCG, "latitude", bs.Uniform(0.29999, 0.30001), measure="RR")
+    r = meta_regression(TRIALS, {"latitude": BCG.latitude}, bs.Uniform(0.29999, 0.30001))
     line, covariance = np.polyfit(BCG.latitude, Y, 1, w=1 / np.hypot(SE, 0.3), cov="unscaled")
     slope, new, at = r.slopes["latitude"], r.prediction({"latitude": 50}).log(), np.array([50, 1])
     assert (slope.mean(), slope.sd()) == pytest.approx((line[0], covariance[0, 0] ** 0.5), rel=1e-6)

@@ -12,12 +12,13 @@ from bayeside import checks
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Evidence
+from bayeside.evidence import MEASURES, Estimate, Evidence
 from bayeside.evidence.pooled import BORROWING_MEASURES
 from bayeside.meta import defaults
 from bayeside.meta.engine import Combination, Fit, Marginal, Target
+from bayeside.meta.small_studies import SmallStudyTest, small_study_test
 from bayeside.meta.sources import gathered
-from bayeside.meta.studies import Studies
+from bayeside.meta.studies import Studies, effective_size, made_log_concave
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, LOG, Map, affine
 
@@ -122,7 +123,7 @@ class Pooled(Displayable):
     def with_default_prior(self) -> Self:
         """The same analysis if no prior had been stated for the mean."""
         prior = defaults.default_prior(self.evidence, self.fit.studies, self.axis)
-        fit = replace(self.fit, prior=_analysed(prior, self.axis))
+        fit = replace(self.fit, prior=on_analysis_scale(prior, self.axis))
         return replace(self, prior=prior, default_priors=self.default_priors | {"prior"}, fit=fit)
 
     def __repr__(self) -> str:
@@ -145,8 +146,45 @@ class MetaAnalysis(Pooled):
 
     @cached_property
     def effect(self) -> Distribution:
-        """The centre of the true effects."""
+        """The centre of the true effects. For subgroups it is the trial's own effect, stratified by subgroup."""
+        return self._headline.mean_effect
+
+    @cached_property
+    def mean_effect(self) -> Distribution:
+        """The centre of the true effects, which for subgroups is that of a population of subgroups like these."""
         return self._marginal(Combination(), f"the pooled {MEASURES[self.measure].label}")
+
+    @cached_property
+    def _headline(self) -> "MetaAnalysis":
+        """The analysis that gives `effect`. A trial's subgroups are all of its patients, not a sample of subgroups."""
+        if not self.subgroups:
+            return self
+        if not self.weighs_by_size:
+            return self.common_effect()
+        sizes = np.array([effective_size(subgroup) for subgroup in self.evidence])
+        each, shares = Studies.of([made_log_concave(subgroup) for subgroup in self.evidence]), sizes / sizes.sum()
+        whole = Estimate(shares @ each.centre, self.measure, se=np.linalg.norm(shares * each.width))
+        return meta_analysis([whole], 0, self.prior)
+
+    @property
+    def weighs_by_size(self) -> bool:
+        """Whether the whole trial's effect is the average of its subgroups' by their sizes.
+
+        A difference must be: by inverse variance, a subgroup at low risk would outweigh a like one at high risk.
+        """
+        sizes_known = not any(isinstance(subgroup, Estimate) for subgroup in self.evidence)
+        return self.subgroups and sizes_known and self.measure in ("RD", "IRD", "MD", "mean")
+
+    @cached_property
+    def small_studies(self) -> SmallStudyTest | None:
+        """Do the small studies disagree with the large? None for subgroups, under ten studies, or studies of one size.
+
+        >>> trials = [Estimate(3 * se, "MD", se=se) for se in (0.1, 0.1, 0.2, 0.3, 0.5, 0.6, 0.8, 0.9, 1, 1.2)]
+        >>> test = meta_analysis(trials).small_studies
+        >>> test.disagree, test.small_are
+        (True, 'higher')
+        """
+        return None if self.subgroups else small_study_test(self.evidence, self.fit.studies)
 
     @cached_property
     def prediction(self) -> Distribution:
@@ -166,7 +204,8 @@ class MetaAnalysis(Pooled):
         null = checks.finite("null", null)
         message = f"null ({{}}) must lie between {measure.low:g} and {measure.high:g}"
         checks.require(measure.low < null < measure.high, message, null)
-        return Factor(self.fit.log_evidence() - self.fit.log_evidence(float(self.axis.inverse()(null))))
+        fit = self._headline.fit
+        return Factor(fit.log_evidence() - fit.log_evidence(float(self.axis.inverse()(null))))
 
     def leave_one_out(self) -> tuple["MetaAnalysis", ...]:
         """The analysis without each study in turn, under the same priors."""
@@ -223,7 +262,7 @@ def meta_analysis(
     if heterogeneity is None:
         heterogeneity = defaults.default_heterogeneity(found, studies, axis)
     tau = defaults.heterogeneity_prior(heterogeneity, found[0].measure)
-    fit = _proper(Fit(studies, _analysed(prior, axis), tau))
+    fit = _proper(Fit(studies, on_analysis_scale(prior, axis), tau))
     return MetaAnalysis(found, names, axis, prior, tau, left_out, read_as, fit)
 
 
@@ -236,6 +275,9 @@ def shrink_subgroups(
 ) -> MetaAnalysis:
     """What is the effect in each of a trial's subgroups, allowing for chance? No patient may be in two of them.
 
+    `subgroups` is a dict of evidence by label, or a table; the other parameters are those of `meta_analysis`.
+    In the result, `studies` are the subgroups' shrunken effects and `effect` is that of the whole trial.
+
     >>> m = shrink_subgroups({"Men": Estimate(0.6, "HR", se=0.2), "Women": Estimate(1.1, "HR", se=0.3)})
     >>> [round(subgroup.median(), 2) for subgroup in m.studies]
     [0.65, 0.9]
@@ -243,7 +285,7 @@ def shrink_subgroups(
     return replace(meta_analysis(subgroups, heterogeneity, prior, measure=measure), subgroups=True)
 
 
-def _analysed(prior: Distribution, axis: Map) -> Distribution:
+def on_analysis_scale(prior: Distribution, axis: Map) -> Distribution:
     return prior.transform(axis.inverse()).on(IDENTITY)
 
 

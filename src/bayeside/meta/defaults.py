@@ -83,8 +83,11 @@ def heterogeneity_prior(given: object, measure: str) -> Distribution | None:
 
 def default_prior(evidence: Sequence[Evidence], studies: Studies, axis: Map) -> Distribution:
     """Flat, so that it pulls nothing; but where every study has a count of zero that might leave no posterior."""
-    if studies.bounded.any():
-        return Flat().transform(axis)
+    return Flat().transform(axis) if studies.bounded.any() else prior_for_zero_counts(evidence)
+
+
+def prior_for_zero_counts(evidence: Sequence[Evidence]) -> Distribution:
+    """A weak prior, normal on the analysis scale, for studies that do not bound the effect."""
     if evidence[0].measure == "proportion":
         return Normal(0, 5).expit()
     rates = [(study.events + 0.5, study.exposure) for study in evidence if isinstance(study, Rate)]

@@ -15,10 +15,11 @@ from bayeside.distributions import Distribution, Flat, Normal
 from bayeside.distributions.ends import Ends, mapped
 from bayeside.errors import AccuracyError
 from bayeside.meta import tails
+from bayeside.meta.coefficients import Coefficients
 from bayeside.meta.heterogeneity import LogTau, averaged
 from bayeside.meta.normal import Linear, NormalSlices
 from bayeside.meta.slices import TOLERANCE, Slices, approximation, log_concave
-from bayeside.meta.studies import Studies
+from bayeside.meta.studies import BLOCK, Studies
 from bayeside.numerics.arrays import Array, Values, quiet
 from bayeside.numerics.maps import IDENTITY, LOG, Map, affine
 from bayeside.numerics.quadrature import Landmarks
@@ -42,12 +43,18 @@ Target: TypeAlias = Combination | int | Literal["heterogeneity"]
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`tau` is the heterogeneity's prior, or None for a common effect. A `design` needs normal likelihoods."""
+    """`tau` is the heterogeneity's prior, or None for a common effect.
+
+    A regression has a `design` whose first column is ones. It needs log-concave likelihoods, and `prior`, which is
+    then that of the first coefficient, must be normal or flat.
+    """
 
     studies: Studies
     prior: Distribution
     tau: Distribution | None
     design: Array | None = None
+    slope_sd: float = math.inf
+    """The SD of each slope's prior, as a change over the range of its covariate. Infinite for flat priors."""
     depth: float = _NEAR
     far_tails: bool = True
     """Without them a small probability keeps only its absolute accuracy, at a fraction of the cost for counts."""
@@ -62,7 +69,9 @@ class Fit:
         """Minus the log of the smallest probability that keeps its relative accuracy."""
         if self.closed:
             return 700.0
-        return 120.0 if self.studies.normal else 47.0 if len(self.studies) <= _MANY else 24.0
+        if self.studies.normal:
+            return 120.0
+        return 47.0 if len(self.studies) <= _MANY and self.design is None else 24.0
 
     @cached_property
     def deep(self) -> "Fit":
@@ -78,6 +87,22 @@ class Fit:
             return self._linear.given(tau)
         return Slices.of(self.studies, self.prior, tau, self.depth if depth is None else depth, log_weights)
 
+    @property
+    def _regresses_counts(self) -> bool:
+        """Whether it is a regression with no closed form."""
+        return self.design is not None and not self.closed
+
+    def _coefficients(self, tau: Array) -> Coefficients:
+        slope_sds = self.slope_sd / np.ptp(self._linear.design[:, 1:], axis=0)
+        return Coefficients(self.studies, self._linear, slope_sds, tau)
+
+    def _log_masses(self, tau: Array) -> Array:
+        """The log probability of the data at each value of tau."""
+        if not self._regresses_counts:
+            return self._given(tau, depth=0.0).log_mass
+        blocks = np.array_split(tau, min(len(tau), 1 + len(tau) * len(self.studies) // BLOCK))
+        return np.concatenate([self._coefficients(block).log_mass for block in blocks])
+
     def _log_tau(self, mean: float | None = None) -> LogTau:
         """The posterior of log tau, with the mean integrated out or held at a value."""
         assert self.tau is not None
@@ -85,7 +110,7 @@ class Fit:
         spots = np.append(studies.centre, self.prior.axis_landmarks.centres if mean is None else mean)
         finest = float(studies.width.min())
         return LogTau.of(
-            lambda tau: self._given(tau, depth=0.0).log_mass if mean is None else studies.log_likelihood(mean, tau),
+            lambda tau: self._log_masses(tau) if mean is None else studies.log_likelihood(mean, tau),
             self.tau.transform(LOG).on(IDENTITY),
             (finest, max(float(np.nanmax(spots) - np.nanmin(spots)), finest)),
             self.depth,
@@ -104,23 +129,37 @@ class Fit:
         return float(self._rule[1].log_mass[0] if mean is None else self.studies.log_likelihood(mean, 0.0))
 
     @cached_property
-    def _rule(self) -> tuple[Array, NormalSlices | Slices]:
+    def _rule(self) -> tuple[Array, NormalSlices | Slices | Coefficients]:
+        """The log weights of a rule for averaging over tau, and the model at its nodes."""
         if self.tau is None:
-            return np.zeros(1), self._given(np.zeros(1))
+            return np.zeros(1), (self._coefficients if self._regresses_counts else self._given)(np.zeros(1))
         # Each node is costly for counts, and for a single smooth peak the error estimate is far too cautious.
         gentle = not self.closed and self.studies.concave and log_concave(self.prior) and self.depth == _NEAR
-        exact = None if self.closed else self._given
-        return averaged(self.log_tau, self.depth, 2e-4 if gentle else 2e-5, self._linear.given, exact)
+        exact = None if self.closed or self._regresses_counts else self._given
+        log_weights, given = averaged(self.log_tau, self.depth, 2e-4 if gentle else 2e-5, self._linear.given, exact)
+        return log_weights, self._coefficients(given.tau) if self._regresses_counts else given
 
     def posterior(self, target: Target) -> Distribution:
         if target == "heterogeneity":
             return self.log_tau
         log_weights, given = self._rule
         if isinstance(target, int):
-            return self.posterior(Combination()) if self._shared else given.shrunken(log_weights, np.array([target]))
+            return self._own_effect(target)
         if isinstance(given, NormalSlices):
             return given.combination(log_weights, np.array(target.weights), target.new_study)
-        return given.prediction(log_weights) if target.new_study and not self._shared else given.effect(log_weights)
+        if isinstance(given, Coefficients):
+            given = given.along(np.array(target.weights), log_weights, self.depth)
+        return given.prediction(log_weights) if target.new_study and self.tau is not None else given.effect(log_weights)
+
+    def _own_effect(self, study: int) -> Distribution:
+        log_weights, given = self._rule
+        if self._shared:
+            return self.posterior(Combination())
+        if isinstance(given, Coefficients):
+            given = given.fitted(study, log_weights, self.depth)
+            if self.tau is None:
+                return given.effect(log_weights)
+        return given.shrunken(log_weights, np.array([study]))
 
     @property
     def _shared(self) -> bool:

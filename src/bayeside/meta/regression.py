@@ -11,10 +11,11 @@ import numpy as np
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import Estimate, Proportion
-from bayeside.meta.analysis import Pooled, meta_analysis
+from bayeside.meta import defaults
+from bayeside.meta.analysis import Pooled, meta_analysis, on_analysis_scale
 from bayeside.meta.engine import Combination, Marginal
 from bayeside.meta.sources import gathered
+from bayeside.meta.studies import Studies, made_log_concave
 from bayeside.numerics.arrays import Array
 from bayeside.numerics.maps import IDENTITY
 
@@ -56,7 +57,7 @@ class MetaRegression(Pooled):
 
 def meta_regression(
     evidence: Any,
-    covariates: Mapping[str, Sequence[Any]] | Sequence[str] | str,
+    covariates: Mapping[str, Sequence[Any] | Mapping[str, Any]] | Sequence[str] | str,
     heterogeneity: Distribution | str | float | None = None,
     *,
     measure: str | None = None,
@@ -64,33 +65,59 @@ def meta_regression(
 ) -> MetaRegression:
     """Does the effect vary with a feature of the studies? It is taken as linear on the analysis scale.
 
-    Each study enters as its normal estimate, and the coefficients have flat priors. `covariates` gives each one's
-    values by name, or names columns of the table. Words become contrasts with the first study's.
+    evidence: a list of studies, a dict of them by label, or a table or its path.
+    covariates: each one's values by name, or the names of columns of the table. A list is in the studies' order; a
+        dict or a pandas Series is matched to the studies by label. Words become contrasts with the first study's.
+    heterogeneity: a prior for the SD that the covariates leave, "Turner", "Rhodes", or 0 for none.
+    measure: the measure of effect, if a table leaves it open.
+    labels: the studies' names.
+
+    Counts keep the likelihood that they have in `meta_analysis`. The coefficients have flat priors, unless counts of
+    zero would then leave one unbounded.
 
     >>> trials = [Estimate(y, "MD", se=0.5) for y in (1.0, 2.1, 2.9, 4.0)]
     >>> round(meta_regression(trials, {"dose": [10, 20, 30, 40]}).slopes["dose"].median(), 3)
     0.098
     """
     if not isinstance(covariates, Mapping):
-        evidence, covariates = _from_table(
-            evidence, [covariates] if isinstance(covariates, str) else covariates, measure
-        )
+        headers = [covariates] if isinstance(covariates, str) else covariates
+        evidence, covariates = _from_table(evidence, headers, measure)
+    row_labels = _row_labels(evidence)
     found, names, read_as = gathered(evidence, measure, labels)
-    estimates = [study.estimate("logit" if isinstance(study, Proportion) else None) for study in found]
-    normal = [Estimate(e.value, e.measure, se=e.se, scale=e.scale) if e.skewed else e for e in estimates]
-    columns = {k: v for name, values in covariates.items() for k, v in _columns(str(name), values, len(found)).items()}
+    columns: dict[str, Array] = {}
+    for name, given in covariates.items():
+        columns |= _columns(str(name), _in_order(str(name), given, names, row_labels), names)
+    design = _design(columns)
+    plain = meta_analysis(found, heterogeneity, labels=names)
+    fit, prior = replace(plain.fit, design=design), plain.prior
+    if not fit.studies.concave:
+        fit = replace(fit, studies=Studies.of([made_log_concave(study) for study in plain.evidence]))
+    if not _identifies(design[fit.studies.bounded]):
+        prior = defaults.prior_for_zero_counts(found)
+        analysed = on_analysis_scale(prior, plain.axis)
+        fit = replace(fit, prior=analysed, slope_sd=analysed.sd())
+    contrasts = frozenset(columns) - set(map(str, covariates))
+    settings = plain.axis, prior, plain.heterogeneity_prior, plain.default_priors
+    return MetaRegression(plain.evidence, names, *settings, read_as, fit, columns, contrasts)
+
+
+def _design(columns: Mapping[str, Array]) -> Array:
+    """A column of ones, then each covariate standardised."""
     message = f"there are {{}} covariates; a meta-regression takes from 1 to {MAX_COVARIATES}"
     checks.require(0 < len(columns) <= MAX_COVARIATES, message, len(columns))
-    design = np.column_stack([np.ones(len(found)), *((x - x.mean()) / x.std() for x in columns.values())])
-    if np.linalg.matrix_rank(design, rtol=1e-5) <= len(columns):
+    standardised = np.column_stack([(x - x.mean()) / x.std() for x in columns.values()])
+    design = np.column_stack([np.ones(len(standardised)), standardised])
+    if not _identifies(design):
         raise InputError(
-            f"{len(found)} studies cannot tell apart the effects of {', '.join(columns)}; leave a covariate out"
+            f"{len(design)} studies cannot tell apart the effects of {', '.join(columns)}; leave a covariate out"
         )
-    m = meta_analysis(normal, heterogeneity, labels=names)
-    fit, contrasts = replace(m.fit, design=design), frozenset(columns) - set(map(str, covariates))
-    return MetaRegression(
-        m.evidence, names, m.axis, m.prior, m.heterogeneity_prior, m.default_priors, read_as, fit, columns, contrasts
-    )
+    return design
+
+
+def _identifies(design: Array) -> bool:
+    """Whether these rows determine every coefficient."""
+    count, coefficients = design.shape
+    return count >= coefficients and bool(np.linalg.matrix_rank(design, rtol=1e-5) == coefficients)
 
 
 def _from_table(source: Any, names: Sequence[str], measure: str | None) -> tuple[Any, dict[str, Any]]:
@@ -107,11 +134,38 @@ def _from_table(source: Any, names: Sequence[str], measure: str | None) -> tuple
     return source, columns
 
 
-def _columns(name: str, given: Any, count: int) -> dict[str, Array]:
+def _row_labels(evidence: object) -> list[object] | None:
+    """The index of a frame of studies, which the Series that are taken from that frame share."""
+    return list(evidence.index) if hasattr(evidence, "columns") and hasattr(evidence, "index") else None
+
+
+def _in_order(name: str, given: Any, labels: Sequence[str], row_labels: list[object] | None) -> list[object]:
+    """A covariate's values in the order of the studies. Values that carry labels are matched by those."""
+    if not hasattr(given, "items"):
+        return list(given) if np.ndim(given) == 1 else []
+    keys, values = [key for key, _ in given.items()], [value for _, value in given.items()]
+    wanted, by_label = list(labels), dict(zip(map(str, keys), values, strict=True))
+    if keys == row_labels or list(map(str, keys)) == wanted:
+        return values
+    if row_labels is not None and len(row_labels) == len(labels) and set(row_labels) <= set(keys):
+        wanted = list(map(str, row_labels))
+    elif not isinstance(given, Mapping) and keys == list(range(len(keys))) and not by_label.keys() & set(labels):
+        return values  # pandas' default index is no label, and these rows have not been reordered
+    if len(by_label) < len(keys) or len(set(wanted)) < len(wanted):
+        raise InputError(f"covariate {name!r} cannot be matched to the studies, since a label is used twice")
+    for label in wanted:
+        if label not in by_label:
+            raise InputError(
+                f"covariate {name!r} has no value labelled {label!r:.60}; label its values as the studies are "
+                "labelled, or give a list in the studies' order"
+            )
+    return [by_label[label] for label in wanted]
+
+
+def _columns(name: str, values: list[object], labels: Sequence[str]) -> dict[str, Array]:
     """A covariate's numbers, or an indicator for each of its words but the first."""
-    values = list(given) if np.ndim(given) == 1 else []
-    if len(values) != count:
-        raise InputError(f"covariate {name!r} has {len(values)} values for {count} studies")
+    if len(values) != len(labels):
+        raise InputError(f"covariate {name!r} has {len(values)} values for {len(labels)} studies")
     for i, value in enumerate(values, 1):
         if value is None or repr(value) == "<NA>" or value != value:
             raise InputError(f"covariate {name!r} has no value for study {i}; fill it in, or leave the study out")

@@ -1,5 +1,6 @@
 """The studies' likelihoods on one analysis scale, with like studies stacked so that they are worked together."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -128,6 +129,20 @@ class Studies:
         return (self.decay > 0).any(axis=(0, 1))
 
     @quiet
+    def log_each(self, mean: Array, tau: Array, study: Index) -> Array:
+        """The log likelihoods of these studies, each at its own mean and heterogeneity. The three broadcast."""
+        shape = np.broadcast_shapes(mean.shape, tau.shape, study.shape)
+        mean, tau = (np.broadcast_to(part, shape).ravel() for part in (mean, tau))
+        study = np.broadcast_to(study, shape).ravel()
+        found = np.empty(len(mean))
+        for number, stack in enumerate(self.stacks):
+            members = np.flatnonzero(self.stack[study] == number)
+            for first in range(0, len(members), BLOCK):
+                i = members[first : first + BLOCK]
+                found[i] = stack.log_marginal(mean[i], tau[i], self.row[study[i]])
+        return found.reshape(shape)
+
+    @quiet
     def log_likelihood(self, mean: Values, tau: Values) -> Array:
         """Of the mean and the heterogeneity, with every study's own effect integrated out."""
         shape = np.broadcast_shapes(np.shape(mean), np.shape(tau))
@@ -138,6 +153,25 @@ class Studies:
                 study, point = np.divmod(np.arange(first, min(first + BLOCK, pairs)), len(mean))
                 np.add.at(total, point, stack.log_marginal(mean[point], tau[point], rows[study]))
         return total.reshape(shape)
+
+
+def made_log_concave(study: Evidence) -> Evidence:
+    """Means, whose likelihoods have heavy tails, and skewed estimates become the normal whose interval is as wide."""
+    if isinstance(study, Estimate):
+        return Estimate(study.value, study.measure, se=study.se, scale=study.scale) if study.skewed else study
+    if study.measure not in ("mean", "MD"):
+        return study
+    return Estimate(study.estimate().value, study.measure, ci=study.confidence_interval())
+
+
+def effective_size(study: Evidence) -> float:
+    """The patients or person-time of one arm, or n₁n₀ / (n₁ + n₀) of two. An estimate has none."""
+    match study:
+        case Comparison(treated=treated, control=control):
+            return 1 / (1 / effective_size(treated) + 1 / effective_size(control))
+        case Rate(exposure=size) | Proportion(n=size) | Mean(n=size):
+            return float(size)
+    return math.nan
 
 
 def _form(study: Evidence) -> object:

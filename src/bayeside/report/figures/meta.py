@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from numpy.polynomial import chebyshev
 
 from bayeside.distributions import Distribution
 from bayeside.evidence import MEASURES, Measure
-from bayeside.meta import FittedMixture, MetaRegression
+from bayeside.meta import FittedMixture, MetaAnalysis, MetaRegression
+from bayeside.numerics.arrays import Array
 from bayeside.report import words
 from bayeside.report.distributions import Reading
 from bayeside.report.figures import style
@@ -18,6 +20,7 @@ from bayeside.report.meta.parts import Line, cell
 from bayeside.report.words import Units
 
 _LONGEST_LABEL = 32
+_KNOTS = 11
 
 
 def forest(axes: Axes, lines: Sequence[Line], units: Units, level: float, heading: str) -> None:
@@ -120,10 +123,42 @@ def mixture(axes: Axes, fit: FittedMixture, measure: Measure, robust: Distributi
     style.legend_below(axes, 4)
 
 
+def funnel(axes: Axes, m: MetaAnalysis, units: Units) -> None:
+    """Large studies are at the top, as is usual."""
+    test, measure = m.small_studies, units.measure
+    assert test is not None
+    centres, pooled = m.fit.studies.centre[test.studies], m.effect.median()
+    axes.scatter(m.axis(centres), test.imprecision, 28, facecolors="none", edgecolors=style.INK, label="Studies")
+    axes.axvline(pooled, label="Pooled value", **style.line(0))
+    shown = [*m.axis(centres), pooled]
+    if measure.null is not None:
+        axes.axvline(measure.null, color=style.GREY, linewidth=0.8)
+        shown.append(measure.null)
+    low, high = m.axis.inverse()(np.array([min(shown), max(shown)]))
+    room = (high - low) / 12 or m.fit.studies.width.max()
+    style.measure_axis(axes, units, m.axis(low - room), m.axis(high + room), measure.is_ratio)
+    axes.set_ylim(1.08 * test.imprecision.max(), 0)
+    axes.set_ylabel("Imprecision (largest studies at the top)")
+    verdict = "disagree with" if test.disagree else "are not shown to differ from"
+    axes.set_title(f"The small studies {verdict} the large ones")
+    style.legend_below(axes)
+
+
+def _band(m: MetaRegression, name: str, level: float) -> tuple[Array, Array]:
+    """Values of a covariate, and the mean effect's lower limit, median and upper limit at each.
+
+    A posterior from counts is costly, so a smooth curve is drawn through a few.
+    """
+    low, high, p = m.covariates[name].min(), m.covariates[name].max(), [(1 - level) / 2, 0.5, (1 + level) / 2]
+    knots, z = chebyshev.chebpts2(_KNOTS), np.linspace(-1, 1, 61)
+    limits = [m.effect({name: at}).axis_quantile(np.array(p), False) for at in np.interp(knots, (-1, 1), (low, high))]
+    curves = chebyshev.chebval(z, chebyshev.chebfit(knots, limits, _KNOTS - 1))
+    return np.interp(z, (-1, 1), (low, high)), m.axis(curves)
+
+
 def bubbles(axes: Axes, m: MetaRegression, name: str, level: float) -> None:
     values, units, studies = m.covariates[name], Units(MEASURES[m.measure]), m.fit.studies
-    x, p = np.linspace(values.min(), values.max(), 25), [(1 - level) / 2, 0.5, (1 + level) / 2]
-    low, middle, high = np.transpose([m.effect({name: at}).quantile(p) for at in x])
+    x, (low, middle, high) = _band(m, name, level)
     axes.fill_between(x, low, high, color=style.BLUE, alpha=0.15, linewidth=0, label=f"{words.percent(level)} interval")
     axes.plot(x, middle, label="Mean effect", **style.line(0))
     area = 8 + 400 * (studies.width.min() / studies.width) ** 2 / max(len(studies) / 30, 1)

@@ -11,6 +11,7 @@ from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Measure,
 from bayeside.evidence.pooled import BORROWING_MEASURES, compares_counts
 from bayeside.meta.analysis import Pooled
 from bayeside.meta.defaults import EMPIRICAL, patient_sd
+from bayeside.meta.studies import made_log_concave
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
 from bayeside.report import words
 from bayeside.report.distributions import Reading
@@ -93,10 +94,11 @@ def study_lines(m: Pooled, level: float) -> list[Line]:
         return []
     shrunken = m.study_quantiles([(1 - level) / 2, 0.5, (1 + level) / 2]).tolist()
     parts = zip(m.labels, shrunken, m.evidence, strict=True)
-    return [Line(label, (low, mid, high), _observed(study, level)) for label, (low, mid, high), study in parts]
+    return [Line(label, (low, mid, high), observed(study, level)) for label, (low, mid, high), study in parts]
 
 
-def _observed(study: Evidence, level: float) -> Span | None:
+def observed(study: Evidence, level: float) -> Span | None:
+    """The conventional estimate and interval, if the study has one."""
     if isinstance(study, Comparison) and study.silent:
         return None
     estimate = study.estimate("logit" if isinstance(study, Proportion) else None)
@@ -160,6 +162,8 @@ def _priors(m: Pooled) -> str:
         return f"{prior_name(prior)}{' (the default)' * (key in m.default_priors)}"
 
     text = f"The prior for {mean_in_words(m)} is {stated('prior', m.prior)}."
+    if m.fit.design is not None:
+        text += f" {_slope_priors(m)}"
     if (tau := m.heterogeneity_prior) is None:
         return text
     origin = f", the overall empirical prior of {source(m)} et al. (2015)" if source(m) else ""
@@ -168,6 +172,15 @@ def _priors(m: Pooled) -> str:
     return (
         f"{text} The prior for the heterogeneity, the SD of the true {scale_in_words(m)} between {nouns(m)[1]}, is "
         f"{stated('heterogeneity', tau)}{origin}; it gives 95% to values below {words.figures(tau.quantile(0.95), 2)}."
+    )
+
+
+def _slope_priors(m: Pooled) -> str:
+    if math.isinf(m.fit.slope_sd):
+        return "The slopes have flat priors."
+    return (
+        "Counts of zero would leave a slope unbounded under a flat prior, so the change in the "
+        f"{scale_in_words(m)} over each covariate's range has the prior Normal(0, {m.fit.slope_sd:.3g})."
     )
 
 
@@ -187,8 +200,11 @@ def _likelihood_in_words(study: Evidence) -> str:
 
 def _method(m: Pooled) -> str:
     one, many = nouns(m)
-    forms = dict.fromkeys(_likelihood_in_words(study) for study in m.evidence)
-    centre = "a linear function of the covariates, whose slopes have flat priors" if m.fit.design is not None else None
+    regression = m.fit.design is not None
+    forms = dict.fromkeys(
+        _likelihood_in_words(made_log_concave(study) if regression else study) for study in m.evidence
+    )
+    centre = "a linear function of the covariates" if regression else None
     if m.heterogeneity_prior is None:
         model = f"The true {scale_in_words(m)} is {centre or f'the same in all {many}'}."
     else:
@@ -197,6 +213,12 @@ def _method(m: Pooled) -> str:
 
 
 def _accuracy(m: Pooled) -> str:
+    if m.fit.design is not None and not m.fit.closed:
+        error = "1e-4" if m.fit.design.shape[1] <= 3 else "0.005"
+        return (
+            "The posterior is computed by adaptive Gauss-Hermite quadrature, without simulation. "
+            f"Probabilities for the effect and the slopes are accurate to about {error}."
+        )
     return (
         "The posterior is computed by adaptive quadrature, without simulation. Probabilities are accurate to about "
         f"1e-6, and small ones to about 1e-4 of their size down to 1e-{round(m.fit.far_depth / math.log(10), -1):.0f}."
@@ -210,6 +232,8 @@ def _cautions(m: Pooled) -> list[str]:
     found = found if len(found) <= 5 else [*found[:4], f"{len(found) - 4:,} more such cautions are not listed."]
     if not m.fit.studies.dies_away.all():
         found.append(f"Because of counts of zero no {one} bounds the effect on one side, where the prior decides.")
+    elif math.isfinite(m.fit.slope_sd):
+        found.append("Because of counts of zero the studies may not bound every slope; where not, the prior decides.")
     if m.heterogeneity_prior is None:
         return found
     if informative - (1 if m.fit.design is None else m.fit.design.shape[1]) < 4:

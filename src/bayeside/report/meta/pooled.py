@@ -9,10 +9,12 @@ from bayeside.meta import MetaAnalysis, MetaRegression
 from bayeside.numerics.maps import EXP, IDENTITY
 from bayeside.report import words
 from bayeside.report.distributions import Reading
-from bayeside.report.document import Document, Figure, drawing
+from bayeside.report.document import Document, Figure, Note, drawing
 from bayeside.report.meta import parts
 from bayeside.report.meta.checks import checked
 from bayeside.report.meta.parts import Line
+from bayeside.report.meta.small_studies import disagreement, with_small_studies
+from bayeside.report.meta.subgroups import subgroups_sentence, with_subgroup_probabilities
 from bayeside.report.present import describer
 from bayeside.report.question import Question
 from bayeside.report.words import chance
@@ -26,34 +28,60 @@ def pooled_question(options: dict[str, Any]) -> Question:
 
 @describer.register
 def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
-    question, measure, (one, many) = pooled_question(options), MEASURES[m.measure], parts.nouns(m)
-    effect, level, common = Reading(m.effect, measure, question), question.level, m.heterogeneity_prior is None
-    spread, studies = parts.spread_readings(m, level), parts.study_lines(m, level)
-    main = "Common effect" if common else f"Mean of the {many}"
+    question, measure = pooled_question(options), MEASURES[m.measure]
+    effect = Reading(m.effect, measure, question)
+    spread, studies = parts.spread_readings(m, question.level), parts.study_lines(m, question.level)
+    if m.subgroups:
+        document = parts.completed(_subgroups(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = with_subgroup_probabilities(document, m, effect)
+    else:
+        document = parts.completed(_review(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = with_small_studies(document, m, effect.units)
+    return checked(document, m, effect)
+
+
+def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+    measure, level, common = effect.measure, effect.question.level, m.heterogeneity_prior is None
+    main = "Common effect" if common else "Mean of the studies"
+    opening = f"Across {parts.counted(m)}, " + ("taken to share one true value, " if common else "")
+    sentences = [effect.sentence(opening), disagreement(m, effect.units, level)]
     readings, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
-    answer = effect.sentence(f"Across {parts.counted(m)}, {'taken to share one true value, ' * common}")
-    data, beside, cautions = {"level": level, "effect": parts.summary(effect)}, {}, []
-    if not common and not m.subgroups:
-        readings["A new study"] = new = Reading(m.prediction, measure, question)
+    data = {"level": level, "effect": parts.summary(effect)}
+    beside, cautions = {}, []
+    if not common:
+        new = Reading(m.prediction, measure, effect.question)
+        low, _, high = new.quantiles
+        readings["A new study"], data["prediction"] = new, parts.summary(new)
         lines.append(Line("A new study", new.quantiles, kind="prediction"))
-        span = new.units.prose(new.units.span(*new.quantiles[::2]))
-        answer += (
-            f" In a new study the true {measure.label} lies, with probability {words.percent(level)}, from {span}."
+        sentences.append(
+            f"In a new study the true {measure.label} lies, with probability {words.percent(level)}, "
+            f"from {new.units.prose(new.units.span(low, high))}."
         )
-        data["prediction"] = parts.summary(new)
         beside = {f"New study: P({side})": [chance(getattr(c, side)) for c in new.cuts] for side in ("below", "above")}
-        if new.quantiles[0] < measure.low or new.quantiles[2] > measure.high:
+        if low < measure.low or high > measure.high:
             cautions.append(f"The prediction reaches impossible values of the {measure.label}; pool on another scale.")
-    if m.subgroups and studies and not common:
-        least, most = (pick(studies, key=lambda line: line.posterior[1]) for pick in (min, max))
-        ends = (f"{parts.cell(line.posterior, effect.units)} in {line.label}" for line in (least, most))
-        answer += effect.units.prose(f" After shrinkage the subgroups range from {' to '.join(ends)}.")
-    caption = f"Each {one}'s observed and shrunken {measure.label}, and the pooled result."
-    figures = [parts.forest("forest", caption, lines, effect.units, level, "" if common else "Shrunken")]
     tables = [parts.posterior_table(readings | spread, level), *effect.thresholds_table(beside)]
-    title = "Subgroups" if m.subgroups else "Meta-analysis"
-    document = Document(title, answer, tables, (), cautions, [*figures, *effect.figures()], data)
-    return checked(parts.completed(document, m, studies, effect.units, spread), m, effect)
+    answer = " ".join(sentence for sentence in sentences if sentence)
+    return Document("Meta-analysis", answer, tables, (), cautions, _figures(m, effect, lines), data)
+
+
+def _subgroups(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+    level, main = effect.question.level, "The whole trial"
+    answer = effect.sentence(f"In the whole trial, over its {parts.counted(m)}, ")
+    data = {"level": level, "effect": parts.summary(effect)}
+    if studies and m.heterogeneity_prior is not None:
+        answer += f" {subgroups_sentence(m, effect)}"
+    tables = [parts.posterior_table({main: effect} | spread, level), *effect.thresholds_table()]
+    figures = _figures(m, effect, [*studies, Line(main, effect.quantiles, kind="summary")])
+    whole = "the average of its subgroups', by their sizes" if m.weighs_by_size else "the one common to its subgroups"
+    notes = [Note("Method", f"The whole trial's effect is {whole}; the model below gives each subgroup's own.")]
+    return Document("Subgroups", answer, tables, notes, (), figures, data)
+
+
+def _figures(m: MetaAnalysis, effect: Reading, lines: list[Line]) -> list[Figure]:
+    caption = f"Each {parts.nouns(m)[0]}'s observed and shrunken {effect.measure.label}, and the pooled result."
+    heading = "" if m.heterogeneity_prior is None else "Shrunken"
+    return [parts.forest("forest", caption, lines, effect.units, effect.question.level, heading), *effect.figures()]
 
 
 def slope_readings(m: MetaRegression, level: float) -> dict[str, Reading]:

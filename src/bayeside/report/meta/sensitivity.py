@@ -14,6 +14,7 @@ from bayeside.report.document import Document, Note, Table
 from bayeside.report.inference import prior_name
 from bayeside.report.meta import parts
 from bayeside.report.meta.pooled import pooled_question, slope_readings
+from bayeside.report.meta.subgroups import MOST_NAMED, subgroup_readings
 from bayeside.report.present import describer
 from bayeside.report.question import Question
 from bayeside.report.words import chance
@@ -38,6 +39,8 @@ def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Docume
     own, level = next(iter(result.analyses.values())), question.level
     effects = {name: readings["effect"] for name, (readings, _) in found.items()}
     first, mean = next(iter(effects.values())), parts.mean_in_words(own)
+    if isinstance(own, MetaAnalysis) and own.subgroups:
+        mean = f"the whole trial's {MEASURES[own.measure].label}"
     units, sides = first.units, [first.side(cut) for cut in first.cuts[:_MOST_THRESHOLDS]]
     chances = {
         f"{side} {units.exact(first.cuts[i].threshold)}": [getattr(r.cuts[i], side) for r in effects.values()]
@@ -81,7 +84,11 @@ def _summarised(m: Pooled, question: Question) -> tuple[dict[str, Reading], dict
         slopes = slope_readings(m, question.level)
         readings |= {f"Slope of {name}": reading for name, reading in slopes.items()}
         data["slopes"] = {name: parts.summary(reading) for name, reading in slopes.items()}
-    elif tau is not None and not m.subgroups:
+    elif m.subgroups:  # the whole trial's effect owes nothing to the heterogeneity's prior; the subgroups' do
+        subgroups = subgroup_readings(m, question) if len(m.labels) <= MOST_NAMED else []
+        readings |= {f"In {label}": reading for label, reading in subgroups}
+        data["subgroups"] = [{"label": label, **parts.summary(reading)} for label, reading in subgroups]
+    elif tau is not None:
         readings["A new study"] = Reading(m.prediction, measure, question)
         data["prediction"] = parts.summary(readings["A new study"])
     if tau is not None:
