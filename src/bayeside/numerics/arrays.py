@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 Values: TypeAlias = Any
 """A number, or an array that broadcasts: what comes out has the shape of what went in."""
 

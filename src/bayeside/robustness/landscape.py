@@ -1,11 +1,10 @@
 """A conclusion's probability under every normal prior on a grid of means and SDs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial import legendre
 
 from bayeside import checks
 from bayeside.display import Displayable
@@ -13,6 +12,7 @@ from bayeside.distributions import Normal
 from bayeside.distributions.curve import Curve
 from bayeside.errors import AccuracyError
 from bayeside.evidence import Evidence, Measure
+from bayeside.numerics import panels
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.priors.standard import analysed, effect_measure
 from bayeside.robustness.claims import Claim, typical
@@ -21,7 +21,11 @@ MAX_SIDE = 1000
 ACCURACY = 1e-6
 _MAX_PANELS = 1000
 _BLOCK = 15_000  # terms at once: they then stay in cache
-_NODES, _WEIGHTS = legendre.leggauss(10)
+_PANEL_WIDTH = 9
+"""In SDs of the narrowest posterior. No posterior between the probes can then hide between a panel's nodes."""
+_PROBES = np.linspace(0, 1, 7)
+"""The quantiles of the means and of the SDs whose posteriors choose the panels."""
+_UNDERFLOW = -700.0  # exp is slow below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +81,44 @@ def _centres(means: Sequence[float], measure: Measure) -> Array:
     return np.array([analysed("a prior's mean", x, measure) for x in np.ravel(checks.finite("means", means))])
 
 
+@quiet
 def _on_shared_nodes(likelihood: Curve, centres: Array, spreads: Array, cut: float, below: bool) -> Array:
     """The likelihood may itself be an integral, so all priors share one set of nodes, refined until it suffices."""
-    edges = _edges(likelihood, centres, spreads, cut)
-    probe = [np.quantile(x, np.linspace(0, 1, 7), method="nearest") for x in (centres, spreads)]
-    rule = _rule(likelihood, edges, cut, below)
-    while len(edges) < 4 * _MAX_PANELS:
-        edges = np.sort(np.concatenate([edges, (edges[1:] + edges[:-1]) / 2]))
-        finer = _rule(likelihood, edges, cut, below)
-        if np.abs(_shares(*rule, *probe) - _shares(*finer, *probe)).max() < ACCURACY / 10:
-            return _shares(*rule, centres, spreads)
-        rule = finer
-    raise AccuracyError("the map did not reach its accuracy; its priors are too narrow or too far from the data")
+    probe_centres, probe_spreads = (
+        grid.ravel()[:, None]
+        for grid in np.meshgrid(*(np.quantile(x, _PROBES, method="nearest") for x in (centres, spreads)))
+    )
+    log_likelihood = _remembering(likelihood)
+
+    def posteriors(u: Array, weights: Array) -> Array:
+        logs = log_likelihood(u) - 0.5 * ((u - probe_centres) / probe_spreads) ** 2
+        heights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _UNDERFLOW))
+        return np.asarray(heights / (heights @ weights)[:, None])
+
+    found = panels.refine(posteriors, _edges(likelihood, centres, spreads, cut), ACCURACY / 100)
+    u, weights = panels.nodes(found.occupied())
+    counted = ((u < cut) == below).astype(float)
+    return _shares(u, log_likelihood(u) + np.log(weights), counted, centres, spreads)
+
+
+def _remembering(likelihood: Curve) -> Callable[[Array], Array]:
+    """The log likelihood, computed only once at a node, since most panels outlive a round of refinement."""
+    known: dict[float, float] = {}
+
+    def log_likelihood(u: Array) -> Array:
+        points = u.tolist()
+        fresh = [point for point in points if point not in known]
+        if fresh:
+            known.update(zip(fresh, likelihood.axis_log(np.array(fresh)).tolist(), strict=True))
+        return np.array([known[point] for point in points])
+
+    return log_likelihood
 
 
 def _edges(likelihood: Curve, centres: Array, spreads: Array, cut: float) -> Array:
     """Even panels wherever a posterior can peak, widening beyond, and closing in on any corner of the likelihood."""
     (peak, *corners), widths = (values[:, 0] for values in likelihood.axis_landmarks)
-    step, low, high = 4 * min(widths[0], spreads.min()), min(centres.min(), peak), max(centres.max(), peak)
+    step, low, high = _PANEL_WIDTH * min(widths[0], spreads.min()), min(centres.min(), peak), max(centres.max(), peak)
     if (high - low) / step > _MAX_PANELS:
         raise AccuracyError("the map's priors are too narrow, or too far from the data, to be computed together")
     beyond = step * (1.5 ** np.arange(math.log(12 * max(spreads.max(), widths[0]) / step + 1, 1.5) + 1) - 1)
@@ -104,20 +128,12 @@ def _edges(likelihood: Curve, centres: Array, spreads: Array, cut: float) -> Arr
     return np.unique(np.clip(edges[np.isfinite(edges)], *bounds))
 
 
-@quiet
-def _rule(likelihood: Curve, edges: Array, cut: float, below: bool) -> tuple[Array, Array, Array]:
-    """The nodes, the log of the likelihood times the weight at each, and 1 for those that count toward the claim."""
-    half = np.diff(edges)[:, None] / 2
-    u = (edges[:-1, None] + half * (1 + _NODES)).ravel()
-    return u, likelihood.axis_log(u) + np.log(half * _WEIGHTS).ravel(), ((u < cut) == below).astype(float)
-
-
 def _shares(u: Array, logs: Array, counted: Array, centres: Array, spreads: Array) -> Array:
     found, rows = np.empty((len(spreads), len(centres))), max(_BLOCK // len(u), 1)
     for j in range(0, len(centres), rows):
         squares = -0.5 * (u - centres[j : j + rows, None]) ** 2
         for i, spread in enumerate(spreads):
             terms = squares / spread**2 + logs
-            terms = np.exp(np.maximum(terms - terms.max(axis=1, keepdims=True), -700))  # exp is slow to underflow
+            terms = np.exp(np.maximum(terms - terms.max(axis=1, keepdims=True), _UNDERFLOW))
             found[i, j : j + rows] = np.minimum(terms @ counted / terms.sum(axis=1), 1)
     return found
