@@ -1,7 +1,8 @@
 import numpy as np
 from scipy import special, stats
 
-from bayeside.numerics.gauss import Irregularities, gauss_rules, log_convolution
+from bayeside.numerics.convolution import Irregularities, log_convolution
+from bayeside.numerics.gauss import gauss_rules
 from bayeside.numerics.quadrature import Landmarks, integrate
 
 MEAN, SD = (a.ravel() for a in np.meshgrid([-40.0, -3, 0, 0.7, 25], [1e-9, 0.1, 1, 30, 1e6]))

@@ -17,6 +17,7 @@ from bayeside.distributions.pairs import Pairs
 from bayeside.errors import AccuracyError, InputError
 from bayeside.numerics.arrays import Array, Values, quiet
 from bayeside.numerics.maps import Map
+from bayeside.numerics.memory import reuse_freed_memory
 from bayeside.numerics.quadrature import ANTIDERIVATIVE, NODES, ORDER, Landmarks
 
 _WEIGHTS = ANTIDERIVATIVE.sum(axis=0)
@@ -54,6 +55,7 @@ def unsettled(terms: Array) -> Values:
 
 def _refined(density: Callable[[Array, Array], Array], edges: Array) -> tuple[Array, Array]:
     """Split panels until every row of `density` is a polynomial on each. Also gives each panel's largest mass."""
+    reuse_freed_memory()
     for _ in range(70):
         start, width = edges[:-1], edges[1:] - edges[:-1]
         terms = np.abs(CHECKS @ density(*_nodes(edges)).reshape(-1, ORDER).T)

@@ -9,6 +9,7 @@ from bayeside.design import ranking
 from bayeside.design.allocation import limited, randomised
 from bayeside.distributions import Beta, Normal
 from bayeside.numerics.arrays import Array, quiet
+from bayeside.numerics.memory import reuse_freed_memory
 
 if TYPE_CHECKING:
     from bayeside.design.adaptive import AdaptiveTrial
@@ -36,6 +37,7 @@ class Tally:
 @quiet
 def run(trial: "AdaptiveTrial", truths: Array, trials: int, seed: int, chunk: int) -> Tally:
     """Its random numbers depend only on the seed and the chunk's number, not on where it runs."""
+    reuse_freed_memory()
     rng, arms = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chunk,))), len(truths)
     endings, wins, drops = np.zeros((4, len(trial.looks)), int), np.zeros(arms, int), np.zeros(arms, int)
     sums, open_ = np.zeros((2, arms + 1)), np.ones((trials, arms), dtype=bool)

@@ -13,7 +13,7 @@ from bayeside.distributions.transformed import Transformed
 from bayeside.meta.normal import Linear
 from bayeside.meta.studies import BLOCK, Stack, Studies
 from bayeside.numerics.arrays import Array, Index, Values, log_sum, quiet
-from bayeside.numerics.gauss import Irregularities, log_convolution
+from bayeside.numerics.convolution import Irregularities, log_convolution
 from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.maps import EXP, EXPIT
 from bayeside.numerics.quadrature import Landmarks, log_integral

@@ -17,7 +17,7 @@ from bayeside.evidence.base import Shaped
 from bayeside.evidence.pooled import as_rows, pooled_likelihood
 from bayeside.meta.normal import log_normal
 from bayeside.numerics.arrays import Array, Index, Values, quiet
-from bayeside.numerics.gauss import Irregularities, log_convolution
+from bayeside.numerics.convolution import Irregularities, log_convolution
 from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks
 
