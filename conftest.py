@@ -46,7 +46,8 @@ class Command:
     def refusal(self, line):
         """The one line that it prints when it exits with status 2."""
         status, out, err = self._run(line)
-        assert (status, out, err.count("\n")) == (2, "", 1), err
+        sentences = [line for line in err.splitlines() if not line.startswith(" ")]  # a list may follow, indented
+        assert (status, out, len(sentences)) == (2, "", 1), err
         return err
 
 

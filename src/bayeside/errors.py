@@ -1,10 +1,18 @@
 """The two ways in which bayeside declines to answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
     """The input cannot be analysed. The message names the field, the value and the remedy."""
+
+
+class ListedError(InputError):
+    """An InputError whose message ends in a list, with a line for each item."""
+
+    def __init__(self, opening: str, lines: Sequence[str] = ()) -> None:
+        super().__init__("\n".join([opening, *lines]))
+        self.opening, self.lines = opening, list(lines)
 
 
 class AccuracyError(ArithmeticError):

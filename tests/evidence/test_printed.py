@@ -131,7 +131,6 @@ def test_reads_a_p_value_or_standard_error_in_place_of_the_interval():
         ("OR 0.1 (0.00-0.9)", None, "more digits"),
         ("RD 2.8 (-0.9 to 6.5)", None, "percentage"),
         ("RR 24% (10 to 36)", None, "percentage"),
-        ("difference 1.2% (1-sided 97.5% CI, −∞ to 3.4)", None, "one-sided"),
         ("median 12 days (IQR 8-20)", "mean", "no estimate"),
         ("HR 0.8 " * 2000, None, "limit"),
         ("", None, "must be text"),
@@ -152,7 +151,7 @@ def test_refuses_and_says_why(text, given, says):
         ("HR 0.76 (0.55-1.04)", "95% was assumed"),
         ("MD 0.5, 95% CI -3.0 to 2.0", "minus signs"),
         ("absolute risk reduction 2.8% (95% CI 0.6 to 5.0)", "read as -2.8"),
-        ("difference in HbA1c, −0.5% (95% CI, −0.7 to −0.3)", "set the measure to MD"),
+        ("difference, −0.5% (95% CI, −0.7 to −0.3)", "set the measure to MD"),
     ],
 )
 def test_cautions(text, says):

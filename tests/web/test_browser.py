@@ -119,14 +119,14 @@ def test_from_a_pasted_abstract_to_a_word_report_by_keyboard(page):
     page.get_by_role("button", name="Bleeding was more frequent").press("Enter")
     # The example's "lower is better" must not be carried over to a result that it knows nothing about.
     expect(page.locator(".answer")).to_have_text(
-        "Under the reference prior, the odds ratio is 2.00 (95% credible interval 1.00 to 4.00); "
+        "Under the reference prior, the odds ratio for “bleeding” is 2.00 (95% credible interval 1.00 to 4.00); "
         "the probability that it is above 1 is 97.5%."
     )
     expect(page.get_by_role("table", name="under each prior")).to_contain_text("Cochrane")
     page.get_by_role("button", name="Update", exact=True).last.press("Enter")
     expect(page.locator("figcaption")).to_contain_text("likelihood")
     with zipfile.ZipFile(download(page, "Word report")) as word:
-        assert b"the odds ratio is 2.00" in word.read("word/document.xml")
+        assert "the odds ratio for “bleeding” is 2.00".encode() in word.read("word/document.xml")
 
 
 def test_a_threshold_does_not_follow_a_result_onto_another_measure(page):

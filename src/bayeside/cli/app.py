@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, UnusedCliTokensError
 from bayeside import __version__
 from bayeside.cli.analysis import analysis_command
 from bayeside.cli.studies import COMMANDS, Command
-from bayeside.errors import AccuracyError, InputError, suggestion
+from bayeside.errors import AccuracyError, InputError, ListedError, suggestion
 from bayeside.files import TABLE_ENDINGS, all_or_nothing
 from bayeside.study import KINDS
 
@@ -28,6 +28,8 @@ def dispatch(arguments: Sequence[str], *others: Command) -> int:
     try:
         with all_or_nothing():
             return _run(tokens, commands)
+    except ListedError as error:
+        return _refuse(error.opening, error.lines)
     except (InputError, AccuracyError, CycloptsError) as error:
         hint = " Write counts as 5/420, and quote what has spaces." if isinstance(error, UnusedCliTokensError) else ""
         return _refuse(f"{error}{hint}")
@@ -46,11 +48,11 @@ def _run(tokens: list[str], commands: Mapping[str, Command]) -> int:
     return int(status or 0)
 
 
-def _refuse(message: str) -> int:
+def _refuse(message: str, listed: Sequence[str] = ()) -> int:
     from bayeside.report.render.terminal import printable
 
     with suppress(OSError):  # the same disk may be full for this too
-        print(f"bayeside: {printable(message)}", file=sys.stderr)
+        print(f"bayeside: {printable(message)}", *map(printable, listed), sep="\n", file=sys.stderr)
     return 2
 
 

@@ -1,6 +1,7 @@
 """A result known only as it was printed: an estimate with an interval, a standard error or a P value."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from bayeside.distributions import Distribution, Normal
 from bayeside.distributions.skewed import Skewed
 from bayeside.errors import InputError
 from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
-from bayeside.evidence.measures import SCALES, Measure, find_measure, scale_name
+from bayeside.evidence.measures import MEASURES, SCALES, Measure, find_measure, scale_name
+from bayeside.evidence.source import Source
 from bayeside.numerics.arrays import Values, plain, quiet
 from bayeside.numerics.maps import Map
 
@@ -33,7 +35,7 @@ class CriticalInterval:
 class Estimate(Evidence):
     """An estimate with one of `ci`, `se` or a two-sided `p`. The `se` of a ratio or of VE is on the log scale.
 
-    It is taken as normal on its analysis scale, or as skewed if it lies off its interval's centre.
+    It is taken as normal on its analysis scale, or as skewed if it lies off its interval's centre or `skewed` is set.
 
     >>> round(Estimate(0.76, "HR", ci=(0.55, 1.04)).se, 3)
     0.163
@@ -47,6 +49,9 @@ class Estimate(Evidence):
     se: Values = field(repr=False)
     p: Values = field(repr=False, compare=False)
     notes: tuple[str, ...] = field(repr=False, compare=False)
+    source: Source | None = field(default=None, repr=False, compare=False)
+    """The words, outcome, unit and counts of an estimate that was read from a text."""
+    _unrounded: "Estimate | None" = field(default=None, repr=False, compare=False)
 
     def __init__(
         self,
@@ -58,6 +63,7 @@ class Estimate(Evidence):
         p: Values = None,
         level: Values = 0.95,
         scale: str | None = None,
+        skewed: bool = False,
         cautions: Sequence[str] = (),
     ) -> None:
         if measure is None:
@@ -81,13 +87,19 @@ class Estimate(Evidence):
             limits = plain(axis(centre - z * se)), plain(axis(centre + z * se))
         checks.store_rows(self, value=value, se=plain(se), level=level)
         checks.store(self, measure=kind.name, ci=limits, scale=scale, p=p, notes=tuple(cautions))
-        checks.store(self, _from_interval=ci is not None)
+        checks.store(self, _from_interval=ci is not None, _bent=skewed)
 
     _from_interval = False
+    _bent = False
 
     @classmethod
     def parse(cls, text: str, measure: str | None = None, pick: int | None = None) -> "Estimate":
-        """Read a result as a journal prints it. Percentages become fractions. `pick` counts among several, from 1.
+        """Read a result as a journal prints it. A text that holds several is refused, unless one is picked.
+
+        Args:
+            text: A result, a sentence or a whole abstract. Percentages of patients become fractions.
+            measure: What the result measures, where the text does not say. It also chooses among several.
+            pick: Which of several results, by the number that `findings` gives it: from 1, primary outcome first.
 
         >>> Estimate.parse("HR 0·76 (95% CI 0·55–1·04)").ci
         (0.55, 1.04)
@@ -100,13 +112,44 @@ class Estimate(Evidence):
     def cautions(self) -> tuple[str, ...]:
         return self.notes
 
+    def as_printed(self, source: Source, cautions: Sequence[str]) -> "Estimate":
+        """The same estimate, with where it was printed and what had to be assumed in reading it."""
+        return self._with(source=source, notes=tuple(cautions))
+
+    def through(self, unrounded: "Estimate", ci: tuple[float, float] | None = None) -> "Estimate":
+        """The same printed figures, or these limits, with the likelihood that passes through `unrounded`'s figures."""
+        return self._with(_unrounded=unrounded, se=unrounded.se, ci=ci or self.ci)
+
+    def _with(self, **fields: object) -> "Estimate":
+        changed = copy(self)
+        for cached in ("likelihood", "skewed"):
+            vars(changed).pop(cached, None)
+        checks.store(changed, **fields)
+        return changed
+
     @property
-    def skewed(self) -> Values:
-        """Whether the estimate lies too far from its interval's centre for a normal curve to give the interval back."""
+    def unrounded(self) -> "Estimate":
+        """The estimate whose figures the likelihood has. It differs from this one only within the printed rounding."""
+        return self._unrounded or self
+
+    @property
+    def off_centre(self) -> Values:
+        """Whether the estimate lies too far from its interval's centre to count as normal."""
         return self._from_interval and _off_centre(self.value, self.ci, SCALES[self.scale])
 
     @cached_property
+    def skewed(self) -> Values:
+        """Whether a normal curve would not give the interval back, or would move a limit across no effect."""
+        if self._unrounded:
+            return self._unrounded.skewed
+        if not self._from_interval:
+            return False
+        return self.off_centre | self._bent | _crosses_null(self.value, self.ci, MEASURES[self.measure])
+
+    @cached_property
     def likelihood(self) -> Shaped:
+        if self._unrounded:
+            return self._unrounded.likelihood
         axis = SCALES[self.scale]
         centre, skewed = plain(axis.inverse()(self.value)), self.skewed
         if not np.any(skewed):
@@ -195,6 +238,16 @@ def _analysed(name: str, value: Values, axis: Map) -> Values:
 def _off_centre(value: Values, limits: tuple[Values, Values], axis: Map) -> Values:
     centre, low, high = (axis.inverse()(x) for x in (value, *limits))
     return np.abs(2 * centre - low - high) > OFF_CENTRE * (1 + 1e-9) * (high - low)
+
+
+@quiet
+def _crosses_null(value: Values, limits: tuple[Values, Values], measure: Measure) -> Values:
+    """Whether an interval as wide, but centred on the estimate, would differ on whether it holds no effect."""
+    if measure.null is None:
+        return False
+    centre, low, high, null = (measure.axis.inverse()(x) for x in (value, *limits, measure.null))
+    shift = centre - (low + high) / 2
+    return ((low - null) * (low + shift - null) < 0) | ((high - null) * (high + shift - null) < 0)
 
 
 def _se_from_p(centre: Values, p: Values, measure: Measure, axis: Map) -> Values:

@@ -3,8 +3,12 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from scipy import special
+
 from bayeside import checks
 from bayeside.errors import InputError
+from bayeside.numerics.arrays import Values, plain, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, affine
 
 
@@ -68,3 +72,17 @@ def find_measure(name: object) -> Measure:
 
 def scale_name(axis: Map) -> str:
     return next(name for name, known in SCALES.items() if known == axis)
+
+
+RELATIVE_RISKS = ("RR", "OR", "HR", "IRR", "VE")
+"""The measures that a baseline risk turns into a change in risk."""
+
+
+@quiet
+def risk_change(measure: str, effect: Values, risk: float) -> Values:
+    """The change that a relative effect makes to a risk. Hazards are taken as proportional, and rates as constant."""
+    if measure == "OR":
+        return plain(special.expit(special.logit(risk) + np.log(effect)) - risk)
+    if measure in ("HR", "IRR"):
+        return plain(-np.expm1(effect * np.log1p(-risk)) - risk)
+    return plain(np.minimum(risk * (1 - effect if measure == "VE" else effect), 1) - risk)

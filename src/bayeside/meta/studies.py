@@ -186,7 +186,9 @@ def _form(study: Evidence) -> object:
 def _stacked(studies: Sequence[Values]) -> Stack:
     if isinstance(first := studies[0], Estimate):
         axis = first.likelihood.axis
-        value, low, high, se, level = np.array([(s.value, *s.ci, s.se, s.level) for s in studies]).T
+        value, low, high, se, level = np.array(
+            [(s.value, *s.ci, s.se, s.level) for s in (s.unrounded for s in studies)]
+        ).T
         centre, back = axis.inverse()(value), axis.inverse()
         shape = Skewed(centre, back(low), back(high), level) if first.skewed else Normal(centre, se)
         return Stack(Shaped(shape, axis), not first.skewed)

@@ -167,12 +167,12 @@ def _by_shape(rows: Index, evidence: Evidence) -> Iterator[Part]:
 
 def _stacked(singles: dict[int, Evidence]) -> Iterator[Part]:
     alike: dict[tuple[str, str, bool], list[int]] = {}
-    estimates = {i: evidence.estimate() for i, evidence in singles.items()}
+    estimates = {i: evidence.estimate().unrounded for i, evidence in singles.items()}
     for i, estimate in estimates.items():
         alike.setdefault((estimate.measure, estimate.scale, bool(estimate.skewed)), []).append(i)
     for (measure, scale, skewed), rows in alike.items():
         value, se, level, low, high = np.array([_numbers(estimates[i]) for i in rows]).T
-        precision: dict[str, Any] = {"ci": (low, high)} if skewed else {"se": se}
+        precision: dict[str, Any] = {"ci": (low, high), "skewed": True} if skewed else {"se": se}
         yield np.array(rows), Estimate(value, measure, level=level, scale=scale, **precision)
 
 

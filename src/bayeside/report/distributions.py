@@ -8,7 +8,9 @@ from typing import Any
 
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
-from bayeside.evidence import Measure
+from bayeside.evidence import Estimate, Measure
+from bayeside.evidence.source import Source
+from bayeside.inference import Posterior
 from bayeside.inference.noninferiority import Margin
 from bayeside.report import words
 from bayeside.report.document import Document, Figure, Note, Table, drawing
@@ -49,7 +51,26 @@ class Reading:
     @cached_property
     def units(self) -> Units:
         low, _, high = self.quantiles
-        return Units(self.measure, high - low)
+        units = Units(self.measure, high - low, self.source.unit if self.source else None)
+        return self._as_printed(units)
+
+    @cached_property
+    def source(self) -> Source | None:
+        """Where the evidence was printed, if this is the posterior of a result that was read from a text."""
+        evidence = self.distribution.evidence if isinstance(self.distribution, Posterior) else None
+        return evidence.source if isinstance(evidence, Estimate) else None
+
+    def _as_printed(self, units: Units) -> Units:
+        """The paper's own decimals, where the posterior is the paper's interval and others would not show that."""
+        if self.source is None or self.source.decimals is None or not isinstance(self.distribution, Posterior):
+            return units
+        estimate, printed = self.distribution.evidence.estimate(), replace(units, decimals=self.source.decimals)
+        figures = estimate.ci[0], estimate.value, estimate.ci[1]
+        is_the_papers = self.distribution.reference and [*map(printed.bare, self.quantiles)] == [
+            *map(printed.bare, figures)
+        ]
+        shown = [float(units.bare(x).replace(",", "")) / units.factor for x in self.quantiles]
+        return printed if is_the_papers and not all(map(math.isclose, shown, figures)) else units
 
     @cached_property
     def cuts(self) -> list[Cut]:
@@ -97,8 +118,9 @@ class Reading:
     def sentence(self, opening: str = "") -> str:
         """The estimate and the probabilities asked for, fit for a paper."""
         (low, median, high), units = self.quantiles, self.units
+        outcome = f" for {self.source.title}" if self.source and self.source.title else ""
         text = (
-            f"{opening}the {self.measure.label} is {units.value(median)} "
+            f"{opening}the {self.measure.label}{outcome} is {units.value(median)} "
             f"({words.percent(self.question.level)} credible interval {units.span(low, high)})"
         )
         claims = []

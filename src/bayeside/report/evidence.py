@@ -22,7 +22,8 @@ def stated(evidence: Evidence) -> str:
         case Comparison(treated=treated, control=control):
             return f"{stated(treated)} treated against {stated(control)} in control"
     estimate = evidence.estimate()
-    units, (low, high) = Units(MEASURES[estimate.measure]), estimate.ci
+    unit = estimate.source.unit if estimate.source else None
+    units, (low, high) = Units(MEASURES[estimate.measure], unit=unit), estimate.ci
     text = f"{units.measure.label} {units.exact(estimate.value, 6)}, {words.percent(estimate.level)} interval "
     return units.prose(f"{text}{units.exact_span(low, high)}")
 

@@ -16,6 +16,7 @@ from bayeside.report.evidence import conventional, critical_intervals, evidence_
 from bayeside.report.hypotheses import describe_bayes_factor
 from bayeside.report.prediction import describe_prediction
 from bayeside.report.present import describer
+from bayeside.report.printed import quoted, with_source
 from bayeside.report.question import Question
 
 GURRIN = (
@@ -95,7 +96,10 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         table, data["critical_intervals"] = critical_intervals(evidence, reading)
         tables += [table] * bool(table.rows)
     notes = [
-        Note("Read as", words.capital(stated(counts or evidence)) + "."),
+        Note(
+            "Read as",
+            words.capital(stated(counts or evidence)) + (quoted(reading.source) if reading.source else "") + ".",
+        ),
         Note("Conventional", usual),
         Note("Prior", prior_in_words(post)),
         *[Note("Posterior", f"{words.formula(post)}, which can be the next prior.")] * bool(data["posterior"]),
@@ -116,6 +120,8 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         title, answer, tables, notes, post.cautions, figures, data, priors_used(post), references, exact
     )
     document = replace(document, to_check=priors_to_check(post))
+    if reading.source:
+        document = with_source(document, reading, reading.source)
     if measure.name == "RD":
         document = _with_number_needed(document, post, question)
     if question.predict is not None:

@@ -64,7 +64,7 @@ def _analysis(document: Document, others: Document | None, conflict: Document | 
     rest = [
         note.label
         for note in document.notes
-        if note.label not in (*_METHODS, "Accuracy", "Posterior", "Saved", "Checked against")
+        if note.label not in (*_METHODS, "Accuracy", "Posterior", "Counts", "Saved", "Checked against")
     ]
     yield Paragraph(f"{document.answer} {_prose(document, rest)}".strip())
     yield from document.tables

@@ -65,6 +65,10 @@ class Units:
 
     measure: Measure
     width: float = math.inf
+    unit: str | None = None
+    """The unit in which a mean or a mean difference was printed."""
+    decimals: int | None = None
+    """How many decimals a value has, before it is made a percentage, if that is not left to the width."""
 
     @property
     def factor(self) -> int:
@@ -72,17 +76,21 @@ class Units:
 
     @property
     def suffix(self) -> str:
+        if self.unit:
+            return "%" if self.unit == "%" else f" {self.unit}"
         return "" if not self.measure.percent else " points" if self.measure.name == "RD" else "%"
 
     @property
     def axis_label(self) -> str:
         unit = "" if not self.measure.percent else " (percentage points)" if self.measure.name == "RD" else " (%)"
-        return capital(self.measure.label) + unit
+        return capital(self.measure.label) + (f" ({self.unit})" if self.unit else unit)
 
     def bare(self, x: float) -> str:
         """Never rounded onto an end of the measure's range, which would read as certainty."""
         if not math.isfinite(x):
             return figures(x)
+        if self.decimals is not None:
+            return f"{x * self.factor:z,.{max(self.decimals - (2 if self.measure.percent else 0), 0)}f}"
         room = min(abs(x - self.measure.low), abs(self.measure.high - x)) or math.inf
         finest = (
             min(
@@ -111,8 +119,8 @@ class Units:
         return f"{self.value(low) if self.suffix == '%' else self.bare(low)} to {self.value(high)}"
 
     def exact_span(self, low: float, high: float) -> str:
-        return f"{self.exact(low, 6).removesuffix(' points')} to {self.exact(high, 6)}"
+        return f"{self.exact(low, 6).removesuffix(self.suffix if self.suffix != '%' else '')} to {self.exact(high, 6)}"
 
     def prose(self, text: str) -> str:
         """In a sentence there is room for the unit's full name."""
-        return text.replace(" points", " percentage points")
+        return text.replace(" points", " percentage points") if self.measure.name == "RD" else text

@@ -6,7 +6,6 @@ from functools import cached_property
 from numbers import Real
 
 import numpy as np
-from scipy import special
 
 from bayeside import checks
 from bayeside.display import Displayable
@@ -14,10 +13,11 @@ from bayeside.distributions import Distribution, Flat
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Proportion, Rate
+from bayeside.evidence.measures import RELATIVE_RISKS, risk_change
 from bayeside.inference import Posterior, posterior
 from bayeside.inference.cautions import CONFLICTING, under_priors
 from bayeside.inference.conflict import in_conflict
-from bayeside.numerics.arrays import Values, plain, quiet
+from bayeside.numerics.arrays import Values
 from bayeside.priors import NamedPrior, cochrane, community
 from bayeside.priors.explained import Explained
 from bayeside.priors.standard import analysed, neutral
@@ -27,7 +27,6 @@ MAX_PRIORS = 200
 MAX_THRESHOLDS = 200
 
 Priors = Mapping[str, Distribution | None] | Sequence[Distribution | None] | float | None
-_RATIOS = ("RR", "OR", "HR", "IRR", "VE")
 
 
 @dataclass(frozen=True)
@@ -76,17 +75,11 @@ class Sensitivity(Displayable):
     def _asked(self) -> list[tuple[str, Posterior]]:
         return list(self.posteriors.items()) if self.thresholds else []
 
-    @quiet
     def absolute(self, effect: Values) -> Values:
         """The change in risk that this relative effect makes at the baseline risk."""
         if (risk := self.baseline) is None:
             raise InputError("an absolute effect needs the baseline risk")
-        effect, measure = np.asarray(checks.number("effect", effect)), self.evidence.measure
-        if measure == "OR":
-            return plain(special.expit(special.logit(risk) + np.log(effect)) - risk)
-        if measure in ("HR", "IRR"):
-            return plain(-np.expm1(effect * np.log1p(-risk)) - risk)
-        return plain(np.minimum(risk * (1 - effect if measure == "VE" else effect), 1) - risk)
+        return risk_change(self.evidence.measure, np.asarray(checks.number("effect", effect)), risk)
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
@@ -149,7 +142,7 @@ def usual_priors(evidence: Evidence) -> dict[str, Distribution | None]:
     if measure.null is None:
         return {"reference": None, **({"uniform": Flat()} if isinstance(evidence, Proportion | Rate) else {})}
     found: dict[str, Distribution | None] = {"reference": None}
-    if measure.name in _RATIOS:
+    if measure.name in RELATIVE_RISKS:
         found |= {prior.name: prior for prior in neutral(measure.name)[1:]}
     return found | {"Cochrane": cochrane(evidence)}
 
@@ -188,10 +181,18 @@ def _scales(evidence: Evidence) -> list[str]:
 
 def _baseline(given: float | None, evidence: Evidence) -> float | None:
     if given is not None:
-        if evidence.measure not in _RATIOS:
+        if evidence.measure not in RELATIVE_RISKS:
             raise InputError(f"a baseline risk turns a ratio into a difference; leave it out for {evidence.measure}")
         return float(checks.probability("baseline", given))
     if isinstance(evidence, Comparison) and evidence.measure in ("RR", "OR"):
         risk = evidence.control.events / evidence.control.n
         return risk if 0 < risk < 1 else None
+    if (
+        isinstance(evidence, Estimate)
+        and evidence.measure in RELATIVE_RISKS
+        and evidence.source
+        and evidence.source.counts
+    ):
+        control = evidence.source.counts[1]
+        return control.events / control.n if 0 < control.events < control.n else None
     return None

@@ -28,7 +28,9 @@ def reply(page: Page, what: str, typed: Mapping[str, str], uploads: Mapping[str,
         text = str(error)
         for name, path in uploads.items():
             text = text.replace(str(path), name)
-        choices = error.results if isinstance(error, SeveralResults) else None
+        choices = None
+        if isinstance(error, SeveralResults):
+            choices = [{"pick": finding.pick, "text": str(finding)} for finding in error.findings]
         return {"error": text, "field": forms.blamed(page, error, typed), "choices": choices}
 
 

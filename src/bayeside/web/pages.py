@@ -48,7 +48,7 @@ PAGES = (
         "Paste a result, a sentence or a whole abstract in place of the example.",
         {"result": "The published result", **_EFFECT},
         _POSTERIOR | _SCEPTIC,
-        clears={"result": "better threshold community pick", "measure": "threshold community noninferiority pick"},
+        clears={"result": "better threshold community pick", "measure": "threshold community noninferiority"},
     ),
     Page(
         "counts",

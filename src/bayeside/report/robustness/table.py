@@ -12,13 +12,12 @@ from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table
 from bayeside.report.evidence import evidence_data
 from bayeside.report.inference import GURRIN, prior_in_words
 from bayeside.report.present import describer
+from bayeside.report.printed import ASSUMING
 from bayeside.report.priors import describe_priors
 from bayeside.report.question import Question
 from bayeside.report.words import Units, chance
 from bayeside.robustness import Sensitivity, sensitivity
 from bayeside.robustness.table import Analysis
-
-_ABSOLUTE = {"HR": ", with proportional hazards", "IRR": ", with constant rates"}
 
 
 def default_sensitivity(post: Posterior, **options: Any) -> Document:
@@ -138,5 +137,5 @@ def _absolute(result: Sensitivity, readings: dict[str, Reading], data: dict[str,
     evidence = result.evidence
     observed = isinstance(evidence, Comparison) and evidence.control.estimate().value == result.baseline
     source = ", the control arm's" * bool(observed)
-    text = f"Absolute effects take a baseline risk of {risk}{source}, as known{_ABSOLUTE.get(evidence.measure, '')}."
+    text = f"Absolute effects take a baseline risk of {risk}{source}, as known{ASSUMING.get(evidence.measure, '')}."
     return Table(f"Change in risk from {risk}", ["Prior", "Median", f"{level} interval"], rows), Note("Method", text)

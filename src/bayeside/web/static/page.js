@@ -35,11 +35,13 @@ function showProblem(problem) {
 
 function offer(results) {
   clearProblems();
-  status.textContent = brief.textContent = "The text holds several results. Which one do you mean?";
-  results.forEach((text, i) => {
-    const button = Object.assign(document.createElement("button"), { type: "button", textContent: text });
+  status.textContent = brief.textContent = results.some(({ pick }) => pick)
+    ? "The text holds several results. Which one do you mean?"
+    : "None of the text's results can be read. Each needs an estimate with its interval.";
+  results.forEach(({ pick, text }) => {
+    const button = Object.assign(document.createElement("button"), { type: "button", textContent: text, disabled: !pick });
     button.addEventListener("click", () => {
-      form.elements.pick.value = i + 1;
+      form.elements.pick.value = pick;
       newData = true;
       for (const other of choices.children) other.ariaPressed = other === button;
       update();

@@ -1,0 +1,152 @@
+"""Stage 10: a result's figures as an `Estimate`, with a caution for whatever had to be assumed."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from bayeside.errors import InputError
+from bayeside.evidence.estimate import Estimate
+from bayeside.evidence.measures import Measure
+from bayeside.evidence.printed.accounting import Printed
+from bayeside.evidence.printed.consistency import contradictions
+from bayeside.evidence.printed.counts import as_arms
+from bayeside.evidence.printed.measuring import divisor, settle
+from bayeside.evidence.printed.rounding import as_rounded
+from bayeside.evidence.printed.signs import signed
+from bayeside.evidence.source import Source
+
+EXAMPLE = "as in 'HR 0.76 (95% CI 0.55 to 1.04)'"
+_USUAL_LEVEL = Decimal("0.95")
+
+
+def build(found: Printed, wanted: str | None) -> Estimate:
+    """The estimate, or an InputError that says why there is none."""
+    if found.problem or found.value is None:
+        raise InputError(found.problem or f"it is {found.other}")
+    if found.low is None and found.high is None:
+        _need_precision(found)
+    measure = settle(found, wanted)
+    printed = _with_signs(found, measure)
+    unit = divisor(printed, measure)
+    cautions = _cautions(found, printed, measure, wanted)
+    figures = [figure for figure in (printed.value, printed.low, printed.high) if figure is not None]
+    decimals = max(-int(figure.as_tuple().exponent) for figure in figures)
+    if len(figures) == 1:
+        estimate = _without_interval(printed, measure, unit)
+    elif (bound := _only_limit(printed, measure, unit)) is not None:
+        estimate = _from_one_limit(printed, bound, measure, unit)
+        cautions.append(
+            "Only one limit is usable, so the other was put as far from the estimate on its analysis scale."
+        )
+    else:
+        value, low, high = (float(figure / unit) for figure in figures)
+        step = 10.0**-decimals / unit
+        estimate = as_rounded(value, low, high, measure, _level(printed), step)
+        coarsest = 10.0 ** max(int(limit.as_tuple().exponent) for limit in figures[1:]) / unit
+        cautions += contradictions(estimate.unrounded, coarsest / 2, printed.p)
+    source = Source(
+        found.words,
+        found.outcome,
+        found.primary,
+        unit=printed.unit if measure.name in ("MD", "mean") else None,
+        decimals=decimals + len(str(unit)) - 1 if len(figures) == 3 else None,
+        in_prose=found.in_prose,
+        counts=as_arms(found.counts, estimate) if found.counts else None,
+    )
+    return estimate.as_printed(source, cautions)
+
+
+def _need_precision(printed: Printed) -> None:
+    if printed.se is not None or (printed.p and printed.p.sign == "=" and 0 < printed.p.value < 1):
+        return
+    if printed.p:
+        raise InputError(
+            f"a bound on P does not say how precise the estimate is; add its interval or exact P, {EXAMPLE}"
+        )
+    if printed.other_p:
+        raise InputError("the P value is one-sided or tests something else; give the estimate's interval")
+    raise InputError(f"there is no estimate with an interval, a standard error or a P value; write it {EXAMPLE}")
+
+
+def _with_signs(printed: Printed, measure: Measure) -> Printed:
+    assert printed.value is not None
+    if measure.null != 0:
+        return printed
+    limits = None if printed.low is None or printed.high is None else (printed.low, printed.high)
+    if measure.name == "VE":
+        if printed.named != "VE" and printed.directions[0] > 0:
+            raise InputError("the text speaks of an increase, which is no efficacy; give the ratio and its limits")
+        return printed
+    reduction = printed.named == "reduction" or (printed.named == "ARR" and printed.percent)
+    if reduction and printed.value < 0:
+        raise InputError("a negative reduction may be a fall or a rise; write it as a difference, treated less control")
+    value, limits = signed(printed.value, limits, printed.directions, reduction)
+    if limits:
+        return replace(printed, value=value, low=limits[0], high=limits[1])
+    if value != printed.value and (printed.low is not None or printed.high is not None):
+        raise InputError("the sign is given in words and the interval is one-sided; write both with their signs")
+    return replace(printed, value=value)
+
+
+def _without_interval(printed: Printed, measure: Measure, unit: int) -> Estimate:
+    assert printed.value is not None
+    value = float(printed.value / unit)
+    if printed.se is None:
+        assert printed.p is not None
+        return Estimate(value, measure.name, p=float(printed.p.value))
+    if measure.is_ratio or measure.name in ("VE", "rate"):
+        raise InputError(f"the SE of a {measure.label} may be on its own scale or the log scale; give the interval")
+    return Estimate(value, measure.name, se=float(printed.se / unit))
+
+
+def _only_limit(printed: Printed, measure: Measure, unit: int) -> Decimal | None:
+    """The limit of a one-sided interval, whose other end is missing or is the end of the measure's range."""
+    if printed.low is None or printed.high is None:
+        return printed.high if printed.low is None else printed.low
+    if printed.one_sided and printed.low / unit == measure.low:
+        return printed.high
+    if printed.one_sided and printed.high / unit == measure.high:
+        return printed.low
+    return None
+
+
+def _level(printed: Printed) -> float:
+    """The two-sided level. Each limit of a one-sided 97.5% interval is one of a two-sided 95% interval."""
+    if printed.one_sided and printed.level is None:
+        raise InputError("the one-sided interval has no level; add it, as in 'one-sided 97.5% CI'")
+    level = printed.level or _USUAL_LEVEL
+    return float(2 * level - 1 if printed.one_sided else level)
+
+
+def _from_one_limit(printed: Printed, bound: Decimal, measure: Measure, unit: int) -> Estimate:
+    assert printed.value is not None
+    value, limit = float(printed.value / unit), float(bound / unit)
+    is_upper = bound is printed.high
+    if not (measure.low < min(value, limit) and max(value, limit) < measure.high) or (limit > value) != is_upper:
+        raise InputError(f"the estimate ({printed.value}) and its one-sided limit ({bound}) do not fit together")
+    back = measure.axis.inverse()
+    mirrored = float(measure.axis(2 * back(value) - back(limit)))
+    return Estimate(value, measure.name, ci=sorted((limit, mirrored)), level=_level(printed))
+
+
+def _cautions(found: Printed, printed: Printed, measure: Measure, wanted: str | None) -> list[str]:
+    has_limit = found.low is not None or found.high is not None
+    guessed = (
+        found.named == "difference" and found.percent and not (wanted or found.points or found.shares or found.outcome)
+    )
+    applies = {
+        "The percentage was taken as a difference in risk; for a measurement such as HbA1c, set the measure to MD.": (
+            guessed and measure.name == "RD"
+        ),
+        f"The text's words give the signs, so the difference, treated less control, was read as {printed.figures}.": (
+            printed.figures != found.figures
+        ),
+        f"The {measure.label} and its thresholds are per {found.per:,}, as printed.": (
+            found.per > 1 and measure.name in ("IRD", "rate")
+        ),
+        "The text gives no level for the interval; 95% was assumed.": has_limit and found.level is None,
+        "This is already a credible interval: it holds its authors' prior, and yours comes on top.": found.credible,
+        "The precision comes from the P value alone, so it is no better than that value's rounding.": (
+            not has_limit and found.se is None
+        ),
+    }
+    return [caution for caution, holds in applies.items() if holds]

@@ -1,0 +1,96 @@
+"""Stage 6: each arm's events and patients, where the words that lead up to a result give them."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from bayeside.evidence.arms import Proportion
+from bayeside.evidence.estimate import Estimate
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+_LARGEST = 10**9
+
+
+@dataclass(frozen=True)
+class Count:
+    events: int
+    n: int
+    control: bool
+    """Whether the words after it name a placebo or control group."""
+
+
+def find_counts(sentence: Sentence, start: int, stop: int) -> tuple[Count, Count] | None:
+    """The two counts in a stretch, in the order printed. None unless there are exactly two."""
+    found = [(token, total) for token in sentence.between(start, stop) if (total := _total(sentence, token))]
+    if len(found) != 2:
+        return None
+    ends = found[1][0].index, stop
+    first, second = (
+        Count(
+            int(events.value),
+            int(total.value),
+            any(t.word in lexicon.CONTROLS for t in sentence.between(total.index, end)),
+        )
+        for (events, total), end in zip(found, ends, strict=True)
+    )
+    return first, second
+
+
+def _is_a_count(token: Token) -> bool:
+    return token.kind is Kind.NUMBER and not token.tag and not token.decimals and 0 <= token.value < _LARGEST
+
+
+def _total(sentence: Sentence, events: Token) -> Token | None:
+    """The denominator in "12/80", "12 of the 80", "12 (15%) of 80" or "12 patients out of 80"."""
+    if not _is_a_count(events) or sentence[events.index - 1].text == "/":
+        return None
+    following = list(sentence.outside_asides(events.index + 1, events.index + 10))
+    words = [token for token in following if token.word not in ("out", "the") and token.word not in lexicon.PEOPLE]
+    if len(words) < 2 or words[0].word not in ("of", "/") or not _is_a_count(total := words[1]):
+        return None
+    if events.value > total.value or not total.value or lexicon.UNIT.fullmatch(sentence[total.index + 1].word):
+        return None
+    if sentence[total.index + 1].word.endswith(("-years", "-days", "-months")):
+        return None
+    return total
+
+
+def as_arms(counts: tuple[Count, Count], estimate: Estimate) -> tuple[Proportion, Proportion] | None:
+    """The treated and the control arm. None unless the counts, one way round, give about the printed estimate.
+
+    The check keeps out counts of another outcome, and those of success beside a ratio for failure.
+    """
+    null = 1.0 if estimate.measure in ("RR", "OR", "HR", "IRR") else 0.0
+    if estimate.measure not in ("RR", "OR", "HR", "IRR", "RD", "VE"):
+        return None
+    first, second = counts
+    orders = [(first, second), (second, first)]
+    if first.control != second.control:
+        orders = [(second, first) if first.control else (first, second)]
+    low, high = estimate.ci
+    for treated, control in orders:
+        crude = _crude(estimate.measure, treated, control)
+        if (low + estimate.value) / 2 <= crude <= (high + estimate.value) / 2:
+            # Near no effect either order fits, and only the side or a named control arm tells which is meant.
+            if len(orders) > 1 and (crude - null) * (estimate.value - null) < 0:
+                return None
+            return Proportion(treated.events, treated.n), Proportion(control.events, control.n)
+    return None
+
+
+def _crude(measure: str, treated: Count, control: Count) -> float:
+    if measure == "RD":
+        return treated.events / treated.n - control.events / control.n
+    # A half in an empty cell keeps each ratio finite.
+    risk, baseline = (min(max(arm.events, 0.5), arm.n - 0.5) / arm.n for arm in (treated, control))
+    if measure == "OR":
+        return risk / (1 - risk) / (baseline / (1 - baseline))
+    if measure in ("HR", "IRR"):
+        return math.log1p(-risk) / math.log1p(-baseline)
+    return 1 - risk / baseline if measure == "VE" else risk / baseline
+
+
+def shares(sentence: Sentence, start: int, stop: int) -> tuple[Decimal, ...]:
+    """The percentages in a stretch, such as each arm's."""
+    return tuple(token.value for token in sentence.between(start, stop) if token.percent)

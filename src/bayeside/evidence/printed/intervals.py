@@ -1,0 +1,222 @@
+"""Stage 2: every pair of limits in a sentence, and what its label says that it is."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+_STRONG = frozenset(["-", "~", "..", "...", "to", "bis", "à", "a", "hasta", "até", "tot", "til", "through"])
+_WEAK = frozenset([",", ";", "and", ":", "/", "at"])
+"""These also part the items of a list, so they make an interval only under a label or alone in a bracket."""
+_LINKS = frozenset([",", ":", ";", "=", "-", "of", "from", "was", "were", "is", "between", "de", "being", "∆", "δ"])
+_LONGEST_UNIT = 5
+_LONGEST_LABEL = 24
+"""In tokens, from "95% CI for the difference in ..." to its limits."""
+
+
+@dataclass
+class Interval:
+    """Tokens `start` to `stop` hold it, with its label if that stands just before it."""
+
+    start: int
+    stop: int
+    low: Decimal | None
+    high: Decimal | None
+    """A one-sided interval lacks one limit. A label whose limits cannot be read lacks both."""
+    figures: tuple[Token, ...]
+    label: Token | None = None
+    labelled: bool = False
+    """Whether the label is its own, and not one that heads a list or stood earlier in the sentence."""
+    doubtful_dash: bool = False
+    """As in "-0.35 -0.15", where the dash may part the limits or be a minus sign."""
+
+    @property
+    def is_spread(self) -> bool:
+        return self.label is not None and self.label.kind is Kind.SPREAD
+
+    def holds(self, value: Decimal) -> bool:
+        limits = [limit for limit in (self.low, self.high) if limit is not None]
+        if len(limits) == 2:
+            return min(limits) <= value <= max(limits)
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
+
+
+def find_intervals(sentence: Sentence) -> list[Interval]:
+    """The intervals and ranges in order. One without a label of its own has the latest that could head it."""
+    found: list[Interval] = []
+    heading: Token | None = None
+    index = 0
+    while index < len(sentence):
+        token, interval = sentence[index], None
+        if token.kind in (Kind.CI, Kind.SPREAD):
+            interval = _under_label(sentence, token)
+            if token.kind is Kind.CI or (interval is None and sentence[index + 1].kind is not Kind.NUMBER):
+                heading = token
+        elif token.word in ("upper", "lower"):
+            interval = _bound(sentence, token)
+        elif token.kind is Kind.NUMBER:
+            interval = _bare(sentence, token, found[-1] if found else None)
+            if interval and interval.label is None:
+                interval.label = _spread_before(sentence, interval, found) or heading
+        if interval:
+            found.append(interval)
+        index = interval.stop if interval else index + 1
+    return found
+
+
+def past_unit(sentence: Sentence, number: Token) -> int:
+    """The index of the first token after a number and the words that could be its unit."""
+    index = number.index + 1
+    while index <= number.index + _LONGEST_UNIT:
+        token = sentence[index]
+        if token.text == "/" and sentence[index + 1].decimals:
+            break
+        if token.text in ("/", "·", "‰", "^") or (token.word in ("per", "a") and sentence[index + 1].kind is Kind.WORD):
+            index += 1
+        elif token.word == "per" and sentence[index + 1].kind is Kind.NUMBER:
+            index += 2
+        elif token.kind is Kind.WORD and token.word not in lexicon.FUNCTION_WORDS and token.word not in _STRONG:
+            index += 1
+        else:
+            break
+    return index
+
+
+def _pair(sentence: Sentence, low: Token, weak: bool) -> Interval | None:
+    """The two limits that start at this number, parted by a dash or "to", or if `weak` by a comma or the like."""
+    if low.kind is not Kind.NUMBER:
+        return None
+    index = past_unit(sentence, low)
+    parting = sentence[index]
+    if parting.kind is Kind.NUMBER and parting.text[0] == "-":
+        spaced_like_a_sign = parting.start > sentence[index - 1].end and parting.text[1] != " "
+        limits = low.value, abs(parting.value)
+        return Interval(low.index, index + 1, *limits, (low, parting), doubtful_dash=spaced_like_a_sign)
+    if parting.kind is Kind.NUMBER and parting.text[0] == "+":
+        return Interval(low.index, index + 1, low.value, parting.value, (low, parting))
+    if parting.word not in _STRONG and not (weak and parting.word in _WEAK):
+        return None
+    index += 2 if sentence[index + 1].word == "to" else 1
+    high, stop = sentence[index], index + 1
+    if high.kind is Kind.OPEN and high.partner == index + 2:  # -2.6 - (-0.2)
+        high, stop = sentence[index + 1], index + 3
+    if high.kind is not Kind.NUMBER:
+        return None
+    may_be_one_number = parting.text == "," and high.start == parting.end and not (low.decimals or high.decimals)
+    if may_be_one_number and high.text[0].isdigit() and sentence[stop].kind is not Kind.CLOSE:
+        return None
+    if high.value < low.value < 0:  # negative limits are often printed in order of size
+        return Interval(low.index, stop, high.value, low.value, (low, high))
+    return Interval(low.index, stop, low.value, high.value, (low, high))
+
+
+def _under_label(sentence: Sentence, label: Token) -> Interval | None:
+    """The limits that follow a label. None if it heads a list, as in "HR (95% CI) 0.8 (0.7 to 0.9)"."""
+    index = label.index + 1
+    while _links(sentence[index], label) and index < label.index + _LONGEST_LABEL:
+        index += 1
+    if sentence[index].percent and sentence[index].value == label.value and _pair(sentence, sentence[index + 1], False):
+        index += 1  # the level, printed again
+    adjacent = sentence[index].kind is Kind.NUMBER
+    if (
+        not adjacent
+        and label.kind is Kind.CI
+        and sentence[label.index + 1].word in ("for", "of", "around", "on", "difference")
+    ):
+        stretch = sentence.between(index, label.index + _LONGEST_LABEL)
+        stops = (t for t in stretch if t.kind is Kind.CI or (t.kind is Kind.NUMBER and _pair(sentence, t, weak=True)))
+        index = next(stops, label).index
+    first = sentence[index]
+    if first.kind is not Kind.NUMBER or _is_an_estimate(sentence, first):
+        return None
+    interval = _pair(sentence, first, weak=True)
+    if interval is None:
+        if label.kind is Kind.SPREAD or any(t.kind is Kind.CLOSE for t in sentence.between(label.index, index)):
+            return None
+        interval = Interval(index, index + 1, None, None, (first,))
+        if "upper" in label.word or "lower" in label.word:
+            interval.low, interval.high = (None, first.value) if "upper" in label.word else (first.value, None)
+    interval.start, interval.label, interval.labelled = label.index, label, True
+    return interval
+
+
+def _links(token: Token, label: Token) -> bool:
+    """Whether it can stand between a label and its limits."""
+    if token.kind is Kind.SPREAD:
+        return label.kind is Kind.CI  # "95% CI ranging from"
+    if token.kind is Kind.CI:
+        label.value = label.value or token.value
+    return token.kind in (Kind.OPEN, Kind.CLOSE, Kind.CI) or token.word in _LINKS
+
+
+def _is_an_estimate(sentence: Sentence, number: Token) -> bool:
+    """Whether a pair of limits follows it, so that it is not itself a limit."""
+    after = sentence[past_unit(sentence, number)]
+    if after.kind is not Kind.OPEN and after.text not in (",", ";"):
+        return False
+    limits = _pair(sentence, sentence[after.index + 1], weak=True)
+    if limits is None or after.kind is Kind.OPEN:
+        return limits is not None
+    return limits.holds(number.value) and sentence[limits.stop].kind not in (Kind.WORD, Kind.OPEN)
+
+
+def _bare(sentence: Sentence, low: Token, previous: Interval | None) -> Interval | None:
+    """Limits with no label before them: they open a bracket, or follow an estimate or another interval."""
+    before = sentence[low.index - (2 if sentence[low.index - 1].word == "from" else 1)]
+    listed = previous is not None and _continues(sentence, previous, low)
+    opens = before.kind is Kind.OPEN
+    follows = before.text in (",", ";")
+    interval = _pair(sentence, low, weak=opens or follows)
+    if interval is None or (opens and _is_an_estimate(sentence, low)):
+        return None
+    after = sentence[past_unit(sentence, sentence[interval.stop - 1])]
+    if _pair(sentence, low, weak=False) is None:
+        closed = after.kind is Kind.CLOSE or (after.text in (",", ";") and sentence[after.index + 1].kind is Kind.P)
+        parted_as_a_list = any(
+            token.word in ("and", "/", ":", "at") for token in sentence.between(low.index, interval.stop)
+        )
+        if not closed or parted_as_a_list or _is_an_estimate(sentence, low):
+            return None
+    elif not (opens or follows or listed or interval.figures[1].start == low.end):
+        return None  # "from 6.3 to 4.5 days" is two numbers
+    trailing = sentence[after.index + (1 if after.text in (",", ";") else 0)]
+    if trailing.kind is Kind.CI and sentence[trailing.index + 1].kind is Kind.CLOSE:  # (0.55 to 1.04, 99% CI)
+        interval.label, interval.labelled, interval.stop = trailing, True, trailing.index + 1
+    return interval
+
+
+def _continues(sentence: Sentence, previous: Interval, low: Token) -> bool:
+    """As the second interval does in "95% CIs 0.1 to 0.9 km and 0.2 to 0.8 km"."""
+    index = past_unit(sentence, sentence[previous.stop - 1])
+    gap = sentence.between(index, low.index) if low.index - index <= 2 else []
+    return bool(gap) and all(token.word in (",", "and") for token in gap)
+
+
+def _spread_before(sentence: Sentence, interval: Interval, found: list[Interval]) -> Token | None:
+    """The label that carries over in "12 (IQR 8-20) vs 14 (9-22)"."""
+    if found and found[-1].is_spread and interval.start - found[-1].stop <= _LONGEST_LABEL:
+        gap = sentence.between(found[-1].stop, interval.start)
+        if not any(token.kind in (Kind.NAME, Kind.CI) for token in gap):
+            return found[-1].label
+    return None
+
+
+def _bound(sentence: Sentence, side: Token) -> Interval | None:
+    """One limit, as in "upper bound of the one-sided 97.5% CI, 1.12"."""
+    stretch = sentence.between(side.index + 1, side.index + _LONGEST_LABEL)
+    if not any(token.word.startswith(("bound", "limit")) or token.kind is Kind.CI for token in stretch[:3]):
+        return None
+    if stretch[0].kind not in (Kind.CI, Kind.WORD) or stretch[0].word in lexicon.FUNCTION_WORDS:
+        return None
+    number = next((token for token in stretch if token.kind is Kind.NUMBER), None)
+    if number is None or _pair(sentence, number, weak=False):
+        return None
+    nearby = sentence.between(side.index - 3, number.index)
+    label = next((token for token in nearby if token.kind is Kind.CI), None)
+    if label is None:
+        return None
+    low, high = (None, number.value) if side.word == "upper" else (number.value, None)
+    if any(token.word in lexicon.BOUNDS | lexicon.CRITERIA | {"than"} for token in nearby):
+        low = high = None  # a limit that is only said to lie beyond this number
+    return Interval(min(side.index, label.index), number.index + 1, low, high, (number,), label, labelled=True)

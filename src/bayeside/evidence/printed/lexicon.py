@@ -1,0 +1,108 @@
+"""The classes of words that give a sentence of results its structure. All are in small letters."""
+
+import re
+
+
+def word_class(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+ABBREVIATIONS = word_class("al approx adj std no fig diff cf resp dr st ca incl")
+"""A point after one of these does not end the sentence."""
+
+COPULAS = word_class("was were is are be been being remained equalled equaled")
+CHANGES = word_class(
+    "reduced increased decreased improved lowered raised shortened prolonged worsened declined dropped fell rose "
+    "attenuated enhanced delayed prevented reduces increases decreases improves lowers reduce increase decrease "
+    "improve affect alter prevent prolong"
+)
+"""Verbs whose object is the outcome ("it reduced pain"), or else whose subject is ("pain decreased")."""
+HAVING = word_class(
+    "had has have showed demonstrated experienced achieved reported developed produced resulted led yielded "
+    "exhibited required provided gave revealed found observed predicted spent"
+)
+"""Verbs whose subject is the patients or their treatment, and whose object is the outcome."""
+EVENTS = word_class("occurred died did differed recurred tended favoured favored")
+VERBS = (COPULAS | CHANGES | HAVING | EVENTS) - word_class("be been being increase decrease increases decreases")
+RELATIVES = word_class("who that which whom whose when if")
+
+CONJUNCTIONS = word_class("and but or nor whereas while whilst although though however yet")
+TIME_PREPOSITIONS = word_class("at after over within during through until before per every each")
+PREPOSITIONS = TIME_PREPOSITIONS | word_class(
+    "in among amongst across for with without on of between from to by under than"
+)
+ARTICLES = word_class("a an the their its our this these those both all")
+FUNCTION_WORDS = CONJUNCTIONS | PREPOSITIONS | ARTICLES | VERBS | RELATIVES | word_class("respectively not as")
+
+COUNTED = word_class("day days week weeks month months year years visit type grade stage phase arm group cycle study")
+"""A whole number after one of these is a label, as in "week 12"."""
+BOUNDS = word_class("< > ≤ ≥ above below exceed exceeded exceeding least")
+CRITERIA = word_class("margin margins threshold criterion criteria boundary")
+
+DOWN = word_class("lower fewer less shorter smaller reduction reductions decrease decline earlier lighter")
+UP = word_class("higher more longer greater larger increase later heavier")
+NOUNS_OF_CHANGE = word_class("reduction reductions decrease decline increase")
+FALLING = re.compile(r"reduc|decreas|lower|fell|shorte|declin|drop")
+
+ONE_GROUP = word_class("median medians mean means average rate rates incidence incidences")
+"""Names of what is measured in one group."""
+UNSPECIFIC = word_class("effect effects estimate estimates β beta b coefficient coefficients δ es")
+"""Names of a comparison that do not say what it measures."""
+COMPARING = (DOWN | UP | UNSPECIFIC) | word_class(
+    "than relative between between-group placebo-adjusted placebo-corrected placebo-subtracted net excess "
+    "additional extra favour favor favouring favoring minus associated treatment-related advantage benefit"
+)
+ARMS = word_class("group groups arm arms cohort placebo control controls")
+CONTROLS = word_class("placebo control controls sham usual standard")
+PEOPLE = word_class(
+    "patients participants subjects women men children infants adults individuals people persons those mothers "
+    "recipients users smokers students adolescents respondents girls boys neonates babies survivors employees we"
+)
+
+STATISTICS = {"chi 2", "χ 2"} | word_class(
+    "n t f z u α χ χ2 χ² x2 chi chi2 d.f. chi-square chi-squared df wald i2 i² r2 r² η2 η² τ2 sd se sem ± iqr"
+)
+"""A number straight after one of these is not an estimate."""
+STANDARD_ERRORS = word_class("se sem")
+
+_SIMPLE_UNIT = (
+    r"[mμnpkcd]?(?:g|l|m|mol|s|u|iu|eq)[23²³]?|mmhg|cmh2o|hg|kpa|kcal|kj|bpm|db|°c?|lbs?|h|hrs?|mins?|sec|d|wks?|mo|y|"
+    r"yrs?|(?:second|minute|hour|day|night|week|month|year|point|unit|step|lit(?:re|er)|met(?:re|er)|gram|letter|"
+    r"degree|beat|cell|serving|session|visit|episode|qaly|dollar|euro)s?"
+)
+UNIT = re.compile(rf"{_SIMPLE_UNIT}|[^/]+/.+")
+
+# Whether a difference in percent is between risks, or between measurements that are themselves percentages.
+OF_PATIENTS = re.compile(
+    r"(?i)\b(?:proportions?|percentage of (?!time)|(?:% ?\)?|\d) of (?:the )?(?:\d|patients|participants|women|"
+    r"children)|occurred|died|achiev|\d/\d)"
+)
+OF_MEASUREMENT = re.compile(
+    r"(?i)\b(?:(?:hb ?)?a ?1 ?c|glyc(?:osyl)?ated|ejection fraction|lvef|fev ?1?|fvc|saturation|s[ap]o ?2|bmd|density|"
+    r"ha?ematocrit|fat|weight|cholesterol|ldl|time in|of (?:the )?time|time spent|dilat\w+|fmd|stenosis|"
+    r"means?|medians?|changes?|scores?|levels?|concentrations?|volume|sd)\b"
+)
+OF_EVENTS = re.compile(
+    r"(?i)\b(?:risk|rate|incidence|prevalence|mortality|death|surviv|respon|remission|cure|success|fail|event|relapse|"
+    r"recurr|infect|bleed|stroke|complication|admi|hospitali|abstinen|pregnan|birth|"
+    r"frequen|common|likely|uptake)"
+)
+
+PRIMARY = re.compile(
+    r"(?i)\b(?:(?:co-?)?primary|main|principal)(?: (?!safety|care|and|or)[\w-]+){0,2}? "
+    r"(?:outcome|end[ -]?point|efficacy (?:variable|measure))s?(?: measures?)?\b"
+)
+SECONDARY = re.compile(r"(?i)\b(?:secondary|exploratory|post[ -]hoc|subgroups?|components?)\b")
+VERDICT = re.compile(
+    r"(?i)\b(?:differ(?:ed|ent)?\b|no (?:\w+ ){0,2}difference|similar|significant|occurred|(?:not|was|were) met|"
+    r"(?:was|were) (?:not )?(?:lower|higher|achieved|reached|reduced|non-?inferior|superior))"
+)
+"""Words that report how a comparison came out."""
+
+OTHER_TEST = re.compile(r"(?i)inferior|equivalen|interaction|h[eo][tm]\w*ogen|trend|(?:one|1)[ -](?:sided|tailed)")
+ONE_SIDED = re.compile(r"(?i)(?:one|1)[ -](?:sided|tailed)")
+PER = re.compile(
+    r"(?i)(?:‰|(?:per|/) ?(?P<size>10{2,6}|10{0,2}(?:,000){1,2}|thousand|(?:1 )?million|hundred)(?![\d,]\d|\d| ?m[lg]))"
+    r"(?P<time> ?(?:(?:person|patient|participant|woman|child|catheter)s?[ -]?|\w+ per )?"
+    r"(?:years?|yrs?|months?|days?|p-?ys?)\b)?"
+)

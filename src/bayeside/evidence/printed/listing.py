@@ -1,0 +1,214 @@
+"""Stage 11: the list of what a text holds, and the choice of one result from it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from bayeside import checks
+from bayeside.errors import InputError, ListedError
+from bayeside.evidence.arms import Proportion
+from bayeside.evidence.estimate import Estimate
+from bayeside.evidence.measures import MEASURES, find_measure
+from bayeside.evidence.printed.accounting import Printed, account_for
+from bayeside.evidence.printed.building import EXAMPLE, build
+from bayeside.evidence.printed.measuring import NoMeasure, agrees
+from bayeside.evidence.printed.naming import UNSPECIFIC
+from bayeside.evidence.vocabulary import tidy
+
+MAX_LENGTH = 10_000
+
+Status = Literal["estimate", "needs measure", "unreadable", "other"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing in a text that looks like a result.
+
+    Attributes:
+        status: "estimate" if it was read; "needs measure" if its figures were, but the text does not say what they
+            measure; "unreadable" for any other comparison; "other" for what is known to be none, such as a range.
+        words: The words of the text that it came from.
+        outcome: The name of its outcome, where the sentence makes that clear.
+        primary: Whether the text calls that outcome primary.
+        pick: The number that chooses it in `Estimate.parse`, if it can be chosen.
+        estimate: The result, if it was read.
+        counts: Each arm's events and patients, where the text gives both: treated first beside an estimate, and
+            otherwise in the order printed.
+        why: Why there is no estimate.
+    """
+
+    status: Status
+    words: str
+    outcome: str | None = None
+    primary: bool = False
+    pick: int | None = None
+    estimate: Estimate | None = field(default=None, repr=False)
+    counts: tuple[Proportion, Proportion] | None = None
+    why: str | None = None
+
+    @property
+    def title(self) -> str:
+        """The outcome, and whether it is primary; or nothing, if neither is known."""
+        if self.primary and "primary" not in (self.outcome or "").lower():
+            return f"{self.outcome} (primary outcome)" if self.outcome else "primary outcome"
+        return self.outcome or ""
+
+    def __str__(self) -> str:
+        title = self.title[:1].upper() + self.title[1:]
+        text = f"{title}: “{self.words}”" if title else f"“{self.words}”"
+        if self.status == "needs measure":
+            return f"{text} (needs its measure)"
+        return f"{text} (not read: {self.why.partition(';')[0]})" if self.why else text
+
+
+class SeveralResults(ListedError):
+    """The text holds more than one result. `findings` has them all, and `results` the words of those to pick from."""
+
+    def __init__(self, opening: str, findings: Sequence[Finding] = ()) -> None:
+        lines = [f"{f'{finding.pick}.' if finding.pick else '-':>4} {finding}" for finding in findings]
+        super().__init__(opening, lines)
+        self.findings = list(findings)
+        self.results = [finding.words for finding in findings if finding.pick]
+
+
+def findings(text: str, measure: str | None = None) -> list[Finding]:
+    """Everything in a text that looks like a result: the primary outcome's first, and the rest in the order printed.
+
+    Args:
+        text: A result, a sentence or a whole abstract.
+        measure: What to take a result as where the text does not say. Results of other measures become "other".
+
+    >>> for found in findings("Pain fell (P=0.01). Bleeding was rarer (RR 0.5, 95% CI 0.3 to 0.83)."):
+    ...     print(found.pick, found.status, found.outcome)
+    None unreadable pain
+    1 estimate bleeding
+    """
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"the result must be text, {EXAMPLE}")
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"the text has {len(text)} characters, past the limit of {MAX_LENGTH}; paste one result")
+    wanted, text = find_measure(measure).name if measure else None, tidy(text)
+    with_points = _list(account_for(text, "."), wanted)
+    if not re.search(r"\d,\d", text):
+        return with_points
+    return _in_its_notation(text, with_points, _list(account_for(text, ","), wanted))
+
+
+def read_result(text: str, measure: str | None = None, pick: int | None = None) -> Estimate:
+    """The result that `pick` chooses; without it, the text's only result."""
+    found = findings(text, measure)
+    chosen = _only_result(text, found) if pick is None else _picked(text, found, pick)
+    if chosen.estimate is None:
+        joint = {"unreadable": "cannot be read:", "other": "is"}.get(chosen.status)
+        raise InputError(f"“{chosen.words:.120}” {joint} {chosen.why}" if joint else str(chosen.why))
+    primary = [finding for finding in found if finding.primary]
+    could_be_missed = pick is None or not any(finding.pick for finding in primary)
+    if primary and not chosen.primary and could_be_missed and chosen.estimate.source:
+        caution = f"This is not the text's primary outcome, which is in “{primary[0].words}”."
+        return chosen.estimate.as_printed(chosen.estimate.source, [*chosen.estimate.cautions, caution])
+    return chosen.estimate
+
+
+def _only_result(text: str, found: list[Finding]) -> Finding:
+    results = [finding for finding in found if finding.status != "other"]
+    if not results:
+        seen = f" (“{found[0].words:.80}” is {found[0].why})" if found else ""
+        raise InputError(f"no estimate with an interval was found in {tidy(text)!r:.80}{seen}; write it {EXAMPLE}")
+    if len(results) == 1:
+        return results[0]
+    if any(finding.pick for finding in results):
+        raise SeveralResults(
+            f"the text holds {len(results)} results; paste only one, or pick it by its number:", results
+        )
+    raise SeveralResults(f"none of the text's {len(results)} results can be read; write one {EXAMPLE}:", results)
+
+
+def _picked(text: str, found: list[Finding], pick: int) -> Finding:
+    choices = {finding.pick: finding for finding in found if finding.pick}
+    number = int(checks.count("pick", pick, 1))
+    if not choices:
+        return _only_result(text, found)
+    checks.require(number in choices, "pick ({}) is past the {} found", number, len(choices))
+    return choices[number]
+
+
+def _list(printed: list[Printed], wanted: str | None) -> list[Finding]:
+    """A result keeps its number whatever the measure, so that one which needs its measure can then be picked by it."""
+    ordered = sorted(_without_repeats(printed), key=lambda one: not one.primary)
+    unasked = _read_all(ordered, None)
+    asked = _read_all(ordered, wanted) if wanted else unasked
+    picks: dict[int, int] = {}
+    for listed in (unasked, asked):
+        for position, finding in enumerate(listed):
+            if finding.status in ("estimate", "needs measure"):
+                picks.setdefault(position, len(picks) + 1)
+    return [replace(finding, pick=picks.get(position)) for position, finding in enumerate(asked)]
+
+
+def _read_all(printed: list[Printed], wanted: str | None) -> list[Finding]:
+    candidates, listed = _candidates(printed, wanted), []
+    for one in printed:
+        finding = Finding("other", one.words, one.outcome, one.primary, why=one.other)
+        if id(one) in candidates:
+            finding = _read(one, wanted, finding)
+        elif one.other is None:
+            why = "one group's own value" if one.of_one_group else f"a result of another measure than {wanted}"
+            finding = replace(finding, why=why)
+        listed.append(finding)
+    return listed
+
+
+def _without_repeats(printed: list[Printed]) -> list[Printed]:
+    """An abstract's conclusion may print a result again. With another outcome's name it is another result."""
+    kept: dict[object, Printed] = {}
+    for position, one in enumerate(printed):
+        repeatable = one.low is not None and one.high is not None and one.outcome is not None
+        kept.setdefault((one, one.outcome) if repeatable else position, one)
+    return list(kept.values())
+
+
+def _candidates(printed: list[Printed], wanted: str | None) -> set[int]:
+    """The identities of those that the user could mean. One group's value counts where it is all there is."""
+    results = [one for one in printed if one.other is None]
+    groups = [one for one in results if one.of_one_group]
+    comparisons = [one for one in results if not one.of_one_group]
+    if wanted and MEASURES[wanted].null is None:
+        chosen = groups + [one for one in comparisons if one.named is None and one.value is not None] or comparisons
+    elif wanted and any(agrees(one, wanted) for one in comparisons):
+        chosen = [one for one in comparisons if agrees(one, wanted) or not one.firm or one.named == UNSPECIFIC]
+    else:
+        chosen = comparisons or groups
+    return {id(one) for one in chosen}
+
+
+def _read(printed: Printed, wanted: str | None, finding: Finding) -> Finding:
+    if printed.counts and printed.value is None:
+        first, second = (Proportion(count.events, count.n) for count in printed.counts)
+        arms = f"{first.events}/{first.n} and {second.events}/{second.n}"
+        why = f"it gives no estimate, but `compare` can analyse its counts, {arms}; put the treated arm first"
+        return replace(finding, status="unreadable", counts=(first, second), why=why)
+    try:
+        estimate = build(printed, wanted)
+    except InputError as error:
+        return replace(
+            finding, status="needs measure" if isinstance(error, NoMeasure) else "unreadable", why=str(error)
+        )
+    return replace(
+        finding, status="estimate", estimate=estimate, counts=estimate.source.counts if estimate.source else None
+    )
+
+
+def _in_its_notation(text: str, with_points: list[Finding], with_commas: list[Finding]) -> list[Finding]:
+    """A comma between digits may mark thousands or decimals. The text's notation is that which reads more of it."""
+    by_points, by_commas = ([found for found in listed if found.pick] for listed in (with_points, with_commas))
+    scores = [(sum(found.estimate is not None for found in read), len(read)) for read in (by_points, by_commas)]
+    if (re.search(r"\.\d", text) and by_points) or scores[0] > scores[1]:
+        return with_points
+    if scores[1] > scores[0]:
+        return with_commas
+    for first, second in zip(by_points, by_commas, strict=True):
+        if first.estimate and second.estimate and first.estimate != second.estimate:
+            both = f"{first.estimate.value:g} and {second.estimate.value:g}"
+            raise InputError(f"the commas allow both {both}; write decimals with a point, and no commas")
+    return with_points if re.search(r"\.\d|\d,\d{3}(?!\d)", text) else with_commas

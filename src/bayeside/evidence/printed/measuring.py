@@ -1,0 +1,133 @@
+"""Stage 9: the measure to analyse, from what the text calls a result and what the user does."""
+
+from decimal import Decimal
+from itertools import combinations
+
+from bayeside.errors import InputError
+from bayeside.evidence.measures import MEASURES, Measure
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.accounting import Printed
+from bayeside.evidence.printed.naming import ONE_GROUP, UNSPECIFIC
+
+_AGREE = {  # what the text may call a measure that the user has named
+    "difference": ("RD", "MD", "IRD", "SMD"),
+    "reduction": ("RD", "IRD", "MD"),
+    "ratio": ("RR", "OR", "HR", "IRR"),
+    "RR": ("IRR", "ratio"),
+    "IRD": ("RD",),
+    "MD": ("RD",),
+    "ARR": ("RR", "IRR", "RD"),
+    "RRR": ("RR", "ratio", "VE"),
+    ONE_GROUP: ("mean", "rate", "proportion"),
+    "proportion": ("mean", "rate"),
+}
+
+
+class NoMeasure(InputError):
+    """The figures can be read, but the text does not say what they measure."""
+
+
+def agrees(printed: Printed, wanted: str) -> bool:
+    """Whether the text calls it by the user's measure, or by a name that covers it."""
+    return wanted == printed.named or wanted in _AGREE.get(printed.named or "", ())
+
+
+def settle(printed: Printed, wanted: str | None) -> Measure:
+    """The user's measure outranks a word that only stands near the figures, but not their own label."""
+    named = printed.named
+    if named == "log":
+        raise InputError("the result is on the log scale; give the ratio itself and its limits")
+    if named == "relative":
+        raise InputError("an excess or relative difference is a ratio less 1; give the ratio itself and its limits")
+    if named in ("ARR", "RRR"):  # without a percent sign, these may be an adjusted or a relative risk ratio
+        named = None if not printed.percent else "reduction" if named == "ARR" else "VE"
+    if named in (ONE_GROUP, UNSPECIFIC) or (named == "VE" and not printed.percent and printed.largest > 1):
+        named = None
+    if wanted:
+        if printed.firm and named not in (None, "proportion") and not agrees(printed, wanted):
+            called = MEASURES[named].label if named in MEASURES else named
+            raise InputError(f"the text gives the {called}, but the measure was set to {wanted}")
+        return MEASURES[wanted]
+    if printed.named == ONE_GROUP:
+        raise NoMeasure(
+            f"{printed.figures} is one group's value; set the measure to mean, rate or proportion to analyse it"
+        )
+    if named is None:
+        raise NoMeasure(
+            f"the text does not say what {printed.figures} measures; add HR, OR, RR, RD or MD, or set the measure"
+        )
+    if named in ("difference", "reduction", "RD") and printed.per_time:
+        return MEASURES["IRD"]
+    if named in ("difference", "reduction"):
+        return MEASURES[_kind_of_difference(printed)]
+    return MEASURES["RD" if named == "IRD" and (printed.percent or _is_in_points(printed)) else named]
+
+
+def _kind_of_difference(printed: Printed) -> str:
+    """A difference in percent is between risks, or between measurements such as HbA1c."""
+    if printed.per > 1:
+        return "RD"
+    if printed.unit not in (None, "%", "points") or not (
+        printed.percent or _is_in_points(printed) or _is_a_fraction(printed)
+    ):
+        if printed.named != "reduction" or printed.unit:
+            return "MD"
+        if "risk reduction" in printed.context.lower():
+            return "RD"
+        raise NoMeasure(
+            f"the reduction {printed.figures} may be in risk or in a measurement; set the measure to RD or MD"
+        )
+    if lexicon.OF_PATIENTS.search(printed.context):
+        return "RD"
+    of_measurement, of_events = (
+        lexicon.OF_MEASUREMENT.search(printed.context),
+        lexicon.OF_EVENTS.search(printed.context),
+    )
+    if of_measurement and not of_events:
+        return "MD"
+    if not of_measurement and (
+        of_events or printed.points or len(printed.shares) > 1 or "absolute" in printed.context or not printed.in_prose
+    ):
+        return "RD"
+    raise NoMeasure(
+        f"the difference {printed.figures} may be between risks or between measurements; set the measure to RD or MD"
+    )
+
+
+def _matches_the_arms(printed: Printed, divisor: int) -> bool:
+    """Whether the percentages that lead up to a difference are about this far apart."""
+    assert printed.value is not None
+    size = abs(printed.value)
+    width = printed.high - printed.low if printed.low is not None and printed.high is not None else Decimal(0)
+    slack = max(width / 4, size / 5)
+    return any(abs(abs(a - b) / divisor - size) <= slack for a, b in combinations(printed.shares[-6:], 2))
+
+
+def _is_in_points(printed: Printed) -> bool:
+    return _matches_the_arms(printed, 1)
+
+
+def _is_a_fraction(printed: Printed) -> bool:
+    return _matches_the_arms(printed, 100) and printed.largest <= 1
+
+
+def divisor(printed: Printed, measure: Measure) -> int:
+    """What the printed numbers must be divided by. A mean or its difference keeps its printed unit."""
+    if printed.percent and measure.is_ratio:
+        raise InputError(f"{printed.value}% is a percentage, not a {measure.label}; give the ratio, or say efficacy")
+    if not measure.percent:
+        return 1
+    if printed.percent:
+        return 100
+    if measure.name == "VE":
+        return 1
+    if printed.per > 1 or measure.name != "RD" or not printed.shares:
+        return printed.per
+    # Beside arms in percent, a bare 0.4 could be points or a fraction. The arms' own difference tells.
+    if printed.largest > 1:
+        return 100
+    if _is_in_points(printed) == _is_a_fraction(printed):
+        raise InputError(
+            f"the difference {printed.figures} may be in percentage points; add % to it, or paste it alone"
+        )
+    return 100 if _is_in_points(printed) else 1

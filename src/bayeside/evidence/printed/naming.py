@@ -1,0 +1,313 @@
+"""Stage 4: what each estimate measures, by the name that governs it or by the result that it is parallel to."""
+
+import math
+from dataclasses import dataclass, replace
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.pairing import Group, follows_directly, is_an_arm, is_unit, is_value_of
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
+
+RATIOS = ("HR", "OR", "RR", "IRR", "ratio")
+ONE_GROUP = "one group"
+UNSPECIFIC = "unspecific"
+_EVERYDAY = ("difference", "VE", "ratio", "proportion", ONE_GROUP, UNSPECIFIC)
+"""Names that are ordinary words too, as in "no difference was seen" and "the waist-hip ratio"."""
+_LONGEST_HEADING = 12
+_REACH = 60
+"""In tokens: how far before its estimate a name may stand."""
+
+
+@dataclass(frozen=True)
+class Name:
+    """`measure` is a group of `vocabulary.MEASURE`, or ONE_GROUP, or UNSPECIFIC."""
+
+    measure: str
+    token: Token | None = None
+    firm: bool = False
+    """Whether the text labels this very number with it."""
+
+    @property
+    def is_certain(self) -> bool:
+        """If not, it is an everyday word that stands near the figures, and the user's measure outranks it."""
+        return self.firm or self.measure not in _EVERYDAY
+
+    @property
+    def compares(self) -> bool:
+        return self.measure not in (ONE_GROUP, "proportion")
+
+
+def name_estimates(sentence: Sentence, groups: list[Group]) -> list[Name | None]:
+    """A name, or None, for each group. A name is never carried from one sentence to the next."""
+    names: list[Name | None] = []
+    earlier: list[tuple[Group, Name | None]] = []
+    for group in groups:
+        name = None
+        if group.estimate and group.other is None:
+            name = _name(sentence, group, group.estimate, earlier[-4:])
+            earlier.append((group, name))
+        names.append(name)
+    return names
+
+
+def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple[Group, Name | None]]) -> Name | None:
+    """The claims to name an estimate, from the strongest to the weakest."""
+    since = max(earlier[-1][0].stop if earlier else 0, estimate.index - _REACH)
+    before = _name_before(sentence, estimate, since)
+    if before and before.firm and before.compares and before.measure != UNSPECIFIC:
+        return before
+    is_an_arms = _is_set_against_another(sentence, group, estimate)
+    if before and not is_an_arms and _is_a_term_for(sentence, before, group):
+        return before
+    if after := _name_after(sentence, group, estimate):
+        return after
+    inherited = None if before and before.firm else _inherited(sentence, group, estimate, earlier)
+    if inherited and inherited.compares and (before is None or _yields(sentence, before, inherited, estimate)):
+        return inherited
+    if is_an_arms:
+        return Name(ONE_GROUP)
+    if before and before.compares:
+        return before if _could_be(sentence, group, before.measure) and _governs(sentence, before, group) else None
+    candidate = before or inherited
+    return candidate if candidate and _is_of_one_group(sentence, candidate, group, before is None) else None
+
+
+def _is_a_term_for(sentence: Sentence, name: Name, group: Group) -> bool:
+    """Whether a technical name, such as "odds ratio", reaches this estimate from earlier in its clause."""
+    assert name.token is not None and group.estimate is not None
+    if name.measure in _EVERYDAY or _is_a_verdict(sentence, name.token) or not _could_be(sentence, group, name.measure):
+        return False
+    side_by_side = name.token.bracket == group.estimate.bracket or name.token.bracket >= 0
+    return name.measure in RATIOS or side_by_side or _opens_bracket(sentence, group.estimate)
+
+
+def _yields(sentence: Sentence, name: Name, inherited: Name, estimate: Token) -> bool:
+    """Whether a word is only part of the outcome of a result in short form, as in "and the death rate (0.8, ...)"."""
+    return _opens_bracket(sentence, estimate) and (not name.compares or name.measure == inherited.measure)
+
+
+def _measure_of(token: Token) -> str | None:
+    if token.kind is Kind.NAME:
+        return token.tag
+    if token.word in lexicon.ONE_GROUP:
+        return ONE_GROUP
+    return UNSPECIFIC if token.word in lexicon.UNSPECIFIC else None
+
+
+def _name_before(sentence: Sentence, estimate: Token, since: int) -> Name | None:
+    """The nearest name in the estimate's clause that does not belong to another name or to another number."""
+    head: Token | None = None
+    for token in _in_view(sentence, since, estimate):
+        if token.clause != estimate.clause and not (head and token.word == "respectively"):
+            continue
+        if _measure_of(token) and not (head and _depends_on(sentence, token, head)):
+            head = token
+        elif (
+            head and token.kind is Kind.NUMBER and _measure_of(head) != ONE_GROUP and is_value_of(sentence, head, token)
+        ):
+            head = None
+    if head is None:
+        return None
+    measure = str(_measure_of(head))
+    firm = follows_directly(sentence, head, estimate) or (
+        head.bracket == estimate.bracket >= 0 and is_value_of(sentence, head, estimate)
+    )
+    if measure == "VE" and head.word.startswith("e") and not estimate.percent:
+        firm = firm and head.index == 0  # "self efficacy, 1.2"
+    return Name(measure, head, firm)
+
+
+def _in_view(sentence: Sentence, since: int, estimate: Token) -> list[Token]:
+    """The tokens before an estimate, less the asides. The name in a heading, as "(OR, 95% CI)", is kept."""
+    return [
+        token
+        for token in sentence.between(since, estimate.index)
+        if token.bracket < 0
+        or sentence[token.bracket].partner > estimate.index
+        or (token.kind is Kind.NAME and _is_a_heading(sentence, sentence[token.bracket]))
+    ]
+
+
+def _is_a_heading(sentence: Sentence, opener: Token) -> bool:
+    if opener.partner - opener.index > _LONGEST_HEADING:
+        return False
+    return not any(token.kind is Kind.NUMBER for token in sentence.between(opener.index, opener.partner))
+
+
+def _depends_on(sentence: Sentence, token: Token, head: Token) -> bool:
+    """Whether a name is part of an earlier one's phrase, as in "odds ratio for the response rate"."""
+    if _measure_of(head) in (ONE_GROUP, "proportion", UNSPECIFIC, "VE"):
+        return False
+    gap = list(sentence.outside_asides(head.index + 1, token.index))
+    if not gap or (len(gap) == 1 and gap[0].kind is Kind.OPEN):
+        return _measure_of(token) in _EVERYDAY or _measure_of(head) not in _EVERYDAY  # "relative risk [ARR"
+    if any(word.kind is Kind.OPEN or word.text in (";", ":", "-") for word in gap):
+        return False
+    if _measure_of(token) not in _EVERYDAY:
+        return len(gap) <= 2 and gap[0].word in ("in", "for", "of") and token.text.isupper()  # "difference in HR"
+    has_verb = any(word.word in lexicon.VERBS for word in gap)
+    return (
+        not has_verb
+        and _measure_of(token) not in ("difference",)
+        and not (_measure_of(token) == "ratio" and gap[-1].word in ("the", "a", ",") and gap[0].word != "in")
+    )
+
+
+def _name_after(sentence: Sentence, group: Group, estimate: Token) -> Name | None:
+    """A name in the words that follow: "95% effective", "2.1 times higher", "8.4 percentage points higher"."""
+    for start in (estimate.index + 1, after_brackets(sentence, group)):
+        words = sentence.between(start, start + 4)
+        words = words[1:] if words and words[0].text == "-" else words
+        for token in words:
+            if token.word in ("times", "fold") and sentence[token.index + 1].word not in ("per", "a"):
+                return _times(sentence, estimate, token)
+            of_a_percentage = estimate.percent and token.tag in ("VE", "reduction", "relative", "RD")
+            if token.kind is Kind.NAME and (of_a_percentage or token.tag in ("difference", "MD")):
+                return Name(token.tag, token, firm=True)
+            if token.word in lexicon.DOWN | lexicon.UP:
+                # "12% lower" may be relative or absolute, and "a 3 kg decrease" may be one group's.
+                is_a_difference = estimate.tag != "%" and token.word not in lexicon.NOUNS_OF_CHANGE
+                return Name("difference" if is_a_difference else UNSPECIFIC)
+            if token.kind is not Kind.WORD or token.word in lexicon.FUNCTION_WORDS:
+                break
+    return (
+        Name("difference")
+        if estimate.tag == "points" and not is_an_arm(sentence, estimate) and _says_between(sentence, estimate)
+        else None
+    )
+
+
+def _says_between(sentence: Sentence, estimate: Token) -> bool:
+    nearby = sentence.between(estimate.index - _REACH, estimate.index + _REACH)
+    return any(t.clause == estimate.clause and (t.kind is Kind.VERSUS or t.word in lexicon.COMPARING) for t in nearby)
+
+
+def _times(sentence: Sentence, estimate: Token, times: Token) -> Name:
+    nearby = {token.word for token in sentence.between(estimate.index - 12, times.index + 5)}
+    if nearby & lexicon.DOWN:
+        return Name(UNSPECIFIC)  # "2 times lower" is a ratio turned over
+    return Name("OR" if "odds" in nearby else "ratio")
+
+
+def after_brackets(sentence: Sentence, group: Group) -> int:
+    """The index of the first token after a group's figures and the brackets that were opened among them."""
+    index = group.stop
+    for token in sentence.between(max(group.start, group.stop - _REACH), group.stop):
+        if token.kind is Kind.OPEN and token.partner < index + _REACH:
+            index = max(index, token.partner + 1)
+    return index
+
+
+def _opens_bracket(sentence: Sentence, estimate: Token) -> bool:
+    return sentence[estimate.index - 1].kind is Kind.OPEN
+
+
+def _inherited(
+    sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple[Group, Name | None]]
+) -> Name | None:
+    """The name of an earlier result that this one repeats in short form, or continues as the next of a list."""
+    if not earlier:
+        return None
+    previous, name = earlier[-1]
+    assert previous.estimate is not None
+    gap = list(sentence.outside_asides(previous.stop, estimate.index))
+    new_subject = any(token.word in lexicon.COPULAS for token in gap) and estimate.clause != previous.estimate.clause
+    continues = not new_subject and estimate.bracket == previous.estimate.bracket
+    if name and (group.listed or continues) and _is_parallel(sentence, group, previous, name):
+        return replace(name, firm=False)
+    if estimate.bracket < 0:
+        return None
+    fitting = {
+        other.measure: other
+        for parallel, other in earlier
+        if other
+        and other.compares
+        and other.measure != "NNT"
+        and parallel.estimate
+        and parallel.estimate.bracket >= 0
+        and _is_parallel(sentence, group, parallel, other)
+    }
+    return replace(fitting.popitem()[1], firm=False) if len(fitting) == 1 else None
+
+
+def _is_parallel(sentence: Sentence, group: Group, previous: Group, name: Name) -> bool:
+    assert group.estimate is not None and previous.estimate is not None
+    alike = group.estimate.percent == previous.estimate.percent or name.measure in ("MD", "difference", ONE_GROUP)
+    return (
+        alike and _could_be(sentence, group, name.measure) and (name.measure not in RATIOS or _is_log_symmetric(group))
+    )
+
+
+def _could_be(sentence: Sentence, group: Group, measure: str) -> bool:
+    """A ratio has no unit and no sign, and an efficacy is a percentage."""
+    assert group.estimate is not None
+    figures = [group.estimate, *(group.interval.figures if group.interval else ())]
+    if measure == "VE":
+        return any(figure.percent for figure in figures)
+    if measure not in RATIOS:
+        return True
+    has_unit = is_unit(sentence[group.estimate.index + 1]) or any(figure.tag for figure in figures)
+    return not has_unit and figures[0].value >= 0 and figures[:2][-1].value >= 0
+
+
+def _is_log_symmetric(group: Group) -> bool:
+    """Whether the estimate is, near enough, the geometric mean of its limits, as a ratio's is."""
+    if group.interval is None or group.estimate is None or not group.interval.low or not group.interval.high:
+        return True
+    low, value, high = (float(x) for x in (group.interval.low, group.estimate.value, group.interval.high))
+    if not 0 < low <= value <= high < math.inf:
+        return True  # and it is refused for that
+    rounding = 10.0**-group.estimate.decimals / low
+    return abs(math.log(value**2 / (low * high))) <= 0.15 * math.log(high / low) + rounding
+
+
+def _is_set_against_another(sentence: Sentence, group: Group, estimate: Token) -> bool:
+    """As each group's value is in "18.9 (15.2 to 21.4) with the drug vs 10.2 (9.6 to 11.1)"."""
+    if sentence[estimate.index - 1].kind is Kind.VERSUS:
+        return True
+    start = after_brackets(sentence, group)
+    for token in sentence.outside_asides(start, start + 12):
+        if token.kind is Kind.VERSUS:
+            return sentence[token.index + 1].kind is Kind.NUMBER
+        if (token.kind not in (Kind.WORD, Kind.CLOSE) and token.text != ",") or token.word in lexicon.CONJUNCTIONS:
+            break
+    return False
+
+
+def _governs(sentence: Sentence, name: Name, group: Group) -> bool:
+    """Whether an everyday word names the estimate. "No difference in mortality (0.96, ...)" names nothing."""
+    assert name.token is not None and group.estimate is not None
+    word, estimate = name.token, group.estimate
+    if name.measure == UNSPECIFIC or word.bracket >= 0:
+        return True
+    if word.bracket != estimate.bracket:
+        straddles_zero = group.interval is not None and group.interval.low is not None and group.interval.low < 0
+        return name.measure in ("difference", "MD") and _opens_bracket(sentence, estimate) and straddles_zero
+    if _is_a_verdict(sentence, word):
+        return sentence[estimate.index - 1].word == "of"
+    verbs = [token for token in sentence.outside_asides(word.index, estimate.index) if is_main_verb(sentence, token)]
+    if name.measure == "ratio" or verbs:
+        return all(verb.word in lexicon.COPULAS for verb in verbs) and (
+            bool(verbs) or sentence[estimate.index - 1].word == "of"
+        )
+    return True
+
+
+def _is_a_verdict(sentence: Sentence, name: Token) -> bool:
+    """Whether the name says that groups differed or did not, as in "there was no significant difference"."""
+    return any(token.word in ("no", "significant", "any") for token in sentence.between(name.index - 3, name.index))
+
+
+def _is_of_one_group(sentence: Sentence, name: Name, group: Group, inherited: bool) -> bool:
+    """Whether a mean, median or rate is one group's own. It is not if the clause speaks of a comparison."""
+    assert group.estimate is not None
+    estimate = group.estimate
+    if name.compares:
+        return False
+    if (group.p_values and not inherited) or (name.token and name.token.bracket < 0 <= estimate.bracket):
+        return False  # "The mean score was lower (-1.2; 95% CI ...)"
+    nearby = sentence.between(estimate.index - _REACH, group.stop + _REACH // 3)
+    return not any(
+        token.clause == estimate.clause
+        and (token.word in lexicon.COMPARING or token.kind is Kind.VERSUS or token.word == "by")
+        for token in nearby
+    )

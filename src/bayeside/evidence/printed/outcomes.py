@@ -1,0 +1,270 @@
+"""Stage 7: the name of each result's outcome, in the text's own words, and whether it is the primary one.
+
+A name is given only where the clause has one of a few plain shapes. No name is better than a guess, since the words
+that the result came from are always shown too.
+"""
+
+import re
+from dataclasses import dataclass
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.lexicon import word_class
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
+
+_LONGEST = 16
+"""In tokens. A longer phrase is more likely a failure to find its end than an outcome's name."""
+_DIRECTIONS = (
+    lexicon.DOWN | lexicon.UP | word_class("better worse superior poorer improved reduced increased decreased")
+)
+_OPENERS = _DIRECTIONS | word_class(
+    "a an the their its no any also both double twice non-significantly non-significant "
+    "similar significant significantly statistically clinically substantially "
+    "slightly markedly much only improvement improvements comparable small large marked modest borderline"
+)
+"""What may stand before an outcome's name without being part of it."""
+_ENDS = (lexicon.FUNCTION_WORDS - word_class("of and or to from without the a an all")) | word_class(
+    "relative comparing following using favouring favoring according significantly also only regardless "
+    "irrespective despite could would can may will"
+)
+_NOT_OUTCOMES = (
+    lexicon.ARMS
+    | lexicon.PEOPLE
+    | lexicon.COUNTED - word_class("days")
+    | word_class(
+        "there it this these they results result analysis analyses model models regression trial intervention effect "
+        "effects estimate association associations relationship data findings impact trend benefit factor factors "
+        "between-group corresponding interaction treatment therapy allocation dose doses comparison baseline mg figures"
+    )
+)
+_VAGUE = word_class(
+    "risk risks odds rate rates mean median incidence proportion change changes adjusted absolute overall value "
+    "values improvement response number percentage score scores likelihood probability"
+)
+_JUDGEMENTS = (
+    _DIRECTIONS
+    | lexicon.CHANGES
+    | word_class(
+        "similar different comparable observed seen reported achieved noted recorded met reached confirmed unchanged "
+        "rarer commoner faster slower milder"
+    )
+)
+"""After "was", these show that the subject is what was measured."""
+_TRANSITIVE = (lexicon.CHANGES | lexicon.HAVING) - word_class("fell rose declined dropped")
+_INTRODUCERS = {
+    "in": lexicon.NOUNS_OF_CHANGE | word_class("improvement improvements resulted difference differences"),
+    "with": word_class("associated"),
+    "to": word_class("led"),
+    "on": word_class("effect effects impact"),
+    "of": word_class("predictor predictors risk odds"),
+}
+_OF_A_METHOD = word_class("adjusted unadjusted crude absolute estimated stratified corresponding between-group")
+_HEADINGS = word_class("results result findings conclusion conclusions")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    shared: bool = False
+    """Whether it is the subject of its clause, and so of the clause's later results too."""
+
+
+def find_outcome(
+    sentence: Sentence, start: int, anchor: int, name: Token | None, previous: Outcome | None
+) -> Outcome | None:
+    """The outcome of the result whose words begin at `start`, and whose figures at `anchor`.
+
+    `name` is that of its measure, and `previous` is the outcome of the result before it in the same clause.
+    """
+    lead = list(sentence.outside_asides(start, anchor))
+    if name is not None and name.kind is Kind.NAME and start <= name.index < anchor:
+        own = [token for token in lead if token.index > name.index]
+        if own and own[0].word in ("for", "of", "in") and name.tag != "NNT" and (phrase := _phrase(sentence, own[1:])):
+            return Outcome(phrase)
+    if sentence[start].bracket >= 0:  # a further result in the same bracket
+        words = [token.word for token in lead if token.kind is Kind.WORD and token.word not in lexicon.FUNCTION_WORDS]
+        return previous if all(word in _OF_A_METHOD for word in words) else None
+    lead = _main_part([token for token in lead if token.bracket < 0 and token.kind not in (Kind.OPEN, Kind.CLOSE)])
+    verbs = [position for position, token in enumerate(lead) if is_main_verb(sentence, token)]
+    if not verbs:
+        return _next_of_a_list(sentence, lead, previous)
+    subject, predicate = lead[: verbs[0]], lead[verbs[0] :]
+    if [token.word for token in subject] == ["as"]:  # "as was bleeding"
+        phrase = _phrase(sentence, predicate[1:])
+    elif not (phrase := _object(sentence, predicate)) and _is_about_its_subject(sentence, predicate):
+        phrase = _subject(sentence, subject)
+        return Outcome(phrase, shared=True) if phrase else None
+    return Outcome(phrase) if phrase else None
+
+
+def _main_part(lead: list[Token]) -> list[Token]:
+    """Without a heading, an opening conjunction, or "the analysis showed that"."""
+    for position in reversed(range(1, len(lead))):
+        token, before = lead[position], lead[position - 1]
+        is_heading = token.text == ":" and before.word in _HEADINGS
+        if is_heading or (token.word == "that" and (before.word.endswith("ed") or before.word in lexicon.VERBS)):
+            return lead[position + 1 :]
+    joints = lexicon.CONJUNCTIONS | _HEADINGS | {",", ";"}
+    first = next((position for position, token in enumerate(lead) if token.word not in joints), len(lead))
+    return lead[first:]
+
+
+def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | None) -> Outcome | None:
+    """Another outcome ("and stroke"), or the same one at another time or in other patients ("but not in women")."""
+    words = [token for token in lead if token.word not in ("not", "also")]
+    if previous is None or not words:
+        return previous
+    opens_with_a_figure = words[0].kind is Kind.NUMBER
+    if previous.shared:
+        adds_a_statement = any(token.word in _DIRECTIONS or token.word.endswith("ing") for token in words)
+        return None if adds_a_statement else previous
+    if opens_with_a_figure or words[0].word in lexicon.TIME_PREPOSITIONS | lexicon.COUNTED:
+        return previous
+    phrase = _phrase(sentence, words[1:] if words[0].word == "of" else words, alone=True)
+    return Outcome(phrase) if phrase else None
+
+
+def _object(sentence: Sentence, predicate: list[Token]) -> str | None:
+    """What follows "reduced", "had fewer", "was associated with" or "no difference in"."""
+    active, differs = predicate[0].word not in lexicon.COPULAS, False
+    for position, token in enumerate(predicate[:_LONGEST]):
+        before, rest = sentence[token.index - 1].word, predicate[position + 1 :]
+        takes_object = active and token.word in _TRANSITIVE and is_main_verb(sentence, token)
+        introduces = before in _INTRODUCERS.get(token.word, ()) or (differs and token.word == "in")
+        differs = (differs or token.tag in ("difference", "MD")) and token.word != "in"
+        if token.word == "with" and not any(word.word in _DIRECTIONS for word in rest[:4]):
+            continue  # "was associated with male sex" names a cause; an outcome is said to be higher or lower
+        if (takes_object or introduces) and (phrase := _phrase(sentence, rest, alone=True)):
+            return phrase
+    return None
+
+
+def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
+    """As "occurred in 12%", "fell", "was 8.8 months" and "was not significantly lower" are."""
+    verb, rest = predicate[0], predicate[1:]
+    if any(is_main_verb(sentence, token) for token in rest[3:]) or any(t.word == "but" for t in rest):
+        return False
+    following = [token for token in rest[:5] if not token.word.endswith("ly") and token.word not in ("not", "also")]
+    if verb.word in lexicon.CHANGES or verb.word == "developed":
+        return not following or following[0].word in lexicon.PREPOSITIONS | _JUDGEMENTS
+    if verb.word == "did":
+        return any(
+            token.word in ("differ", "change", "improve", "increase", "decrease") for token in following[:1]
+        ) and (len(following) < 2 or following[1].kind is not Kind.WORD or following[1].word in lexicon.PREPOSITIONS)
+    if verb.word not in lexicon.COPULAS:
+        return verb.word in lexicon.EVENTS
+    if any(token.word in ("effective", "to", "efficacious") for token in following[1:2]):
+        return False
+    return not following or following[0].kind is Kind.NUMBER or following[0].word in _JUDGEMENTS
+
+
+def _subject(sentence: Sentence, words: list[Token]) -> str | None:
+    """The subject, after any opening phrase such as "At 12 months," or "Compared with placebo,"."""
+    while words and _opens_a_phrase(words):
+        comma = next((position for position, token in enumerate(words) if token.text == ","), None)
+        if comma is None:
+            return None
+        words = words[comma + 1 :]
+    for position, token in enumerate(words[1:8], 1):
+        if token.word == "in" and words[position - 1].tag in ("difference", "MD"):
+            return _phrase(sentence, words[position + 1 :])
+    return _phrase(sentence, words)
+
+
+def _opens_a_phrase(words: list[Token]) -> bool:
+    first = words[0]
+    if first.kind is Kind.VERSUS or first.word in lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | lexicon.RELATIVES:
+        return True
+    is_an_adverb = len(words) > 1 and words[1].text == ","
+    return is_an_adverb or first.word in ("using", "based", "following", "adjusting", "relative", "according", "as")
+
+
+def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str | None:
+    """The noun phrase that opens these words, if it could name an outcome. If `alone`, no other may follow it."""
+    start = 0
+    for position, token in enumerate(words[:6]):
+        is_a_multiple = token.word.endswith("fold") or token.percent
+        if position == start and (token.word in _OPENERS or is_a_multiple or (start and token.word in ("in", "of"))):
+            start += 1
+    stop = start
+    while stop < min(len(words), start + _LONGEST + 1) and _goes_on(words, start, stop):
+        stop += 1
+    kept, rest = words[start:stop], words[stop:]
+    if not kept or len(kept) > _LONGEST or not _ends_well(kept, rest) or not _could_be_an_outcome(kept):
+        return None
+    if alone and any(token.word in ("and", "but", "or") or is_main_verb(sentence, token) for token in rest):
+        return None
+    phrase = sentence.quote(kept[0].index, kept[-1].index + 1)
+    is_capital_by_place = (
+        re.match(r"[A-Z][a-z]+\b(?! [A-Z]|['’])", phrase) and sentence[kept[0].index - 1].kind is not Kind.WORD
+    )
+    return phrase[0].lower() + phrase[1:] if is_capital_by_place else phrase
+
+
+def _goes_on(words: list[Token], start: int, position: int) -> bool:
+    token, following = words[position], words[position + 1 : position + 2]
+    if token.word == "from" and following and following[0].word == "baseline":
+        return False
+    if token.word in ("in", "for") and position > start:
+        return words[position - 1].word in (
+            "change",
+            "changes",
+            "time",
+            "days",
+            "hospitalization",
+            "hospitalisation",
+            "admission",
+            "need",
+        )
+    is_a_word = token.kind is Kind.WORD or token.tag == "proportion" or token.text in ("/", "-")
+    return is_a_word and token.word not in _ENDS
+
+
+def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
+    """A phrase that is cut short, by a number or by the comma of a list, would name something else."""
+    last = kept[-1]
+    if last.kind is Kind.MARK or last.word in lexicon.FUNCTION_WORDS or re.search(r"[a-z]{3}(?:ed|ly)$", last.word):
+        return False
+    if not rest or rest[0].kind is Kind.OPEN:
+        return True
+    if rest[0].text == ",":
+        return len(rest) == 1 or rest[1].kind is not Kind.WORD or rest[1].word in lexicon.PREPOSITIONS
+    if rest[0].kind is Kind.VERSUS:
+        return any(token.word in _VAGUE for token in kept) or len(kept) > 1
+    return rest[0].kind is Kind.WORD or rest[0].text in (":", "=", ";")
+
+
+def _could_be_an_outcome(kept: list[Token]) -> bool:
+    head = next((kept[i - 1] for i, token in enumerate(kept) if i and token.word in lexicon.PREPOSITIONS), kept[-1])
+    if kept[0].word in lexicon.FUNCTION_WORDS - {"all"} or head.word in _NOT_OUTCOMES or kept[-1].word in _NOT_OUTCOMES:
+        return False
+    return not all(token.word in _VAGUE or token.word in _OPENERS for token in kept) or kept[-1].word == "response"
+
+
+def primary_definition(sentences: list[Sentence]) -> str | None:
+    """The outcome in "The primary outcome was death from any cause", if the text has such a sentence."""
+    for sentence in sentences:
+        text = sentence.quote(0, len(sentence))
+        said = lexicon.PRIMARY.search(text)
+        if said is None or lexicon.VERDICT.search(text):
+            continue
+        following = [t for t in sentence.outside_asides(0, len(sentence)) if t.start >= sentence[0].start + said.end()]
+        links = (i for i, token in enumerate(following[:5]) if token.word in lexicon.COPULAS or token.text == ":")
+        rest = following[next(links, len(following)) + 1 :]
+        if phrase := _phrase(sentence, [token for token in rest if token.text != "."]):
+            return phrase
+    return None
+
+
+def is_primary(lead: str, outcome: str | None, definition: str | None) -> bool:
+    """Whether the words that lead up to a result call it primary, or name what the text defined as primary."""
+    mentions = list(lexicon.PRIMARY.finditer(lead))
+    if lexicon.SECONDARY.search(lead, mentions[-1].end() if mentions else 0):
+        return False
+    if mentions:
+        return True
+    return outcome is not None and definition is not None and _key_words(outcome) == _key_words(definition) != set()
+
+
+def _key_words(phrase: str) -> set[str]:
+    words = re.findall(r"[\w-]+", re.sub(r"\([^()]*\)", "", phrase.lower()))
+    return set(words) - lexicon.FUNCTION_WORDS - (_VAGUE - {"overall", "response"}) - {"level", "levels"}

@@ -1,0 +1,108 @@
+"""Stage 5: the signs that a difference is given in words, as in "3 lower (1 to 5)" and "reduced by 3"."""
+
+from decimal import Decimal
+from itertools import pairwise
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.naming import after_brackets
+from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+Directions = tuple[int, int, int]
+"""For the estimate and each limit: -1 where a word says "lower", 1 where one says "higher", and otherwise 0."""
+
+
+def find_directions(sentence: Sentence, groups: list[Group]) -> list[Directions]:
+    """Estimates joined by "and" share a word that stands before the first of them, or after the last."""
+    before = [_before(sentence, group.estimate) if group.estimate else 0 for group in groups]
+    after = [_after_estimate(sentence, group) for group in groups]
+    joined = [_are_joined(sentence, first, second) for first, second in pairwise(groups)]
+    for i in range(len(joined)):
+        if (
+            joined[i]
+            and not before[i + 1]
+            and not after[i + 1]
+            and not _has_own_verb(sentence, groups[i], groups[i + 1])
+        ):
+            before[i + 1] = before[i]
+    for i in reversed(range(len(joined))):
+        if joined[i] and not after[i] and not before[i]:
+            after[i] = after[i + 1]
+    return [(down or up, *_of_limits(sentence, group)) for group, down, up in zip(groups, after, before, strict=True)]
+
+
+def _after(sentence: Sentence, start: int) -> int:
+    """The direction of the word that stands here, or after a unit."""
+    for token in sentence.between(start, start + 4):
+        if token.word in lexicon.DOWN | lexicon.UP and not sentence[token.index + 1].word.startswith(
+            ("limit", "bound")
+        ):
+            return -1 if token.word in lexicon.DOWN else 1
+        if (token.kind is not Kind.WORD and token.text != "‰") or token.word in lexicon.FUNCTION_WORDS:
+            break
+    return 0
+
+
+def _after_estimate(sentence: Sentence, group: Group) -> int:
+    if group.estimate is None:
+        return 0
+    return _after(sentence, group.estimate.index + 1) or _after(sentence, after_brackets(sentence, group))
+
+
+def _of_limits(sentence: Sentence, group: Group) -> tuple[int, int]:
+    if group.interval is None or len(group.interval.figures) < 2:
+        return 0, 0
+    low, high = group.interval.figures
+    return _after(sentence, low.index + 1), _after(sentence, high.index + 1)
+
+
+def _before(sentence: Sentence, estimate: Token) -> int:
+    """The direction of the verb in "reduced pain by 3", or of the noun in "a reduction of 3"."""
+    lead = [
+        token
+        for token in sentence.outside_asides(estimate.index - 16, estimate.index)
+        if token.clause == estimate.clause
+    ]
+    while lead and lead[-1].word in ("a", "an", "mean", "average", "about", "approximately", "further"):
+        lead.pop()
+    if len(lead) > 3 and lead[-1].word == "of" and lead[-2].word in ("mean", "average") and lead[-4].word == "by":
+        del lead[-3:]
+    if len(lead) < 2 or lead[-1].word not in ("by", "of"):
+        return 0
+    for token in reversed(lead[-2:-1] if lead[-1].word == "of" else lead[:-1]):
+        if lexicon.FALLING.match(token.word) or token.word in lexicon.DOWN:
+            return -1
+        if token.word in lexicon.VERBS or token.word in lexicon.UP:
+            return 1
+    return 0
+
+
+def _are_joined(sentence: Sentence, first: Group, second: Group) -> bool:
+    if first.estimate is None or second.estimate is None or first.estimate.bracket != second.estimate.bracket:
+        return False
+    gap = sentence.outside_asides(first.stop, second.start)
+    return first.estimate.clause == second.estimate.clause and any(token.word in ("and", ",") for token in gap)
+
+
+def _has_own_verb(sentence: Sentence, first: Group, second: Group) -> bool:
+    gap = sentence.outside_asides(first.stop, second.start)
+    return any(token.word in lexicon.VERBS or token.word in lexicon.UP or token.kind is Kind.NAME for token in gap)
+
+
+def signed(
+    value: Decimal, limits: tuple[Decimal, Decimal] | None, directions: Directions, reduction: bool
+) -> tuple[Decimal, tuple[Decimal, Decimal] | None]:
+    """A difference and its limits with their signs. Those of a `reduction` are all turned over."""
+    toward, at_low, at_high = directions
+    turned = reduction or (toward < 0 and value > 0)
+    result = -value if turned else value
+    if limits is None:
+        return result, None
+    low, high = limits
+    if at_high and low >= 0:  # "21 fewer to 3 more"
+        low, high = sorted((low * (at_low or at_high), high * at_high))
+        if not (toward or reduction) and high <= 0 < result:
+            result = -result
+    elif turned and abs(2 * result + low + high) <= abs(2 * result - low - high):
+        low, high = -high, -low  # the limits were printed as sizes too
+    return result, (low, high)
