@@ -16,6 +16,11 @@ from bayeside.regression.variables import Variable, require_cells
 
 MAX_COEFFICIENTS, MAX_CELLS = 300, 5 * 10**7
 
+SKEWED = 2.0
+"""A column is skewed if its SD is over this many times the spread of the bulk of its values."""
+_SD_PER_MAD = 1.4826
+"""For a normal distribution."""
+
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {"log": np.log, "log2": np.log2, "log10": np.log10, "sqrt": np.sqrt}
 
 
@@ -32,7 +37,15 @@ class Basis:
     knots: tuple[float, ...] = ()
     centres: Array | float = 0.0
     spread: float = 0.5
-    """The SD of the columns, or that of an even split for a contrast of two levels or two knots."""
+    """The SD of the column, or that of an even split for a contrast of two levels or two knots."""
+    usual_spread: float = 0.5
+    """The same, but of the bulk of a skewed measurement, whose SD is set by a few extreme patients."""
+    origins: Array | float = 0.0
+    """Where on the centred columns the intercept is taken: at 0, but at the median of a skewed measurement.
+
+    The mean of a skewed measurement can be far beyond the usual patient. The intercept would be extreme there, and
+    its prior would then hold back the slope.
+    """
 
     @classmethod
     def of(cls, factor: Factor, variable: Variable, values: Array) -> "Basis":
@@ -45,9 +58,21 @@ class Basis:
             knots = tuple(np.quantile(values, np.linspace(outer, 1 - outer, factor.df + 1)).tolist())
             if len(set(knots)) < len(knots):
                 raise InputError(f"{name!r} has too many ties for {factor}; lower its df, or write factor({name})")
-        columns = (basis := cls(factor, variable, knots)).columns(values)
-        spread = 0.5 if knots or variable.levels else float(columns.std())
-        return replace(basis, centres=columns.mean(axis=0), spread=spread)
+        columns = cls(factor, variable, knots).columns(values)
+        basis = cls(factor, variable, knots, columns.mean(axis=0))
+        if variable.levels:
+            return basis
+        measurement = values if knots else columns[:, 0]
+        spread, usual_spread = float(measurement.std()), _bulk_spread(measurement)
+        if spread > SKEWED * usual_spread:
+            basis = replace(basis, origins=basis.columns(np.median(values, keepdims=True))[0])
+        else:
+            usual_spread = spread
+        return basis if knots else replace(basis, spread=spread, usual_spread=usual_spread)
+
+    @property
+    def skewed(self) -> bool:
+        return np.ndim(self.origins) > 0
 
     @property
     def names(self) -> list[str]:
@@ -69,6 +94,12 @@ class Basis:
         else:
             found = _FUNCTIONS.get(self.factor.transform, np.asarray)(values)[:, None]
         return np.asarray(found - self.centres)
+
+
+def _bulk_spread(values: Array) -> float:
+    """The median absolute deviation, scaled as an SD. Ties at the median, such as many zeros, are passed over."""
+    deviations = np.abs(values - np.median(values))
+    return _SD_PER_MAD * float(np.median(deviations[deviations > 0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +132,11 @@ class Covariates:
         def crossed(a: Array, b: Array) -> Array:
             return (a[:, :, None] * b[:, None, :]).reshape(n, -1)
 
-        parts = [reduce(crossed, (b.columns(values[b.factor.column]) for b in term)) for term in self.terms]
-        return np.hstack([np.empty((n, 0)), *parts])
+        parts = [np.empty((n, 0))]
+        for term in self.terms:
+            columns = reduce(crossed, (basis.columns(values[basis.factor.column]) for basis in term))
+            parts.append(columns - term[0].origins if len(term) == 1 else columns)
+        return np.hstack(parts)
 
     def partners(self, column: str) -> list[str]:
         """The columns that this one interacts with."""

@@ -19,7 +19,7 @@ from bayeside.regression.covariates import Covariates, require_domain
 from bayeside.regression.families import INTERCEPT, Family, Linear
 from bayeside.regression.formula import parse_formula
 from bayeside.regression.outcomes import OPTIONS, read_outcome
-from bayeside.regression.parameters import Parameter
+from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.variables import Variable, among, read_column
 
 MAX_CLUSTERS = 1000
@@ -60,8 +60,11 @@ class Model:
     def _defaults(self) -> list[Parameter]:
         unit, axis, found = self.family.unit, self.measure.axis, []
         for name, term in self.covariates.coefficients:
-            sd = 2.5 * unit / math.prod(basis.spread for basis in term) / 2 ** (len(term) - 1)
-            found.append(Parameter.about(name, f"the {self.measure.label} for {name}", axis, 0.0, sd))
+            size = 2.5 * unit / 2 ** (len(term) - 1)
+            prior_sd = size / math.prod(basis.usual_spread for basis in term)
+            parameter = Parameter.about(name, f"the {self.measure.label} for {name}", axis, 0.0, prior_sd)
+            # The search for the mode starts in steps that are small for the extreme patients too.
+            found.append(replace(parameter, scale=size / WIDE / math.prod(basis.spread for basis in term)))
         found += self.family.parameters()
         if self.cluster:
             subject = f"the SD between levels of {self.cluster}"

@@ -10,13 +10,17 @@ from scipy import special
 from bayeside.distributions import Beta
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
-from bayeside.numerics.arrays import Array, Values, log_shares, quiet
+from bayeside.numerics.arrays import Array, Index, Values, log_shares, quiet
 from bayeside.numerics.maps import EXPIT
 from bayeside.regression.families import RISK, Expectation, Family, refuse_at
 from bayeside.regression.parameters import Parameter
 from bayeside.regression.variables import Variable
 
 PRIOR_PATIENTS = 3
+"""What the Dirichlet prior on the levels is worth. A patient at each of many would outweigh a small trial."""
+MOST_EMPTY_LEVELS = 2
+"""An empty level says nothing about the odds ratio, but its prior adds patients who have no treatment effect. So
+if more levels than this are empty, they are left out of the model, as maximum likelihood leaves them out."""
 _LEAST_IF_EMPTY = 0.3
 """With less, the log odds of a level that no patient has would have too long a tail to sample."""
 
@@ -32,13 +36,31 @@ class Ordinal(Family):
     outcome: Variable
     scores: tuple[float, ...]
     """The levels as numbers: their own, or else their ranks."""
+    modelled: tuple[int, ...]
+    """The ranks of the levels that the model gives a chance to."""
 
     measures = ("OR", "MD", "RD", "RR")
 
+    @classmethod
+    def of(cls, ranks: Array, outcome: Variable, scores: tuple[float, ...]) -> "Ordinal":
+        modelled = np.unique(ranks).astype(int).tolist()
+        if len(scores) - len(modelled) <= MOST_EMPTY_LEVELS:
+            modelled = list(range(len(scores)))
+        if len(modelled) < 2:
+            level = outcome.levels[modelled[0]]
+            raise InputError(
+                f"the outcome {outcome.column!r} is {level} for every patient, so there is nothing to explain"
+            )
+        return cls(ranks[:, None], outcome, scores, tuple(modelled))
+
+    @cached_property
+    def _place(self) -> Index:
+        """Each patient's place among the modelled levels."""
+        return np.searchsorted(self.modelled, self.y[..., 0])
+
     def parameters(self) -> list[Parameter]:
-        levels = self.outcome.levels
-        counts = np.bincount(self.y[:, 0].astype(int), minlength=len(levels))
-        # A patient's worth at each of many levels would outweigh a small trial's own spread, and bias the odds ratio.
+        levels = [self.outcome.levels[rank] for rank in self.modelled]
+        counts = np.bincount(self._place, minlength=len(levels))
         worth = np.full(len(levels), min(PRIOR_PATIENTS / len(levels), 1))
         worth[counts == 0] = max(worth[0], _LEAST_IF_EMPTY)
         counts = counts + worth
@@ -55,41 +77,53 @@ class Ordinal(Family):
 
     @quiet
     def _cuts(self, own: Array) -> Array:
-        """With one at infinity on either side."""
-        log_above, edge = np.cumsum(special.log_expit(-own), axis=0), np.full((1, own.shape[1]), np.inf)
-        return np.concatenate([-edge, np.log(-np.expm1(log_above)) - log_above, edge])
+        """The cut points on the log-odds scale, with one at infinity on either side."""
+        log_above = np.cumsum(special.log_expit(-own), axis=0)
+        infinity = np.full((1, own.shape[1]), np.inf)
+        return np.concatenate([-infinity, np.log(-np.expm1(log_above)) - log_above, infinity])
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
-        cuts, level = self._cuts(own), self.y[..., 0].astype(int)
-        # A difference of two logistic probabilities is this product, which does not cancel.
-        gaps = np.log(-np.expm1(cuts[:-1] - cuts[1:]))[level]
-        return np.asarray((log_shares(cuts[level + 1] - eta)[0] + log_shares(eta - cuts[level])[0] + gaps).sum(axis=0))
+        # expit(b) - expit(a) = expit(b) expit(-a) (1 - exp(a - b)), and the product does not cancel.
+        cuts, place = self._cuts(own), self._place
+        log_at_most = log_shares(cuts[place + 1] - eta)[0]
+        log_at_least = log_shares(eta - cuts[place])[0]
+        log_gaps = np.log(-np.expm1(cuts[:-1] - cuts[1:]))
+        return np.asarray((log_at_most + log_at_least + log_gaps[place]).sum(axis=0))
 
     @cached_property
     def _members(self) -> Array:
         """Levels by patients: 1 where the patient is at that level."""
-        return np.asarray(np.arange(len(self.scores))[:, None] == self.y[:, 0], dtype=float)
+        return np.asarray(np.arange(len(self.modelled))[:, None] == self._place, dtype=float)
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
-        cuts, level = self._cuts(own), self.y[:, 0].astype(int)
-        above, below = special.expit(eta - cuts[level + 1]), special.expit(cuts[level] - eta)
-        at = self._members
-        gaps = at.sum(axis=1, keepdims=True) / np.maximum(np.expm1(cuts[1:] - cuts[:-1]), 1e-300)
-        by_cut = (at @ above + gaps)[:-1] - (at @ below + gaps)[1:]
+        cuts, members = self._cuts(own), self._members
+        above = special.expit(eta - cuts[self._place + 1])
+        below = special.expit(cuts[self._place] - eta)
+        by_gap = members.sum(axis=1, keepdims=True) / np.maximum(np.expm1(cuts[1:] - cuts[:-1]), 1e-300)
+        by_cut = (members @ above + by_gap)[:-1] - (members @ below + by_gap)[1:]
+        # The chance of stopping at a level moves its own cut and every higher one.
         by_own = special.expit(own) * np.cumsum((by_cut / special.expit(cuts[1:-1]))[::-1], axis=0)[::-1]
         return below - above, by_own
 
     def expectation(self, at: Any) -> tuple[Measure, Expectation]:
         if at is None:
             return replace(MEASURES["mean"], label="mean score"), self._mean_score
-        if not (k := int(self.outcome.code(at, "at"))):
-            raise InputError(f"at ({at!r:.60}) is the lowest level, which everyone reaches; give a higher one")
-        measure = replace(RISK, label=f"chance of level {self.outcome.levels[k]} or higher")
-        return measure, lambda eta, own: special.expit(eta - self._cuts(own)[k])
+        rank = int(self.outcome.code(at, "at"))
+        lowest, highest = self.modelled[0], self.modelled[-1]
+        if rank <= lowest:
+            raise InputError(f"at ({at!r:.60}) is a level that everyone reaches; give a higher one")
+        if rank > highest:
+            raise InputError(
+                f"at ({at!r:.60}) is above the highest level of any patient, {self.outcome.levels[highest]}"
+            )
+        place = np.searchsorted(self.modelled, rank)
+        measure = replace(RISK, label=f"chance of level {self.outcome.levels[rank]} or higher")
+        return measure, lambda eta, own: special.expit(eta - self._cuts(own)[place])
 
     def _mean_score(self, eta: Array, own: Array) -> Array:
-        steps = zip(np.diff(self.scores), self._cuts(own)[1:-1], strict=True)
-        return np.asarray(self.scores[0] + sum(step * special.expit(eta - cut) for step, cut in steps))
+        scores = np.take(self.scores, self.modelled)
+        steps = zip(np.diff(scores), self._cuts(own)[1:-1], strict=True)
+        return np.asarray(scores[0] + sum(step * special.expit(eta - cut) for step, cut in steps))
 
     def contrast(self, measure: str, at: Any) -> tuple[Measure, Expectation]:
         if measure == "MD":
@@ -103,4 +137,5 @@ class Ordinal(Family):
 
     def simulate(self, eta: Array, own: Array, rng: np.random.Generator) -> Array:
         latent = rng.logistic(eta)
-        return np.asarray(sum(latent > cut for cut in self._cuts(own)[1:-1]), dtype=float)
+        places = sum(latent > cut for cut in self._cuts(own)[1:-1])
+        return np.asarray(np.take(self.modelled, places), dtype=float)

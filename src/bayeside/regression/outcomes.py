@@ -13,6 +13,7 @@ from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.regression.families import Family, Linear, Logistic, NegativeBinomial, Poisson
 from bayeside.regression.ordinal import Ordinal
+from bayeside.regression.status import marks_censoring, read_status, yes_no
 from bayeside.regression.survival import Survival
 from bayeside.regression.variables import Variable, require_cells
 
@@ -53,14 +54,13 @@ def read_outcome(frame: pd.DataFrame, column: str, model: str, **options: Any) -
     return readers[model](frame, column, *given)
 
 
-def _yes(frame: pd.DataFrame, column: str, label: Any) -> tuple[Array, str]:
-    """A yes-or-no column, and the condition that counts as yes."""
-    values, labels = tables.yes_no_column(frame, column, label), tables.label_column(frame, column)
-    return values, f"{column} = {' or '.join(labels[values == 1].unique()) or label or 'yes'}"
-
-
 def _binary(frame: pd.DataFrame, column: str, event: Any) -> Outcome:
-    values, condition = _yes(frame, column, event)
+    if event is None and marks_censoring(column):
+        raise InputError(
+            f"the outcome {column!r} seems to mark who was censored, so its 1 is no event; "
+            "set event to the value that counts, which is 0 in CDISC data"
+        )
+    values, condition = yes_no(frame, column, event)
     return Outcome({column: values}, lambda y: Logistic(y[:, None]), f"The event is {condition}.")
 
 
@@ -109,31 +109,18 @@ def _ordered(frame: pd.DataFrame, column: str, levels: Sequence[Any] | None) -> 
     variable, numbers = Variable(column, tuple(order)), pd.to_numeric(pd.Series(order), errors="coerce")
     scores = tuple(map(float, numbers if numbers.map(math.isfinite).all() else range(1, len(order) + 1)))
     meaning = f"The levels of {column} run {' < '.join(order)}; an odds ratio above 1 means higher levels."
-    return Outcome({column: variable.read(frame)}, lambda y: Ordinal(y[:, None], variable, scores), meaning)
+    return Outcome({column: variable.read(frame)}, lambda y: Ordinal.of(y, variable, scores), meaning)
 
 
 def _timed(frame: pd.DataFrame, column: str, event: Any, censored: Any, knots: Sequence[float] | None) -> Outcome:
-    if (event is None) == (censored is None):
-        raise InputError("set either event or censored to the column that says how follow-up ended, but not both")
-    role, text = ("event", str(event)) if censored is None else ("censored", str(censored))
-    name, _, label = (text, "", "") if text in frame.columns else map(str.strip, text.partition("="))
-    if (name := tables.find_column(frame, name, role)) == column:
-        raise InputError(f"{role} ({name!r}) is also before ~, where the column of times belongs")
-    labels = list(tables.label_column(frame, name).categories)
-    if role == "censored" and not label and len(labels) > 2 and "0" in labels and all(map(str.isdigit, labels)):
-        marked, condition = np.sign(tables.numeric_column(frame, name)), f"{name} > 0"  # CDISC numbers the reasons
-    elif not label and len(labels) == 2 and not tables.is_yes_no(frame, name):
-        either = " or ".join(repr(f"{name}={level}") for level in labels)
-        raise InputError(f"{name!r} is not yes/no or 1/0; set {role} to {either}")
-    else:
-        marked, condition = _yes(frame, name, label or None)
+    status = read_status(frame, column, event, censored)
     times = tables.numeric_column(frame, column)
     require_cells(frame, column, times, times < 0, "is a negative time; correct it, or empty the cell")
 
     def family(times: Array, happened: Array) -> Family:
         if not times.any() or (knots is None and not happened.any()):
-            raise InputError(f"there is no event, or no follow-up, when {role} means {condition}; check its coding")
+            raise InputError(f"there is no event, or no follow-up, when {status.meaning}; check its coding")
         return Survival.of(times, happened, knots)
 
-    meaning = f"The time is {column}, and {condition} marks {'an event' if role == 'event' else 'censoring'}."
-    return Outcome({column: times, name: marked if role == "event" else 1 - marked}, family, meaning)
+    meaning = f"The time is {column}, and {status.meaning}."
+    return Outcome({column: times, status.column: status.happened}, family, meaning)

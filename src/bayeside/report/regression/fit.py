@@ -161,7 +161,7 @@ def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnReading]:
     found, measure = {}, fit.model.measure
     for (name, term), values in zip(fit.model.covariates.coefficients, fit.sample.values, strict=False):
         # Per unit, a ratio would read as 1.000 for a column in small units, and overflow for one in large units.
-        spread = math.prod(basis.spread for basis in term if not (basis.knots or basis.variable.levels))
+        spread = math.prod(basis.usual_spread for basis in term if not (basis.knots or basis.variable.levels))
         per = 1.0 if 0.2 < spread < 50 else 10.0 ** round(math.log10(spread))
         draws = fit.sample.draws((per * values).clip(-200, 200) if measure.is_ratio else per * values)
         found[name + f" (per {per:g})" * (per != 1)] = DrawnReading(draws.transform(measure.axis), measure, question)

@@ -3,6 +3,7 @@
 from bayeside.distributions import Beta
 from bayeside.regression import Fit
 from bayeside.regression.model import Model
+from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.sampling import Diagnostics
 from bayeside.regression.survival import Survival
@@ -97,11 +98,19 @@ def method_note(fit: Fit) -> Note:
                 f"Since many events shared a time, {model.family.window.any(axis=1).sum():,} were taken to have "
                 "happened at an unknown moment since the previous event time."
             )
+    if isinstance(model.family, Ordinal) and len(model.family.modelled) < len(model.family.scores):
+        empty = len(model.family.scores) - len(model.family.modelled)
+        parts.append(f"The {empty} levels that no patient had were left out.")
     for basis in (term[0] for term in model.covariates.terms if len(term) == 1 and term[0].knots):
         knots = words.listed(f"{knot:.4g}" for knot in basis.knots)
         parts.append(
             f"The term {basis.factor} is a natural cubic spline with knots at {knots}; "
             "its coefficients compare each later knot with the first."
+        )
+    skewed = [str(term[0].factor) for term in model.covariates.terms if len(term) == 1 and term[0].skewed]
+    if skewed:
+        parts.append(
+            f"Being skewed, {words.listed(skewed)} was held at its median wherever covariates are at their mean."
         )
     if any(len(term) > 1 for term in model.covariates.terms):
         parts.append("Terms were centred, so a main effect is the average over the patients of its interactions.")

@@ -1,0 +1,172 @@
+"""The column that says how each patient's follow-up ended: with the event, or censored."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayeside import tables
+from bayeside.errors import InputError
+from bayeside.numerics.arrays import Array
+from bayeside.tables.cells import NO_VALUE, key
+from bayeside.tables.columns import YES, refuse_errors, some
+
+_CENSORED = re.compile(r"(^|[^a-z])(cnsr|censored)([^a-z]|$)")
+"""A name or a label under which 1 or yes can only mean censored."""
+_ABOUT_CENSORING = re.compile(r"cnsr|(^|[^a-z])cens([^a-z]|$)|censor")
+"""This also takes in `cens` and `censor`, in which some textbook data sets write 1 for an event."""
+_EVENT = re.compile(r"event|died|dead|death")
+_STATUS = re.compile(r"status|event|outcome|cause")
+_DEATH = re.compile(r"\b(died|dead|deaths?|deceased)\b")
+_DENIED = re.compile(r"\b(no|not|without|alive|censored)\b")
+"""As in "not dead" or "censored: no death recorded"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Status:
+    """`happened` is 1 for an event, 0 for censoring and NaN where missing. `meaning` says how it was read."""
+
+    column: str
+    happened: Array
+    meaning: str
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """An option such as `status=relapse,death`: a column, and those of its labels that were named, if any."""
+
+    role: str
+    column: str
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, role: str, option: object) -> "_Marks":
+        name, named = str(option), ""
+        if name not in frame.columns:
+            name, _, named = (part.strip() for part in name.partition("="))
+        column = tables.find_column(frame, name, role)
+        if not named:
+            return cls(role, column, ())
+        is_one_label = key(named) in map(key, _endings(frame, column))  # a label may have a comma of its own
+        return cls(role, column, (named,) if is_one_label else tuple(part.strip() for part in named.split(",")))
+
+
+def read_status(frame: pd.DataFrame, time: str, event: object, censored: object) -> Status:
+    """Each of `event` and `censored` is a yes/no column, or a column and its labels, as in `status=dead`."""
+    options = {"event": event, "censored": censored}
+    given = [_Marks.of(frame, role, option) for role, option in options.items() if option is not None]
+    if not given:
+        raise InputError("set either event or censored to the column that says how follow-up ended")
+    column = given[0].column
+    if len(given) == 2 and (given[1].column != column or not all(marks.labels for marks in given)):
+        raise InputError(
+            "set either event or censored; both are allowed only to name labels of one column, "
+            "as in event 'status=relapse,death' with censored 'status=alive,lost'"
+        )
+    if column == time:
+        raise InputError(f"{given[0].role} ({column!r}) is also before ~, where the column of times belongs")
+    refuse_errors(frame, column)
+    for marks in given:
+        _refuse_reversed(marks)
+    if len(given) == 1 and len(given[0].labels) <= 1:
+        if tables.is_yes_no(frame, column) or len(_endings(frame, column)) <= 2:
+            return _two_endings(frame, given[0])
+        if _numbers_reasons_for_censoring(frame, given[0]):
+            return Status(column, 1 - np.sign(tables.numeric_column(frame, column)), f"{column} > 0 marks censoring")
+    return _several_endings(frame, given)
+
+
+def yes_no(frame: pd.DataFrame, column: str, label: object) -> tuple[Array, str]:
+    """A yes-or-no column, and the condition that counts as yes."""
+    values = tables.yes_no_column(frame, column, label)
+    counted = " or ".join(tables.label_column(frame, column)[values == 1].unique())
+    return values, f"{column} = {counted or label or 'yes'}"
+
+
+def marks_censoring(column: str) -> bool:
+    """Whether a column's name says that it is about censoring, so that its 1 cannot be assumed to be an event."""
+    return bool(_ABOUT_CENSORING.search(key(column)))
+
+
+def _endings(frame: pd.DataFrame, column: str) -> list[str]:
+    return [label for label in tables.label_column(frame, column).categories if key(label) not in NO_VALUE]
+
+
+def _refuse_reversed(marks: _Marks) -> None:
+    """Events taken for censoring, and censoring for events, give a confident answer to another question."""
+    column, labels = marks.column, [key(label) for label in marks.labels]
+    if marks.role == "censored":
+        if not labels and _EVENT.fullmatch(key(column)):
+            raise InputError(
+                f"censored ({column!r}) seems to mark events; set event to {column!r} instead, "
+                f"or if its 1 does mean censored, set censored to '{column}=1'"
+            )
+    elif not labels and marks_censoring(column):
+        raise InputError(
+            f"event ({column!r}) seems to mark censoring, where 1 is no event; set censored to {column!r} instead, "
+            f"or if its 1 does mean an event, set censored to '{column}=0'"
+        )
+    elif _CENSORED.search(key(column)) and any(label in YES for label in labels):
+        raise InputError(
+            f"in {column!r}, 1 or yes marks censoring and not an event; set censored to {column!r} instead"
+        )
+    elif any(re.fullmatch("censor(ed)?", label) for label in labels):
+        raise InputError(f"event names a label of {column!r} that marks censoring; give that label as censored instead")
+
+
+def _two_endings(frame: pd.DataFrame, marks: _Marks) -> Status:
+    column, endings = marks.column, _endings(frame, marks.column)
+    if not marks.labels and len(endings) == 2 and not tables.is_yes_no(frame, column):
+        either = " or ".join(repr(f"{column}={label}") for label in endings)
+        raise InputError(f"{column!r} is not yes/no or 1/0; set {marks.role} to {either}")
+    marked, condition = yes_no(frame, column, marks.labels[0] if marks.labels else None)
+    happened = marked if marks.role == "event" else 1 - marked
+    _refuse_death_as_censoring(column, list(tables.label_column(frame, column)[happened == 0].unique()))
+    return Status(column, happened, f"{condition} marks {'an event' if marks.role == 'event' else 'censoring'}")
+
+
+def _numbers_reasons_for_censoring(frame: pd.DataFrame, marks: _Marks) -> bool:
+    """CDISC writes 0 for an event and 1, 2, … for censoring. In a status, 1, 2, … are kinds of event instead."""
+    if marks.role != "censored" or marks.labels:
+        return False
+    if _STATUS.search(key(marks.column)) and not marks_censoring(marks.column):
+        return False
+    endings = _endings(frame, marks.column)
+    return "0" in endings and all(map(str.isdigit, endings))
+
+
+def _several_endings(frame: pd.DataFrame, given: list[_Marks]) -> Status:
+    """Every label must be accounted for. One may be left unnamed, to take the role that was not given."""
+    column = given[0].column
+    labels, endings = tables.label_column(frame, column), _endings(frame, column)
+    named = {marks.role: [tables.find_label(labels, x, column, marks.role) for x in marks.labels] for marks in given}
+    unnamed = [label for label in endings if not any(label in each for each in named.values())]
+    if len(unnamed) > (1 if len(given) == 1 else 0):
+        raise InputError(
+            f"{column!r} has {len(endings)} ways for follow-up to end ({some(endings)}). {_competing(column)} "
+            f"If some only mean that a patient was last seen free of the event, list those: censored '{column}=a,b'"
+        )
+    events, censored = named.get("event", unnamed), named.get("censored", unnamed)
+    if both := [label for label in events if label in censored]:
+        raise InputError(f"{some(both)} of {column!r} cannot mark both an event and censoring")
+    _refuse_death_as_censoring(column, censored)
+    happened = np.select([labels.isin(events), labels.isin(censored)], [1.0, 0.0], np.nan)
+    meaning = f"{column} = {' or '.join(events) or 'nothing'} marks an event"
+    if censored:
+        meaning += f", while {' or '.join(censored)} marks censoring"
+    return Status(column, happened, meaning)
+
+
+def _refuse_death_as_censoring(column: str, censored: list[str]) -> None:
+    deaths = [label for label in censored if _DEATH.search(key(label)) and not _DENIED.search(key(label))]
+    if deaths:
+        raise InputError(f"{some(deaths)} of {column!r} would count as censoring. {_competing(column)}")
+
+
+def _competing(column: str) -> str:
+    return (
+        "An event that prevents the one of interest, such as death, is a competing risk: treated as censoring it would "
+        "overstate the risk, and bayeside has no competing-risks model. For the time to whichever event comes first, "
+        f"list them all: event '{column}=a,b'."
+    )
