@@ -137,10 +137,9 @@ def regression(model, method, rng):
     )
     options = {"survival": {"event": "died", "knots": [0.5]}, "clustered": {"cluster": "site"}}.get(model, {})
     options |= {"priors": {name: prior for name, (prior, _) in drawn.items()}, "method": method, "draws": 400}
+    kind = {"clustered": "logistic", "poisson": "strict_poisson"}.get(model, model)
     try:
-        fit = bs.regress(
-            "y ~ arm + x", data, "logistic" if model == "clustered" else model, seed=rng.integers(2**31), **options
-        )
+        fit = bs.regress("y ~ arm + x", data, kind, seed=rng.integers(2**31), **options)
     except bs.AccuracyError:  # a method that is forced may decline; what it accepts must be calibrated
         return None
     return [(fit.parameter(name), truth) for name, (_, truth) in drawn.items()]

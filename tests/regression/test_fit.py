@@ -54,9 +54,9 @@ def test_standardised_effects_are_the_crude_ones_without_covariates():
     assert fit.effect("arm", measure="rr").median() == pytest.approx(a / b, rel=0.015)
     assert fit.effect("arm", "control", "treated").median() == pytest.approx(1 / fit.effect("arm").median(), rel=1e-4)
     a, b = crude(lambda d: d.admissions.sum() / d.years.sum())
-    fit = bs.regress("admissions ~ arm", DATA, "poisson", exposure="years")
+    fit = bs.regress("admissions ~ arm", DATA, "strict_poisson", exposure="years")
     assert fit.effect("arm", measure="IRD").mean() == pytest.approx(a - b, abs=0.01)
-    assert "negative_binomial" in fit.cautions[0]
+    assert "too narrow" in fit.cautions[0]
     fit = bs.regress("disability ~ arm", DATA, "ordinal")
     a, b = crude(lambda d: d.disability.mean())
     assert fit.effect("arm", measure="MD").mean() == pytest.approx(a - b, abs=0.03)
@@ -73,13 +73,14 @@ def test_survival_effects():
     alive, dead = (fit.effect("arm", measure=measure, at=500) for measure in ("survival", "RD"))
     assert [each.mean() for each in alive.averages] == pytest.approx([float(c.evaluate(500)) for c in curves], abs=0.03)
     assert dead.points == pytest.approx(-alive.points)
-    grid = np.linspace(1e-9, 500, 101)
+    fit = bs.regress("days ~ arm", DATA, "survival", event="died", knots=[100, 300], draws=1000)
+    grid = np.linspace(1e-9, 500, 11)
     area = integrate.simpson([fit.predict({"arm": "treated"}, at=t).expected().mean() for t in grid], x=grid)
     assert fit.effect("arm", measure="RMST", at=500).averages[0].mean() == pytest.approx(area, rel=1e-3)
     assert fit.predict({"arm": "treated"}, at=500).outcome().mean() == pytest.approx(area, rel=0.03)
     for censored in ("died=no", "reason"):
         coded = DATA.assign(reason=(DATA.died == "no") * (1 + DATA.index % 2))
-        same = bs.regress("days ~ arm", coded, "survival", censored=censored)
+        same = bs.regress("days ~ arm", coded, "survival", censored=censored, knots=[100, 300], draws=1000)
         assert same.effect("arm").median() == fit.effect("arm").median()
     with pytest.raises(bs.InputError, match="past the last follow-up"):
         fit.effect("arm", measure="RMST", at=5000)
@@ -134,7 +135,8 @@ def test_arviz():
 
 
 def test_checks_tell_a_wrong_model_from_the_right_one():
-    wrong, right = (bs.regress("admissions ~ arm", DATA, m, exposure="years") for m in ("poisson", "negative_binomial"))
+    models = ("strict_poisson", "negative_binomial")
+    wrong, right = (bs.regress("admissions ~ arm", DATA, model, exposure="years") for model in models)
     assert "zeros, all" in [each.name for each in wrong.check().misfits]
     assert not right.check().misfits
     crossing = DATA.assign(days=np.where(DATA.arm == "treated", 300 + DATA.days / 10, DATA.days))

@@ -27,7 +27,7 @@ CASES = {  # the outcome, the model, its options and rstanarm's figures
     "linear": ("pressure", "linear", {"priors": LINEAR}, {"arm": (-1.137, 2.214), "(sd)": (12.092, 0.7888)}),
     "poisson": (
         "admissions",
-        "poisson",
+        "strict_poisson",
         {"priors": COUNTS, "exposure": "years"},
         {"arm": (-0.2556, 0.1365), "age": (0.01281, 0.006523)},
     ),

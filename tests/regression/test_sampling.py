@@ -22,7 +22,7 @@ DATA = pd.DataFrame(
         "site": np.arange(24) // 6,
         "logistic": (rng.random(24) < 0.6 - 0.3 * ARM).astype(int),
         "linear": rng.normal(ARM),
-        "poisson": rng.poisson(2 - ARM),
+        "strict_poisson": rng.poisson(2 - ARM),
         "negative_binomial": rng.negative_binomial(1, 0.25 + 0.2 * ARM),
         "ordinal": np.digitize(rng.logistic(ARM), [0, 1.5]),
         "survival": np.minimum(TIME, 2),
@@ -34,7 +34,7 @@ N, L = bs.Normal(0, 1.5), bs.LogNormal(0, 1.5)
 OPTIONS = {
     "logistic": {"priors": {"arm": L, "(intercept)": N.expit()}},
     "linear": {"priors": {"arm": N, "(intercept)": N, "(sd)": L}},
-    "poisson": {"priors": {"arm": L, "(intercept)": L}, "exposure": "years"},
+    "strict_poisson": {"priors": {"arm": L, "(intercept)": L}, "exposure": "years"},
     "negative_binomial": {"priors": {"arm": L, "(intercept)": L, "(dispersion)": L}, "exposure": "years"},
     "ordinal": {"priors": {"arm": L}},
     "survival": {"priors": {"arm": L, "(hazard)": L}, "event": "died", "knots": [0.7]},
@@ -60,7 +60,7 @@ def exact(model):
             each = stats.bernoulli.logpmf(y, expit(a + b * x))
         elif model == "linear":
             each = stats.norm.logpdf(y, a + b * x, np.exp(c))
-        elif model == "poisson":
+        elif model == "strict_poisson":
             each = stats.poisson.logpmf(y, years * np.exp(a + b * x))
         elif model == "negative_binomial":
             each = stats.nbinom.logpmf(y, np.exp(-c), 1 / (1 + years * np.exp(a + b * x + c)))

@@ -1,6 +1,7 @@
 """What the model expects on average of some patients, for each draw."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,30 +13,43 @@ from bayeside.regression.model import Model
 
 TOLERANCE = 0.02
 """The error allowed in a draw's average, in posterior SDs. It adds 0.04% to a variance."""
-_FEW, _CHECKS = 512, 48
+_FEW = 512
+"""The patients who are averaged at every draw in a large trial."""
+_CHECKS, _EXTREME_CHECKS = 32, 16
+"""The draws at which the short cut is checked: some ordinary ones, and four extremes of each of four contrasts."""
+_WORTHWHILE = 0.3
+"""The short cut is tried if it takes less than this share of the whole work."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is expected of a patient, when some columns are given one value for all."""
+
+    expectation: Expectation
+    changed: Mapping[str, float] = field(default_factory=dict)
 
 
 @quiet
 def averaged(
-    model: Model,
-    draws: Array,
-    rows: Index,
-    expectation: Expectation,
-    settings: Sequence[Mapping[str, float]] = ({},),
-    progress: Progress | None = None,
+    model: Model, draws: Array, rows: Index, settings: Sequence[Setting], progress: Progress | None = None
 ) -> Array:
-    """The mean over these patients, settings by draws. A setting gives some columns one value for all."""
-    total = np.zeros((len(settings), draws.shape[1]))
-    for start in range(0, len(rows), PATIENTS):
-        for into, setting in zip(total, settings, strict=True):
-            matrix, cluster = model.rows(rows[start : start + PATIENTS], **setting)
-            for first in range(0, len(into), DRAWS):
-                part = draws[:, first : first + DRAWS]
-                each = expectation(model.predictor(matrix, cluster, part), part[model.own])
-                into[first : first + DRAWS] += each.sum(axis=0)
+    """The mean over these patients, settings by draws. Patients who are alike are worked out once."""
+    varying = [x[rows] for column, x in model.values.items() if not all(column in s.changed for s in settings)]
+    _, first, alike = np.unique([np.zeros(len(rows)), *varying], axis=1, return_index=True, return_counts=True)
+    distinct, shares = rows[first], alike / len(rows)
+    means = np.zeros((len(settings), draws.shape[1]))
+    for start in range(0, len(distinct), PATIENTS):
+        block = slice(start, start + PATIENTS)
+        for mean, setting in zip(means, settings, strict=True):
+            matrix, cluster = model.rows(distinct[block], **setting.changed)
+            step = DRAWS * (PATIENTS // len(matrix))
+            for first_draw in range(0, len(mean), step):
+                part = draws[:, first_draw : first_draw + step]
+                expected = setting.expectation(model.predictor(matrix, cluster, part), part[model.own])
+                mean[first_draw : first_draw + step] += shares[block] @ expected
         if progress:
-            progress(min(start + PATIENTS, len(rows)), len(rows))
-    return total / len(rows)
+            progress(int(alike[: block.stop].sum()), len(rows))
+    return means
 
 
 def spread_in_risk(model: Model, draws: Array, rows: Index, count: int) -> Index:
@@ -46,34 +60,37 @@ def spread_in_risk(model: Model, draws: Array, rows: Index, count: int) -> Index
 
 
 @quiet
-def standardised(
-    model: Model,
-    draws: Array,
-    rows: Index,
-    expectation: Expectation,
-    arms: Sequence[Mapping[str, float]],
-    progress: Progress | None,
-) -> Array:
-    """`averaged` under two arms, without the cost of every patient at every draw where that can be shown needless.
+def standardised(model: Model, draws: Array, rows: Index, arms: Sequence[Setting], progress: Progress | None) -> Array:
+    """`averaged` under two arms, without the cost of every patient at every draw where that can be shown needless."""
+    fitted_draws = 3 * len(draws) + 30
+    work = _FEW / len(rows) + (fitted_draws + _CHECKS + _EXTREME_CHECKS) / draws.shape[1]
+    found = _by_regression(model, draws, rows, arms, fitted_draws, progress) if work < _WORTHWHILE else None
+    return averaged(model, draws, rows, arms, progress) if found is None else found
 
-    In a large trial, what a few patients' mean leaves of everyone's is linear in the parameters. That line is fitted
-    to some draws, and is used only if it reproduces others, the most extreme among them.
+
+def _by_regression(
+    model: Model, draws: Array, rows: Index, arms: Sequence[Setting], fitted_draws: int, progress: Progress | None
+) -> Array | None:
+    """In a large trial, everyone's mean is nearly linear in the parameters and in a few patients' mean.
+
+    That line is fitted to some draws, and is used only if it reproduces others, the most extreme among them.
     """
-    count, known = draws.shape[1], 3 * len(draws) + 30
-    if _FEW / len(rows) + (known + _CHECKS) / count < 0.3:
-        few = averaged(model, draws, spread_in_risk(model, draws, rows, _FEW), expectation, arms)
-        terms = np.vstack([draws, few])
-        terms = np.vstack([(terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True), few[0] ** 0])
-        extreme = [np.argsort(each)[[0, 1, -2, -1]] for each in _contrasts(few)]
-        checked = np.concatenate([np.arange(known, known + _CHECKS - 16), *extreme])
-        if np.isfinite(terms).all():
-            exact = averaged(model, draws[:, np.append(np.arange(known), checked)], rows, expectation, arms, progress)
-            found = np.linalg.lstsq(terms[:, :known].T, exact[:, :known].T)[0].T @ terms
-            errors = (_contrasts(found[:, checked]) - _contrasts(exact[:, known:])).T / _contrasts(exact).std(axis=1)
-            if np.all(np.sqrt(np.square(errors).mean(axis=0)) < TOLERANCE):
-                return np.asarray(found)
-    return averaged(model, draws, rows, expectation, arms, progress)
+    few = averaged(model, draws, spread_in_risk(model, draws, rows, _FEW), arms)
+    terms = np.vstack([draws, few])
+    terms = (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)
+    terms = np.vstack([terms, np.ones(draws.shape[1])])
+    if not np.isfinite(terms).all():
+        return None
+    extremes = [np.argsort(contrast)[[0, 1, -2, -1]] for contrast in _contrasts(few)]
+    checked = np.concatenate([np.arange(fitted_draws, fitted_draws + _CHECKS), *extremes])
+    exact = averaged(model, draws[:, np.append(np.arange(fitted_draws), checked)], rows, arms, progress)
+    line = np.linalg.lstsq(terms[:, :fitted_draws].T, exact[:, :fitted_draws].T)[0]
+    found = np.asarray(line.T @ terms)
+    errors = _contrasts(found[:, checked]) - _contrasts(exact[:, fitted_draws:])
+    errors_in_sds = np.sqrt(np.square(errors).mean(axis=1)) / _contrasts(exact).std(axis=1)
+    return found if np.all(errors_in_sds < TOLERANCE) else None
 
 
 def _contrasts(means: Array) -> Array:
-    return np.array([*means, means[0] - means[1], means[0] / means[1]])
+    treated, control = means
+    return np.array([treated, control, treated - control, treated / control])

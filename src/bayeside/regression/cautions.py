@@ -4,57 +4,99 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bayeside.evidence.dispersion import overdispersed
 from bayeside.numerics.arrays import quiet
+from bayeside.regression.arms import Arms
 from bayeside.regression.families import Logistic, Poisson
 from bayeside.regression.model import Model
+from bayeside.regression.proportionality import Proportionality, trend_p_value
 from bayeside.regression.sampling import Sample
 from bayeside.regression.survival import Survival
-from bayeside.regression.variables import Variable
+
+MANY_DROPPED = 0.05
+FEW_EVENTS = 10
+PRIOR_SWAY = 0.12
+"""The posterior SDs by which a default prior may move a coefficient without a caution."""
+_MOST_NAMED = 8
+_MOST_CODES = 6
+"""A measurement with no more values than this, a step of 1 apart, may really be codes."""
 
 
 @quiet
 def cautions(model: Model, sample: Sample) -> list[str]:
-    found, family = [], model.family
-    if (lost := len(model.lost)) > 0.05 * (lost + model.n):
-        found.append(
-            f"{lost / (lost + model.n):.0%} of rows were dropped for missing values. The result holds only if being "
+    return [
+        *_dropped_rows(model),
+        *_resting_on_priors(model, sample),
+        *_few_events(model),
+        *_strictly_poisson(model, sample),
+        *_changing_hazard_ratio(model, sample),
+        *_possible_codes(model),
+    ]
+
+
+def _dropped_rows(model: Model) -> Iterator[str]:
+    share = len(model.lost) / (len(model.lost) + model.n)
+    if share > MANY_DROPPED:
+        yield (
+            f"{share:.0%} of rows were dropped for missing values. The result holds only if being "
             "missing is unrelated to the outcome, given the terms of the formula."
         )
-    means = sample.values @ sample.weights
-    sds = np.sqrt(np.square(sample.values - means[:, None]) @ sample.weights)
+
+
+def _resting_on_priors(model: Model, sample: Sample) -> Iterator[str]:
+    means = sample.means
+    sds = np.sqrt(np.square(sample.values - means) @ sample.weights)
     # Over a default prior's variance, this is about how many SDs the posterior would move if that prior were flat.
-    sway = sds * np.hypot(means, sds)
+    sways = sds * np.hypot(means[:, 0], sds)
+    coefficients = model.parameters[: len(model.covariates.coefficients)]
     weak = [
         p.name
-        for p, moved in zip(model.parameters[: len(model.covariates.coefficients)], sway, strict=False)
-        if p.stated is None and p.normal and moved > 0.12 * p.normal.spread**2
+        for p, sway in zip(coefficients, sways, strict=False)
+        if p.stated is None and p.normal and sway / p.normal.spread**2 > PRIOR_SWAY
     ]
     if weak:
-        found.append(
-            f"The data bound {', '.join(weak[:8])}{' and others' * (len(weak) > 8)} on one side or hardly at all, as "
-            "when a group has no events or a term separates the outcomes. The size of that effect rests on its prior."
-        )
-    if isinstance(family, Logistic | Poisson | Survival):
-        events = int(getattr(family, "event", family.y).sum())
-        rarer = min(events, model.n - events) if isinstance(family, Logistic) else events
-        if rarer < 10:
-            what = "event" if rarer == events else "non-event"
-            found.append(f"With {rarer} {what}{'s' * (rarer != 1)}, the priors matter; try others.")
-    if type(family) is Poisson:
-        expected = np.exp(model.predictor(*model.rows(np.arange(model.n)), means[:, None]) + family.log_exposure)
-        # Dean and Lawless's score statistic, which sparse counts do not upset as they do Pearson's.
-        if (np.square(family.y - expected) - family.y).sum() > 3 * np.sqrt(2 * np.square(expected).sum()):
-            found.append(
-                "The counts vary more than a Poisson model allows, so its intervals are too narrow; "
-                "use negative_binomial."
-            )
-    return [*found, *(text for variable in model.variables.values() for text in _coded(model, variable))]
-
-
-def _coded(model: Model, variable: Variable) -> Iterator[str]:
-    name = variable.column
-    if not variable.levels and len(codes := np.unique(model.values[name])) <= 6 and np.all(np.diff(codes) == 1):
+        names = ", ".join(weak[:_MOST_NAMED]) + (" and others" if len(weak) > _MOST_NAMED else "")
         yield (
-            f"{name} is taken as a measurement from {codes[0]:g} to {codes[-1]:g}. "
-            f"If its numbers are codes for groups, write factor({name})."
+            f"The data bound {names} on one side or hardly at all, as when a group has no events or a term "
+            "separates the outcomes. The size of that effect rests on its prior."
         )
+
+
+def _few_events(model: Model) -> Iterator[str]:
+    family = model.family
+    if not isinstance(family, Logistic | Poisson | Survival):
+        return
+    count, what = int((family.event if isinstance(family, Survival) else family.y).sum()), "event"
+    if isinstance(family, Logistic) and model.n - count < count:
+        count, what = model.n - count, "non-event"
+    if count < FEW_EVENTS:
+        yield f"With {count} {what}{'' if count == 1 else 's'}, the priors matter; try others."
+
+
+def _strictly_poisson(model: Model, sample: Sample) -> Iterator[str]:
+    family = model.family
+    if model.kind != "strict_poisson" or not isinstance(family, Poisson):
+        return
+    eta = model.predictor(*model.rows(np.arange(model.n)), sample.means)
+    if overdispersed(family.y, np.exp(eta + family.log_exposure), model.slopes.stop):
+        yield "The counts vary more than a strict Poisson model expects, so its intervals may be too narrow."
+
+
+def _changing_hazard_ratio(model: Model, sample: Sample) -> Iterator[str]:
+    """For two arms. With more, the answer checks the pair that it compares."""
+    if not isinstance(model.family, Survival) or model.treatment is None:
+        return
+    variable = model.variables[model.treatment]
+    if len(variable.levels) == 2:
+        arms = Arms(variable, 1 - variable.reference, variable.reference)
+        yield from Proportionality(arms, trend_p_value(model, sample, arms)).cautions
+
+
+def _possible_codes(model: Model) -> Iterator[str]:
+    for name, variable in model.variables.items():
+        codes = np.unique(model.values[name])
+        if not variable.levels and len(codes) <= _MOST_CODES and np.all(np.diff(codes) == 1):
+            yield (
+                f"{name} is taken as a measurement from {codes[0]:g} to {codes[-1]:g}. "
+                f"If its numbers are codes for groups, write factor({name})."
+            )

@@ -8,12 +8,12 @@ import numpy as np
 from bayeside.display import Displayable
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Index, quiet
-from bayeside.regression.averaging import averaged, spread_in_risk
-from bayeside.regression.effects import MAX_SUBGROUPS, groups
+from bayeside.regression.averaging import Setting, averaged, spread_in_risk
 from bayeside.regression.families import Family, Linear, Logistic
 from bayeside.regression.model import Model
 from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.sampling import Sample
+from bayeside.regression.subgroups import MAX_SUBGROUPS, groups
 from bayeside.regression.survival import Survival, kaplan_meier
 
 REPLICATES = 500
@@ -129,17 +129,17 @@ class SurvivalCurves(Displayable):
 
 
 def survival_curves(model: Model, sample: Sample, by: str | None) -> SurvivalCurves:
-    if not isinstance(family := model.family, Survival):
+    family = model.family
+    if not isinstance(family, Survival):
         raise InputError(f"survival curves need a survival model, not a {model.kind} one")
     draws, curves = sample.thinned(REPLICATES), {}
     for name, rows in _split(model, by).items():
         seen, event = family.y[rows, 0], family.event[rows, 0]
-        times = np.unique([*np.linspace(0, seen.max(), 25), *(edge for edge in family.edges if edge < seen.max())])
+        baseline = family.for_patient({column: float(x[rows[0]]) for column, x in model.values.items()})
+        times = np.unique([*np.linspace(0, seen.max(), 25), *(edge for edge in baseline.edges if edge < seen.max())])
         # In a large group, patients evenly spaced in risk draw the same curve as all of them.
         shown = spread_in_risk(model, draws, rows, _CURVE_PATIENTS)
-        heights = [
-            np.ones((1, REPLICATES)),
-            *(averaged(model, draws, shown, family.expectation(t)[1]) for t in times[1:]),
-        ]
-        curves[name] = Curve(len(rows), int(event.sum()), kaplan_meier(seen, event), times, np.vstack(heights))
+        later = averaged(model, draws, shown, [Setting(baseline.expectation(time)[1]) for time in times[1:]])
+        heights = np.vstack([np.ones(REPLICATES), later])
+        curves[name] = Curve(len(rows), int(event.sum()), kaplan_meier(seen, event), times, heights)
     return SurvivalCurves(model.outcome_columns[0], curves)

@@ -101,6 +101,12 @@ def compare_models(fits: "Mapping[str, Fit] | Sequence[Fit]") -> ModelComparison
     every = list(fits.values() if isinstance(fits, Mapping) else fits) if isinstance(fits, Mapping | Sequence) else []
     if len(every) < 2 or not all(isinstance(fit, Fit) for fit in every):
         raise InputError("compare_models needs a list or a dict of at least two results of regress")
+    asked = {fit.model.in_place_of or fit.model.kind for fit in every}
+    if "negative_binomial" in asked and any(fit.model.in_place_of for fit in every):
+        raise InputError(
+            "these counts are overdispersed, so the poisson model was itself fitted as negative binomial; "
+            "to compare the two, set its model to strict_poisson"
+        )
     kinds = len({fit.model.kind for fit in every}) > 1
     names = list(fits) if isinstance(fits, Mapping) else [f.model.formula + f" ({f.model.kind})" * kinds for f in every]
     if len(set(names)) < len(names):

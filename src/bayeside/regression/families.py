@@ -5,8 +5,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -37,9 +37,13 @@ class Family(ABC):
     """The model's own measure, then those found by standardisation."""
 
     def take(self, rows: Index) -> Self:
-        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
         parts: dict[str, Any] = {name: x[rows] for name, x in given.items() if isinstance(x, np.ndarray)}
         return replace(self, **parts)
+
+    def for_patient(self, values: Mapping[str, float]) -> Self:
+        """The family as it applies to a patient with these values, where arms have their own baseline or spread."""
+        return self
 
     @property
     def unit(self) -> float:
@@ -104,7 +108,59 @@ class Logistic(Family):
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Family):
+class ArmSpreads:
+    """Each arm's log spread is the patients' mean one, plus `coding` times the log ratios to the reference arm."""
+
+    column: str
+    labels: tuple[str, ...]
+    """The arms other than the reference, as `arm=treated`."""
+    coding: Array
+
+    PREFIXES: ClassVar = ("(sd ratio ", "(dispersion ratio ")
+
+    @classmethod
+    def of(cls, column: str, levels: Sequence[str], reference: int, arm: Index) -> "ArmSpreads":
+        indicators = np.delete(np.eye(len(levels)), reference, axis=1)
+        labels = tuple(f"{column}={level}" for i, level in enumerate(levels) if i != reference)
+        return cls(column, labels, indicators - indicators[arm].mean(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class WithSpread(Family):
+    """A family whose first own parameter is the log of a spread. Any others are log ratios between arms' spreads."""
+
+    arm: Index | None = field(default=None, kw_only=True)
+    spreads: ArmSpreads | None = field(default=None, kw_only=True)
+
+    def for_patient(self, values: Mapping[str, float]) -> Self:
+        if self.spreads is None:
+            return self
+        return replace(self, arm=np.full(len(self.y), int(values[self.spreads.column])))
+
+    def _ratios(self, name: str, subject: str, prior_sd: float) -> list[Parameter]:
+        labels = self.spreads.labels if self.spreads else ()
+        return [
+            Parameter.about(f"({name} ratio {x})", f"the ratio of {subject} for {x}", EXP, 0, prior_sd) for x in labels
+        ]
+
+    def _log_spreads(self, own: Array) -> Array:
+        """Arms by draws."""
+        return own if self.spreads is None else own[0] + self.spreads.coding @ own[1:]
+
+    def _log_spread(self, own: Array) -> Array:
+        """Patients by draws, or just the draws if all patients have the same."""
+        return np.asarray(self._log_spreads(own)[0 if self.arm is None else self.arm])
+
+    def _by_own(self, by_log_spread: Array) -> Array:
+        """From the derivatives by each patient's log spread to those by the parameters."""
+        total = by_log_spread.sum(axis=0, keepdims=True)
+        if self.spreads is None:
+            return np.asarray(total)
+        return np.vstack([total, self.spreads.coding[self.arm].T @ by_log_spread])
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(WithSpread):
     measures = ("MD",)
 
     @property
@@ -115,22 +171,26 @@ class Linear(Family):
         return [
             Parameter.about(INTERCEPT, "the mean at the mean covariates", IDENTITY, self.y.mean(), WIDE * self.unit),
             Parameter("(sd)", "the residual SD", EXP, Gamma(1, 1 / self.unit), math.log(self.unit)),
+            *self._ratios("sd", "residual SDs", prior_sd=1.0),
         ]
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
-        squares = np.square(self.y - eta).sum(axis=0)
-        return np.asarray(-0.5 * squares * np.exp(-2 * own[0]) - len(eta) * (own[0] + 0.5 * math.log(2 * math.pi)))
+        squares, constant = np.square(self.y - eta), 0.5 * math.log(2 * math.pi)
+        if self.arm is None:  # one SD can be applied after the sum, which is much faster
+            return np.asarray(-0.5 * squares.sum(axis=0) * np.exp(-2 * own[0]) - len(eta) * (own[0] + constant))
+        log_sds = self._log_spreads(own)
+        return np.asarray(-(0.5 * squares * np.exp(-2 * log_sds)[self.arm] + log_sds[self.arm] + constant).sum(axis=0))
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
-        by_eta = (self.y - eta) * np.exp(-2 * own[0])
-        return by_eta, (by_eta * (self.y - eta)).sum(axis=0) - len(eta)
+        by_eta = (self.y - eta) * np.exp(-2 * self._log_spread(own))
+        return by_eta, self._by_own(by_eta * (self.y - eta) - 1)
 
     def expectation(self, at: Any) -> tuple[Measure, Expectation]:
         refuse_at(at)
         return MEASURES["mean"], lambda eta, own: eta
 
     def simulate(self, eta: Array, own: Array, rng: np.random.Generator) -> Array:
-        return np.asarray(rng.normal(eta, np.exp(own[0])))
+        return np.asarray(rng.normal(eta, np.exp(self._log_spread(own))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,34 +223,44 @@ class Poisson(Family):
 
 
 @dataclass(frozen=True, eq=False)
-class NegativeBinomial(Poisson):
-    """The variance is mean + dispersion × mean²."""
+class NegativeBinomial(Poisson, WithSpread):
+    """The variance is mean + dispersion × mean². Its `shape` is 1 / dispersion."""
 
     def parameters(self) -> list[Parameter]:
-        return [*super().parameters(), Parameter("(dispersion)", "the dispersion", EXP, Gamma(1, 0.5))]
+        return [
+            *super().parameters(),
+            Parameter("(dispersion)", "the dispersion", EXP, Gamma(1, 0.5)),
+            *self._ratios("dispersion", "dispersions", prior_sd=1.5),
+        ]
 
     @cached_property
-    def _distinct(self) -> tuple[Array, Index]:
-        return np.unique(self.y[..., 0], return_inverse=True)
+    def _distinct(self) -> tuple[Array, Index, Index]:
+        """The distinct pairs of a count and an arm, and each patient's place among them."""
+        counts = self.y[..., 0].ravel()
+        arms = np.zeros(counts.size) if self.arm is None else self.arm.ravel()
+        (counts, arms), place = np.unique([counts, arms], axis=1, return_inverse=True)
+        return counts[:, None], arms.astype(np.intp), place.reshape(self.y.shape[:-1])
 
-    def _by_count(self, function: Callable[[Array], Array]) -> Array:
-        """Special functions are slow, and counts repeat."""
-        counts, place = self._distinct
-        return np.asarray(function(counts[:, None])[place.reshape(self.y.shape[:-1])])
+    def _by_count(self, function: Callable[[Array, Array], Array], own: Array) -> Array:
+        """A function of each patient's count and shape. Special functions are slow, and counts repeat."""
+        counts, arms, place = self._distinct
+        return np.asarray(function(counts, np.exp(-self._log_spreads(own))[arms])[place])
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
-        shape = np.exp(-own[0])
-        log_p, log_q = log_shares(eta + self.log_exposure + own[0])
-        ways = self._by_count(lambda y: -np.log(y + shape) - special.betaln(shape, y + 1))
-        return np.asarray((ways + self.y * log_p + shape * log_q).sum(axis=0))
+        log_dispersion = self._log_spread(own)
+        log_p, log_q = log_shares(eta + self.log_exposure + log_dispersion)
+        log_ways = self._by_count(lambda y, shape: -np.log(y + shape) - special.betaln(shape, y + 1), own)
+        return np.asarray((log_ways + self.y * log_p + np.exp(-log_dispersion) * log_q).sum(axis=0))
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
-        shape = np.exp(-own[0])
-        log_p, log_q = log_shares(eta + self.log_exposure + own[0])
+        log_dispersion = self._log_spread(own)
+        shape = np.exp(-log_dispersion)
+        log_p, log_q = log_shares(eta + self.log_exposure + log_dispersion)
         by_eta = self.y - (self.y + shape) * np.exp(log_p)
-        ways = self._by_count(lambda y: special.digamma(y + shape) - special.digamma(shape))
-        return by_eta, (by_eta - shape * (ways + log_q)).sum(axis=0)
+        ways_by_shape = self._by_count(lambda y, shape: special.digamma(y + shape) - special.digamma(shape), own)
+        return by_eta, self._by_own(by_eta - shape * (ways_by_shape + log_q))
 
     def simulate(self, eta: Array, own: Array, rng: np.random.Generator) -> Array:
-        frailty = rng.gamma(np.exp(-own[0]), np.exp(own[0]), eta.shape)
+        dispersion = np.exp(self._log_spread(own))
+        frailty = rng.gamma(1 / dispersion, dispersion, eta.shape)
         return super().simulate(eta + np.log(frailty + 1e-300), own, rng)

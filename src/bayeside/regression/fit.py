@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,24 @@ from bayeside.distributions import Distribution, Draws, Flat
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Estimate
-from bayeside.numerics.arrays import Array
+from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.standard import cochrane, neutral
 from bayeside.progress import Progress
-from bayeside.regression import checking, effects, prediction
+from bayeside.regression import checking, effects, prediction, subgroups
+from bayeside.regression.arms import Arms
 from bayeside.regression.cautions import cautions
 from bayeside.regression.comparison import LeaveOneOut, leave_one_out
-from bayeside.regression.effects import Arms, Community, Effect, Subgroups
+from bayeside.regression.effects import Community, Effect, Subgroups
 from bayeside.regression.model import Model, build
+from bayeside.regression.proportionality import Proportionality, early_and_late, trend_p_value
 from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings, generator, reweighted, sample
+from bayeside.regression.spread import MAX_ARMS, allowing_overdispersion, with_arm_spreads
+from bayeside.regression.stratified import Stratified, stratified
+from bayeside.regression.survival import Survival
 
 MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
+_KEPT_FITS = 4
+"""Stratified fits are kept for the next measure at the same time, but a loop over times must not fill memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +41,8 @@ class Fit(Displayable):
     sample: Sample
     settings: Settings
     progress: Progress | None = None
+    spread_checked: str | None = None
+    """The column whose arms have been given their own spreads, if they needed them."""
 
     @property
     def n(self) -> int:
@@ -79,10 +88,15 @@ class Fit(Displayable):
         at: Any = None,
         subgroup: Mapping[str, Any] | None = None,
     ) -> Effect:
-        """The model's own measure, or one standardised to the patients analysed, or to a subgroup of them."""
-        arms = Arms.of(self.model, column, treated, control)
-        rows = effects.members(self.model, arms, _mapping("subgroup", subgroup, "{'sex': 'female'}"))
-        return effects.effect(self.model, self.sample, arms, measure, at, rows, self.progress)
+        """The model's own measure, or one standardised to the patients analysed, or to a subgroup of them.
+
+        `measure` is one of the model's, and `at` its time or level. `subgroup` gives columns a label or a (low, high)
+        range. Survival, risks and restricted means come from a fit with a baseline hazard for each arm.
+        """
+        arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
+        fit = self.for_comparing(arms.variable.column)
+        model, rows, within = subgroups.chosen(fit.model, arms, _mapping("subgroup", subgroup, "{'sex': 'female'}"))
+        return fit._refitted(model)._effect(arms, name, at, rows, within)
 
     def subgroups(
         self,
@@ -94,14 +108,86 @@ class Fit(Displayable):
         by: str,
         at: Any = None,
     ) -> Subgroups:
-        """The effect at each level of `by`, or in each third of it. The formula must have their interaction."""
-        arms = Arms.of(self.model, column, treated, control)
-        parts = effects.groups(self.model, effects.modifier(self.model, arms, by).column)
-        found = {
-            name: effects.effect(self.model, self.sample, arms, measure, at, rows, self.progress)
-            for name, rows in parts.items()
-        }
-        return Subgroups(found, self.effect(column, treated, control, measure, at=at))
+        """The effect at each level of `by`, or in each third of it. The formula must have their interaction.
+
+        For thirds the model is fitted again, with an effect for each in place of the formula's line or curve.
+        """
+        arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
+        variable, fit = subgroups.modifier(self.model, arms, by), self.for_comparing(arms.variable.column)
+        parts, grouping = subgroups.groups(self.model, variable.column), variable.column
+        if not variable.levels:
+            model, grouping = subgroups.regrouped(fit.model, variable.column, parts)
+            fit = fit._refitted(model)
+        found = {label: fit._effect(arms, name, at, rows, (grouping,)) for label, rows in parts.items()}
+        overall = self.effect(column, treated, control, measure, at=at)
+        return Subgroups(found, overall, None if variable.levels else variable.column)
+
+    def proportionality(self, column: str, treated: Any = None, control: Any = None) -> Proportionality:
+        """Is the hazard ratio constant? The test's `p_value` and, if it is in doubt, the ratio in two `periods`."""
+        if not isinstance(self.model.family, Survival):
+            raise InputError(f"proportional hazards belong to a survival model, not to a {self.model.kind} one")
+        return self._proportionality(Arms.of(self.model, column, treated, control))
+
+    def _proportionality(self, arms: Arms) -> Proportionality:
+        found = Proportionality(arms, trend_p_value(self.model, self.sample, arms))
+        if not found.doubted or not self._has_groups(arms):
+            return found
+        fit = self._stratified((arms.variable.column,))
+        log_average = effects.linear_contrast(fit.model, fit.sample, arms, np.arange(self.n))
+        return replace(found, periods=early_and_late(fit.model, fit.sample, arms, log_average))
+
+    def for_comparing(self, column: str) -> "Fit":
+        """This fit, or one with an SD or a dispersion for each level of `column`, if comparing them needs that."""
+        column = self.model.variable(column, "column").column
+        if column == self.spread_checked:
+            return self
+        if column not in self._with_spreads:
+            model = with_arm_spreads(self.model, column)
+            self._with_spreads[column] = replace(self._refitted(model), spread_checked=column)
+        return self._with_spreads[column]
+
+    @cached_property
+    def _with_spreads(self) -> "dict[str, Fit]":
+        return {}
+
+    @cached_property
+    def _with_strata(self) -> "dict[tuple[tuple[str, ...], float | None], Fit]":
+        return {}
+
+    def _refitted(self, model: Model) -> "Fit":
+        if model is self.model:
+            return self
+        return replace(self, model=model, sample=sample(model, self.settings, self.progress))
+
+    def _stratified(self, columns: tuple[str, ...], at: Any = None) -> "Fit":
+        """The fit with a baseline hazard for each combination of these columns, if it is of survival."""
+        family, made = self.model.family, self._with_strata
+        if not isinstance(family, Survival) or isinstance(family, Stratified):
+            return self
+        key = columns, None if at is None else family.checked_time(at)
+        if key not in made:
+            if len(made) == _KEPT_FITS:
+                del made[next(iter(made))]
+            made[key] = self._refitted(stratified(self.model, *key))
+        return made[key]
+
+    def _has_groups(self, arms: Arms) -> bool:
+        """Whether two groups of patients are compared, as they are too for a number with few values, such as a dose."""
+        seen = np.unique(self.model.values[arms.variable.column])
+        return bool(arms.variable.levels) or (len(seen) <= MAX_ARMS and {arms.treated, arms.control} <= set(seen))
+
+    def _for_measure(self, arms: Arms, name: str, at: Any, within: tuple[str, ...] = ()) -> "Fit":
+        """The fit that a measure comes from. Only a hazard ratio may assume that the arms' hazards are proportional."""
+        if name == self.model.measure.name or not self._has_groups(arms):
+            return self
+        # Only one column of subgroups is sure to have patients in every arm at each of its levels.
+        subgroup = within if len(within) == 1 and arms.variable.levels else ()
+        return self._stratified((arms.variable.column, *subgroup), at)
+
+    def _effect(self, arms: Arms, name: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:
+        fit = self._for_measure(arms, name, at, within)
+        check = partial(self._proportionality, arms) if name == "HR" and len(rows) == self.n else None
+        return effects.effect(fit.model, fit.sample, arms, name, at, rows, self.progress, check)
 
     def with_priors(self, priors: Mapping[str, Distribution]) -> "Fit":
         """The fit under these priors too: by reweighting the draws, or afresh where the weights are poor."""
@@ -134,6 +220,9 @@ class Fit(Displayable):
         arms = Arms.of(self.model, column, treated, control)
         if not arms.variable.levels:
             raise InputError(f"{column!r} holds measurements; use with_priors, or write factor({column})")
+        suited = self.for_comparing(column)._for_measure(arms, effects.measure_named(self.model, measure), at)
+        if suited is not self:
+            return suited.sensitivity(priors, column, treated, control, measure, at=at)
         column, treated, control = arms.variable.column, *map(arms.variable.spell, (arms.treated, arms.control))
         name, base = f"{column}={treated}", self
         others = {key: prior for key, prior in self.model.stated.items() if key not in (name, f"{column}={control}")}
@@ -153,22 +242,39 @@ class Fit(Displayable):
         return Community(
             {label: fit.effect(column, treated, control, measure, at=at) for label, fit in fits.items()},
             {label: fit.priors[name] for label, fit in fits.items()},
-            f"the {model.measure.label} for {name}",
+            f"the {'average ' if isinstance(model.family, Stratified) else ''}{model.measure.label} for {name}",
             tuple(label for label, fit in fits.items() if fit not in (base, self) and not fit.diagnostics.reweighted),
             base.effect(column, treated, control),
         )
 
-    def predict(self, patients: Any, *, at: Any = None) -> prediction.Predictions:
-        """For a table of new patients, or a dict for one. An unknown or absent cluster is a new one."""
-        return prediction.predict(self.model, self.sample, patients, at, self.settings.seed)
+    def predict(self, patients: Any, *, at: Any = None, arm: str | None = None) -> prediction.Predictions:
+        """For a table of new patients, or a dict for one. An unknown or absent cluster is a new one.
+
+        `at` is a time or an ordinal level. `arm` names the column of arms, if that is not evident: survival is
+        predicted from each arm's own baseline hazard.
+        """
+        self.model.family.expectation(at)
+        column = self.model.treatment if arm is None else self.model.variable(arm, "arm").column
+        fit = self._by_arm(column, at)
+        return prediction.predict(fit.model, fit.sample, patients, at, self.settings.seed)
+
+    def _by_arm(self, column: str | None, at: Any = None) -> "Fit":
+        if (
+            column is None
+            or column == self.model.cluster
+            or not 0 < len(self.model.variables[column].levels) <= MAX_ARMS
+        ):
+            return self
+        return self._stratified((column,), at)
 
     def check(self, by: str | None = None) -> checking.Checks:
         """Do data simulated from the fit resemble the real ones, in each group of `by`?"""
         return checking.check(self.model, self.sample, by, generator(self.model, self.settings.seed + 1))
 
     def survival_curves(self, by: str | None = None) -> checking.SurvivalCurves:
-        """The fitted survival of each group of `by`, with its Kaplan-Meier estimate."""
-        return checking.survival_curves(self.model, self.sample, by)
+        """The fitted survival of each group of `by`, from its own baseline hazard, with its Kaplan-Meier estimate."""
+        fit = self._by_arm(None if by is None else self.model.variable(by, "by").column)
+        return checking.survival_curves(fit.model, fit.sample, by)
 
     def loo(self) -> LeaveOneOut:
         """How well does the model predict each patient from the others?"""
@@ -229,6 +335,7 @@ def regress(
 
     `model` is logistic, linear, poisson, negative_binomial, ordinal or survival. `event` is the label that counts
     in a logistic model, and in a survival model the column that marks events (or `censored`, that marks the rest).
+    Poisson counts that prove overdispersed are fitted as negative binomial, unless `model` is strict_poisson.
     `method` is auto, importance or nuts; whichever is used, a fit that fails its diagnostics is an AccuracyError.
 
     >>> import pandas as pd
@@ -242,7 +349,9 @@ def regress(
     options = {"event": event, "censored": censored, "exposure": exposure, "levels": levels, "knots": knots}
     built = build(formula, data, model, cluster, **options)
     built = built.against(_mapping("reference", reference, "{'arm': 'placebo'}"))
+    treatment = built.treatment
+    built = with_arm_spreads(allowing_overdispersion(built), treatment)
     built = built.given(_mapping("priors", priors, "{'arm': LogNormal(0, 0.35)}"))
     most = min(MAX_VALUES // built.clusters.stop, 10**6)
     checks.require(settings.draws <= most, "draws ({}) is past this model's limit of {}", settings.draws, most)
-    return Fit(built, sample(built, settings, progress), settings, progress)
+    return Fit(built, sample(built, settings, progress), settings, progress, spread_checked=treatment)

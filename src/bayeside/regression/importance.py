@@ -11,6 +11,7 @@ from bayeside.distributions.draws import arviz
 from bayeside.numerics.arrays import Array, log_sum, quiet
 from bayeside.progress import Progress
 from bayeside.regression.density import Density
+from bayeside.regression.families import WithSpread
 from bayeside.regression.laplace import Peak, aligned
 from bayeside.regression.nested import Nested, without_clusters
 
@@ -146,6 +147,9 @@ def importance_sample(
 ) -> tuple[Attempt, bool]:
     """The last attempt, and whether it has a good k̂ and `wanted` effective draws."""
     heavy, first = np.full((density.size, 1), 0.12 / density.size), density.model.clusters.start
+    family = density.model.family
+    if isinstance(family, WithSpread) and family.spreads:
+        heavy[density.model.own] = 0.5
     if not density.clusters:
         return _adapted(density, Proposal(peaks, heavy), _ENOUGH, wanted, rng, progress)
     heavy[first - 1] = 0.6  # data seldom rule out a cluster SD near 0, which is a long way off on the log scale

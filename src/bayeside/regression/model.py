@@ -21,6 +21,7 @@ from bayeside.regression.formula import parse_formula
 from bayeside.regression.outcomes import OPTIONS, read_outcome
 from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.variables import Variable, among, read_column
+from bayeside.tables.columns import NO
 
 MAX_CLUSTERS = 1000
 CLUSTER_SD = "(cluster sd)"
@@ -47,6 +48,8 @@ class Model:
     lost: pd.DataFrame
     """The other rows of the columns used, as labels for those that have them."""
     stated: Mapping[str, Distribution]
+    in_place_of: str | None = None
+    """The kind of model that was asked for, if the data ruled it out."""
 
     @property
     def n(self) -> int:
@@ -55,6 +58,13 @@ class Model:
     @property
     def measure(self) -> Measure:
         return MEASURES[self.family.measures[0]]
+
+    @property
+    def treatment(self) -> str | None:
+        """The column most likely to hold the arms: the first with a level such as placebo, or else with any levels."""
+        grouping = [v for v in self.variables.values() if v.levels and v.column != self.cluster]
+        controlled = [v for v in grouping if v.plain and v.levels[v.reference].lower() not in NO]
+        return next((variable.column for variable in (*controlled, *grouping)), None)
 
     @cached_property
     def _defaults(self) -> list[Parameter]:

@@ -23,6 +23,7 @@ OPTIONS = {  # each model, and the options that apply to it alone
     "linear": (),
     "poisson": ("exposure",),
     "negative_binomial": ("exposure",),
+    "strict_poisson": ("exposure",),
     "ordinal": ("levels",),
     "survival": ("event", "censored", "knots"),
 }
@@ -43,8 +44,8 @@ def read_outcome(frame: pd.DataFrame, column: str, model: str, **options: Any) -
             suited = " or ".join(other for other, names in OPTIONS.items() if name in names)
             raise InputError(f"{name} ({value!r:.60}) applies to a {suited} model, not to a {model} one")
     given = [options.get(name) for name in OPTIONS[model]]
-    if model in ("poisson", "negative_binomial"):
-        return _counts(frame, column, Poisson if model == "poisson" else NegativeBinomial, *given)
+    if "exposure" in OPTIONS[model]:
+        return _counts(frame, column, NegativeBinomial if model == "negative_binomial" else Poisson, *given)
     readers: dict[str, Callable[..., Outcome]] = {
         "logistic": _binary,
         "linear": _measured,

@@ -1,7 +1,7 @@
 """What the model expects of new patients."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.regression.covariates import require_domain
-from bayeside.regression.families import Poisson
+from bayeside.regression.families import Family, Poisson
 from bayeside.regression.model import Model
 from bayeside.regression.sampling import Sample
 from bayeside.regression.survival import Survival
@@ -58,24 +58,28 @@ class Predictions(Displayable):
             return rng.normal(eta, np.exp(draws[model.clusters.start - 1])), rng
         return eta + draws[model.clusters][self.clusters[patient]] if model.cluster else eta, rng
 
+    def _family(self, patient: int) -> Family:
+        return self.model.family.for_patient({name: float(x[patient]) for name, x in self.values.items()})
+
     @quiet
     def expected(self, patient: int = 0) -> Draws:
         """This patient's risk, mean, rate or chance of surviving to `at`."""
-        function = self.model.family.expectation(self.at)[1]
+        function = self._family(patient).expectation(self.at)[1]
         return self.sample.draws(function(self._predictor(patient)[0], self.sample.values[self.model.own])[0])
 
     @quiet
     def outcome(self, patient: int = 0) -> Draws:
         """The outcome itself: 1 or 0, a value, a count, a level's rank from 0, or a time cut off at `at`."""
-        (eta, rng), family = self._predictor(patient), self.model.family.take(np.array([0]))
+        eta, rng = self._predictor(patient)
+        family = self._family(patient).take(np.array([0]))
+        family.expectation(self.at)  # which refuses a time past this arm's follow-up
         if isinstance(family, Poisson):
-            family = type(family)(family.y, np.log(self.exposure[[patient], None]))
+            family = replace(family, log_exposure=np.log(self.exposure[[patient], None]))
         found = family.simulate(eta, self.sample.values[self.model.own], rng)[0]
         return self.sample.draws(np.minimum(found, self.at) if isinstance(family, Survival) else found)
 
 
 def predict(model: Model, sample: Sample, patients: Any, at: Any, seed: int) -> Predictions:
-    model.family.expectation(at)
     if isinstance(patients, Mapping):
         try:
             patients = pd.DataFrame(patients, None if any(map(np.ndim, patients.values())) else [0])

@@ -55,6 +55,11 @@ class Sample:
     averages: dict[object, list[Array]] = field(default_factory=dict)
     """Standardised means already found, each of which costs as much as the fit."""
 
+    @property
+    def means(self) -> Array:
+        """The posterior means, laid out as one draw."""
+        return np.asarray(self.values @ self.weights)[:, None]
+
     def shaped(self, each: Array) -> tuple[Array, Array | None]:
         """A value for each draw, with the weights, as `Draws` takes them."""
         if self.diagnostics.method == "importance":

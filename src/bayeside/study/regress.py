@@ -28,7 +28,10 @@ class Regress(Request):
 
     file: str = Field(description="A table with a row for each patient: CSV, Excel, SPSS, Stata, SAS or Parquet.")
     formula: str = Field(description="Such as 'died ~ arm + age'. Use * for an interaction, spline(age) for a curve.")
-    model: str = Field(description="logistic, linear, poisson, negative_binomial, ordinal or survival.")
+    model: str = Field(
+        description="logistic, linear, poisson, negative_binomial, ordinal or survival; or strict_poisson, "
+        "which makes no allowance for overdispersion."
+    )
     compare: str | None = Field(None, description="The column, treated and control, as arm=treated,control.")
     measure: str | None = Field(
         None, description="What thresholds refer to, if not the model's own measure: RD, RR, MD, IRD, survival or RMST."
@@ -118,7 +121,8 @@ class Regress(Request):
             if self.noninferiority is not None and not self._on_own_measure(fit):
                 shown = shown.including("community", self._community_on_effect(fit, arms, effect, asked))
             if new is not None:
-                shown = shown.including("prediction", report.describe_predictions(fit.predict(new, at=at), self.level))
+                predicted = fit.predict(new, at=at, arm=arms[0] if arms else None)
+                shown = shown.including("prediction", report.describe_predictions(predicted, self.level))
             if self.check:
                 shown = shown.including("checks", report.describe_checks(fit.check(arms and arms[0]), self.level))
             if self.versus:

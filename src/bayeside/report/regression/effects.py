@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from bayeside.regression.effects import Community, Effect, Subgroups
+from bayeside.regression.stratified import Stratified
+from bayeside.regression.survival import Survival
 from bayeside.report import words
 from bayeside.report.distributions import estimates_table
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
@@ -12,6 +14,7 @@ from bayeside.report.present import describer
 from bayeside.report.priors import with_checks
 from bayeside.report.question import Question
 from bayeside.report.regression.conflict import effect_evidence
+from bayeside.report.regression.proportionality import with_proportionality
 from bayeside.report.regression.reading import brief_header, forest, reading_of
 
 
@@ -24,22 +27,34 @@ def describe_effect(effect: Effect, **options: Any) -> Document:
         f"The Monte Carlo standard error of the median {effect.quantity.label} is {reading.units.prose(error)}; "
         "probabilities are rounded to the precision that the draws support."
     )
-    return Document(
+    notes = [standardisation(effect)] if effect.averages else []
+    document = Document(
         title,
         reading.sentence(f"For {effect.arms}, "),
         [estimates_table([reading.row()], question.level), *reading.thresholds_table()],
-        [*[standardisation(effect)] * bool(effect.averages), Note("Accuracy", accuracy)],
+        [*notes, Note("Accuracy", accuracy)],
         figures=reading.figures(),
         data={**reading.data(), "better": question.better},
     )
+    if effect.proportionality is None:
+        return document
+    return with_proportionality(document, effect.proportionality(), reading)
 
 
 def standardisation(effect: Effect) -> Note:
-    return Note(
-        "Method",
-        f"Standardised effects predict each of the {effect.patients:,} patients under both values of "
-        f"{effect.arms.variable.column}, average over them, and contrast the two averages.",
+    column, family = effect.arms.variable.column, effect.model.family
+    text = (
+        f"Standardised effects predict each of the {effect.patients:,} patients under both values of {column}, "
+        "average over them, and contrast the two averages."
     )
+    if isinstance(family, Stratified):
+        text += (
+            f" They come from a second fit, with a baseline hazard for each value of {words.listed(family.columns)}, "
+            "and so do not assume proportional hazards between the arms."
+        )
+    elif isinstance(family, Survival):
+        text += f" As {column} is a measurement, they assume that its hazard ratio is constant."
+    return Note("Method", text)
 
 
 def _chances(readings: Mapping[str, DrawnReading]) -> tuple[list[str], list[list[str]]]:
@@ -52,10 +67,9 @@ def _chances(readings: Mapping[str, DrawnReading]) -> tuple[list[str], list[list
 
 
 def _span(readings: Mapping[str, DrawnReading]) -> str:
-    (low, least), *_, (high, most) = [
-        *(ranked := sorted(readings.items(), key=lambda r: r[1].quantiles[1])),
-        ranked[-1],
-    ]
+    low = min(readings, key=lambda name: readings[name].quantiles[1])
+    high = max(reversed(list(readings)), key=lambda name: readings[name].quantiles[1])
+    least, most = readings[low], readings[high]
     ends = [r.units.prose(r.units.value(r.quantiles[1])) for r in (least, most)]
     return f"The median {least.measure.label} runs from {ends[0]} ({low}) to {ends[1]} ({high})."
 
@@ -87,7 +101,15 @@ def describe_subgroups(result: Subgroups, **options: Any) -> Document:
     data = {
         name: r.data() | {"against_first": gaps[name].data() if name in gaps else None} for name, r in parts.items()
     }
-    return Document("Subgroups", _span(parts), tables[: 1 + bool(gaps)], (), [caution], [figure], {"effects": data})
+    notes = []
+    if result.measurement:
+        text = (
+            "For its subgroups the model was fitted again, with a separate effect in each range of "
+            f"{result.measurement} in place of the formula's interaction."
+        )
+        notes.append(Note("Method", text))
+    shown = tables if gaps else tables[:1]
+    return Document("Subgroups", _span(parts), shown, notes, [caution], [figure], {"effects": data})
 
 
 @describer.register

@@ -25,6 +25,7 @@ _ALONGSIDE = {  # what goes beside the effect asked for, without and with `at`
     "logistic": (("OR", "RD", "RR"), ()),
     "poisson": (("IRR", "IRD"), ()),
     "negative_binomial": (("IRR", "IRD"), ()),
+    "strict_poisson": (("IRR", "IRD"), ()),
     "ordinal": (("OR",), ("RD", "RR")),
     "survival": (("HR",), ("survival", "RMST")),
 }
@@ -41,8 +42,10 @@ def describe_fit(
     fit: Fit, *, compare: Sequence[Any] | None = None, measure: str | None = None, at: Any = None, **options: Any
 ) -> Document:
     """`compare` is (column, treated, control). The other options are about that effect."""
-    model, question = fit.model, Question.of(**options)
     compare = (compare,) if isinstance(compare, str) else compare or evident_comparison(fit)
+    if compare is not None:
+        fit = fit.for_comparing(compare[0])
+    model, question = fit.model, Question.of(**options)
     title, level = words.capital(methods.MODELS[model.kind]), Question(level=question.level)
     grouping = [name for name, v in model.variables.items() if v.levels and name != model.cluster]
     treatment: dict[str, str] = {}
@@ -99,11 +102,11 @@ def describe_fit(
         document.answer,
         [*document.tables, *(table for table in tables if table.rows)],
         sorted(notes, key=lambda note: ("Read as", "Prior", "Method", "Accuracy").index(note.label)),
-        fit.cautions,
+        tuple(dict.fromkeys([*fit.cautions, *document.cautions])),
         figures,
         {**document.data, **data},
         [UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
-        [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS],
+        [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS, *document.references],
     )
     return with_stated_priors_checked(document, fit)
 
@@ -145,7 +148,11 @@ def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any
         "arms": averages,
     }
     tables = [replace(first, rows=[*first.rows, *rows]), *rest]
-    return replace(document, tables=tables, notes=notes, data={**document.data, **data})
+    # A hazard ratio that is given beside another measure is checked too.
+    cautions = [text for each in others if each.proportionality for text in each.proportionality().cautions]
+    return replace(
+        document, tables=tables, notes=notes, cautions=[*document.cautions, *cautions], data={**document.data, **data}
+    )
 
 
 def _averaged(fit: Fit, effect: Effect, at: Any) -> Measure:

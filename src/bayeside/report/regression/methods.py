@@ -2,6 +2,7 @@
 
 from bayeside.distributions import Beta
 from bayeside.regression import Fit
+from bayeside.regression.families import WithSpread
 from bayeside.regression.model import Model
 from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.parameters import WIDE, Parameter
@@ -27,6 +28,7 @@ MODELS = {
     "linear": "linear regression",
     "poisson": "Poisson regression",
     "negative_binomial": "negative binomial regression",
+    "strict_poisson": "Poisson regression",
     "ordinal": "proportional-odds regression",
     "survival": "proportional-hazards regression",
 }
@@ -44,6 +46,10 @@ def dropped_by(fit: Fit, arm: str | None) -> dict[str, int]:
 def read_as(fit: Fit, arm: str | None) -> Note:
     model, lost = fit.model, fit.model.lost
     parts = [model.meaning]
+    if model.in_place_of:
+        parts.append(
+            f"The counts vary more than a {MODELS[model.in_place_of]} expects, so a {MODELS[model.kind]} was fitted."
+        )
     grouping = [v for v in model.variables.values() if v.levels and v.column != model.cluster]
     if references := [f"{v.levels[v.reference]} for {v.column}" for v in grouping]:
         parts.append(f"The reference level is {words.listed(references)}.")
@@ -98,6 +104,12 @@ def method_note(fit: Fit) -> Note:
                 f"Since many events shared a time, {model.family.window.any(axis=1).sum():,} were taken to have "
                 "happened at an unknown moment since the previous event time."
             )
+    if isinstance(model.family, WithSpread) and model.family.spreads:
+        spread = "residual SD" if model.kind == "linear" else "dispersion"
+        parts.append(
+            f"Each level of {model.family.spreads.column} had its own {spread}, since one for all would have "
+            "misstated the precision of their comparison."
+        )
     if isinstance(model.family, Ordinal) and len(model.family.modelled) < len(model.family.scores):
         empty = len(model.family.scores) - len(model.family.modelled)
         parts.append(f"The {empty} levels that no patient had were left out.")
@@ -109,9 +121,7 @@ def method_note(fit: Fit) -> Note:
         )
     skewed = [str(term[0].factor) for term in model.covariates.terms if len(term) == 1 and term[0].skewed]
     if skewed:
-        parts.append(
-            f"Being skewed, {words.listed(skewed)} was held at its median wherever covariates are at their mean."
-        )
+        parts.append(f"For {words.listed(skewed)}, the mean covariates take the median, because of skewness.")
     if any(len(term) > 1 for term in model.covariates.terms):
         parts.append("Terms were centred, so a main effect is the average over the patients of its interactions.")
     if found.method == "importance":
