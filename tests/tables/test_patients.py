@@ -35,7 +35,7 @@ def file(cli):
     [
         ("proportion p.csv --outcome Died", "proportion 4/9", 9, 1),
         ("proportion p.csv --outcome code --event 2 --arm arm --group drug", "proportion 2/4", 4, 0),
-        ("rate p.csv --outcome falls --exposure years", "rate 6/10", 8, 2),
+        ("rate p.csv --outcome falls --exposure years --arm arm --group drug", "rate 2/3.5", 2, 2),
         ("mean p.csv --outcome score --arm arm --group drug", f"mean {DRUG}", 3, 1),
         (f"compare {ARMS} --outcome died", "compare 1/3 2/3", 6, 1),
         (f"compare {ARMS} --outcome status --event dead --measure RD", "compare 1/3 2/3 --measure RD", 6, 1),

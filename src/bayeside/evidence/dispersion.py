@@ -52,15 +52,18 @@ def effective_rate(counts: Array, times: Array) -> EffectiveRate | None:
     leverage = np.minimum(times / observed.exposure, 0.5)
     squares = np.square(counts - expected) / (1 - leverage)
     variance_ratio = float(squares.sum() / observed.events)
-    uncertainty = (special.stdtrit(_degrees_of_freedom(squares), 0.975) / special.ndtri(0.975)) ** 2
+    if variance_ratio <= 1:
+        return None
+    uncertainty = (special.stdtrit(_degrees_of_freedom(squares, counts), 0.975) / special.ndtri(0.975)) ** 2
     events = max(round(observed.events / (variance_ratio * uncertainty)), 1)
     if events >= observed.events:
         return None
-    return EffectiveRate(observed, Rate(events, observed.exposure * events / observed.events), variance_ratio)
+    exposure = float(f"{observed.exposure * events / observed.events:.6g}")  # so that it can be typed as it is shown
+    return EffectiveRate(observed, Rate(events, exposure), variance_ratio)
 
 
-def _degrees_of_freedom(squares: Array) -> float:
-    """Satterthwaite's, for a sum of squared residuals. They are few when a few patients have most of the events."""
-    variance = len(squares) * squares.var(ddof=1)
-    most = len(squares) - 1.0
-    return min(2 * float(squares.sum() ** 2 / variance), most) if variance > 0 else most
+def _degrees_of_freedom(squares: Array, counts: Array) -> float:
+    """Satterthwaite's, for the ratio of these two sums. They are few when a few patients have most of the events."""
+    relative_variance = np.square(squares / squares.sum() - counts / counts.sum()).sum()
+    most = len(counts) - 1.0
+    return min(2 / float(relative_variance), most) if relative_variance > 0 else most

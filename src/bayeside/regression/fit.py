@@ -22,7 +22,7 @@ from bayeside.regression.cautions import cautions
 from bayeside.regression.comparison import LeaveOneOut, leave_one_out
 from bayeside.regression.effects import Community, Effect, Subgroups
 from bayeside.regression.model import Model, build
-from bayeside.regression.proportionality import Proportionality, early_and_late, trend_p_value
+from bayeside.regression.proportionality import Proportionality, early_and_late, halves, trend_p_value
 from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings, generator, reweighted, sample
 from bayeside.regression.spread import MAX_ARMS, allowing_overdispersion, with_arm_spreads
 from bayeside.regression.stratified import Stratified, stratified
@@ -130,11 +130,13 @@ class Fit(Displayable):
 
     def _proportionality(self, arms: Arms) -> Proportionality:
         found = Proportionality(arms, trend_p_value(self.model, self.sample, arms))
-        if not found.doubted or not self._has_groups(arms):
+        times = halves(self.model, arms) if found.doubted and self._has_groups(arms) else None
+        if times is None:
             return found
-        fit = self._stratified((arms.variable.column,))
+        middle, end = times
+        fit = self._stratified((arms.variable.column,), middle)
         log_average = effects.linear_contrast(fit.model, fit.sample, arms, np.arange(self.n))
-        return replace(found, periods=early_and_late(fit.model, fit.sample, arms, log_average))
+        return replace(found, periods=early_and_late(fit.model, fit.sample, arms, log_average, middle, end))
 
     def for_comparing(self, column: str) -> "Fit":
         """This fit, or one with an SD or a dispersion for each level of `column`, if comparing them needs that."""

@@ -9,38 +9,38 @@ from scipy import special
 from bayeside.numerics.arrays import Array, Index
 
 MAX_INTERVALS = 30
-MAX_INTERVALS_IN_AN_ARM = 15
+MAX_INTERVALS_IN_AN_ARM = 20
 MAX_SPLITS = 10
 SPLIT_DEVIANCE = 9.0
 """The gain in deviance for which an interval is split. A constant hazard seldom reaches it at any point."""
-FIRST_EVENTS = 3
-"""The events in an arm's first interval. With fewer, its log hazard is too skewed to sample well."""
+ERRORS_PER_INTERVAL = 3
+"""How far an arm's cumulative hazard rises in an interval, in standard errors. One event adds at most 1."""
+_FEWEST_EVENTS = 3
+"""A knot that is fewer events than this from `at` gives way to it: so skewed a log hazard is slow to sample."""
 
 
 def shared_edges(times: Array, event: Array) -> Array:
     """For a hazard ratio: the events are shared evenly among as many intervals as the root of their number."""
     count = min(round(math.sqrt(event.sum())), MAX_INTERVALS)
-    return _with_splits(times, event, _after_shares(times, event, np.arange(1, count) / count))
-
-
-def arm_edges(times: Array, event: Array, at: float | None) -> Array:
-    """For one arm's survival curve: the knots come after about 3, 12, 27, 48, … events, and at the time of interest.
-
-    The error of the cumulative hazard grows as the root of the events so far, and so may the intervals. The knot at
-    `at` keeps later events from being smoothed back before it, or earlier ones past it.
-    """
-    count = min(round(math.sqrt(event.sum() / FIRST_EVENTS)), MAX_INTERVALS_IN_AN_ARM)
-    knots = _after_shares(times, event, np.square(np.arange(1, count) / count))
-    if at is not None and at < times.max():
-        event_times = np.sort(times[event > 0])
-        events_between = np.abs(event_times.searchsorted(knots, "right") - event_times.searchsorted(at, "right"))
-        knots = np.append(knots[events_between >= FIRST_EVENTS], at)
+    knots = np.quantile(times[event > 0], np.arange(1, count) / count, method="inverted_cdf")
     return _with_splits(times, event, knots)
 
 
-def _after_shares(times: Array, event: Array, shares: Array) -> Array:
-    """The times by which these shares of the events had happened."""
-    return np.quantile(times[event > 0], shares, method="inverted_cdf") if shares.size else np.empty(0)
+def arm_edges(times: Array, event: Array, at: float | None) -> Array:
+    """For one arm's survival curve: in each interval the Nelson-Aalen estimate rises by a few of its standard errors.
+
+    Intervals are then short where smoothing would do most harm: at the start, and where few are left at risk. A knot
+    at `at` keeps later events from being smoothed back before that time, or earlier ones past it.
+    """
+    event_times = np.sort(times[event > 0])
+    steps = 1 / (len(times) - np.sort(times).searchsorted(event_times))
+    rises = steps / np.sqrt(np.cumsum(np.square(steps)))
+    count = min(round(rises.sum() / ERRORS_PER_INTERVAL), MAX_INTERVALS_IN_AN_ARM)
+    knots = event_times[np.cumsum(rises).searchsorted(np.linspace(0, rises.sum(), count + 1)[1:-1])]
+    if at is not None and at < times.max():
+        events_between = np.abs(event_times.searchsorted(knots, "right") - event_times.searchsorted(at, "right"))
+        knots = np.append(knots[events_between >= _FEWEST_EVENTS], at)
+    return _with_splits(times, event, knots)
 
 
 def _with_splits(times: Array, event: Array, knots: Array) -> Array:

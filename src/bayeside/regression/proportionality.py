@@ -109,32 +109,33 @@ def _schoenfeld_residuals(times: Array, event: Index, x: Array, eta: Array) -> t
     return residuals, variances
 
 
-def common_follow_up(model: Model, arms: Arms) -> float:
-    """The last time at which both arms were still followed."""
+def halves(model: Model, arms: Arms) -> tuple[float, float] | None:
+    """The median event time and the last time while both arms were followed, if events lie on both sides of it."""
+    assert isinstance(model.family, Survival)
     values, times = model.values[arms.variable.column], model.family.y[:, 0]
-    return float(min(times[values == code].max() for code in (arms.treated, arms.control)))
+    end = min(times[values == code].max() for code in (arms.treated, arms.control))
+    compared = np.isin(values, [arms.treated, arms.control]) & (times <= end)
+    event_times = times[compared & (model.family.event[:, 0] > 0)]
+    possible = event_times[(event_times > 0) & (event_times < event_times.max(initial=0))]
+    if not possible.size:
+        return None
+    median = np.quantile(event_times, 0.5, method="inverted_cdf")
+    return float(np.clip(median, possible.min(), possible.max())), float(end)
 
 
-def early_and_late(model: Model, sample: Sample, arms: Arms, log_average: Array) -> tuple[Period, ...]:
-    """The hazard ratio before and after the median event, from a stratified fit and its average log hazard ratio.
+def early_and_late(
+    model: Model, sample: Sample, arms: Arms, log_average: Array, middle: float, end: float
+) -> tuple[Period, ...]:
+    """The hazard ratio before and after `middle`, from a stratified fit and its average log hazard ratio.
 
     Within a period each arm's hazard is averaged with Mantel and Haenszel's weights, n₁n₀ / (n₁ + n₀) at risk.
     """
     family, column = model.family, arms.variable.column
     assert isinstance(family, Stratified)
     codes, values, times = (arms.treated, arms.control), model.values[column], family.y[:, 0]
-    end = common_follow_up(model, arms)
-    compared = np.isin(values, codes) & (times <= end)
-    event_times = times[compared & (family.event[:, 0] > 0)]
-    earlier = event_times[(event_times > 0) & (event_times < event_times.max())]
-    if not earlier.size:
-        return ()
-    middle = min(float(np.quantile(event_times, 0.5, method="inverted_cdf")), float(earlier.max()))
-    middle = max(middle, float(earlier.min()))
-
     each_arm = [family.for_patient({column: code}) for code in codes]
     knots = [edge for arm in each_arm for edge in arm.edges if 0 < edge < end]
-    moments = np.unique([*times[compared], *knots, end])
+    moments = np.unique([*times[times < end], *knots, middle, end])
     treated, control = (at_risk(times[values == code], moments) for code in codes)
     weights = np.diff(moments, prepend=0) * treated * control / (treated + control)
 

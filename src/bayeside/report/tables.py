@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bayeside.report import words
+from bayeside.report.dispersion import with_dispersion
 from bayeside.report.document import Document, Note
 from bayeside.tables.columns import some
 from bayeside.tables.patients import Patients
@@ -47,11 +48,11 @@ def with_patients(document: Document, found: Patients) -> Document:
         "other_arms": found.other_arms,
         "arms": {role: {"label": arm.label, "used": arm.used, "missing": arm.missing} for role, arm in named.items()},
     }
+    document = with_dispersion(replace(document, notes=notes), {arm.label: arm.dispersion for arm in found.arms})
     opening = " against ".join(arm.label for arm in found.arms if arm.label)
     return replace(
         document,
         answer=f"{found.outcome}{', ' * bool(opening)}{opening}: {document.answer[0].lower()}{document.answer[1:]}",
-        notes=notes,
         cautions=[*document.cautions, *[caution] * bool(left_out)],
         data={**document.data, "patients": data},
     )

@@ -48,6 +48,11 @@ class OneArm(FromPatients, Asking):
         details = self.model_dump(include={"event", "exposure", "known_sd"})
         outcome = Outcome(self.needed("outcome"), self.quantity, **details)
         found = one_arm(self.frame(workspace), outcome, self.arm, self.group)
+        if self.predict is not None and found.arms[0].dispersion:
+            raise InputError(
+                "these counts are overdispersed, so a prediction from their total would be too narrow; "
+                "use regress with the model negative_binomial, and its predict"
+            )
         return with_patients(self._answer(found.arms[0].evidence, workspace), found)
 
     def _answer(self, exact: Evidence, workspace: Workspace) -> Document:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayeside.errors import InputError
 from bayeside.evidence import Evidence, Mean, Proportion, Rate
+from bayeside.evidence.dispersion import EffectiveRate, effective_rate
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.tables.cells import key
 from bayeside.tables.columns import (
@@ -37,6 +38,8 @@ class Arm:
     evidence: Evidence
     used: int
     missing: int
+    dispersion: EffectiveRate | None = None
+    """If the counts are overdispersed, how `evidence` was discounted from their totals."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,9 @@ def _summed(frame: pd.DataFrame, outcome: Outcome, arm: str | None, wanted: list
         used = member & ~np.isnan(values + times)
         place = f"column {column!r} of {source}" + f", for {label!r}," * (label is not None)
         evidence = _evidence(kind, values[used], times[used], outcome.known_sd, place)
-        arms.append(Arm(label, evidence, int(used.sum()), int((member & ~used).sum())))
+        dispersion = effective_rate(values[used], times[used]) if kind == "rate" else None
+        evidence = dispersion.effective if dispersion else evidence
+        arms.append(Arm(label, evidence, int(used.sum()), int((member & ~used).sum()), dispersion))
     exposure = outcome.exposure and find_column(frame, outcome.exposure)
     elsewhere = rows - no_arm - len(frame)
     return Patients(source, rows, tuple(arms), column, outcome.event, exposure, arm, no_arm, elsewhere, tuple(others))
