@@ -16,7 +16,7 @@ ARMS = [Proportion(23, 107), Proportion(0, 12), Proportion(19, 51)]
 
 
 def test_bcg_agrees_with_bayesmeta():
-    m = meta_analysis(TRIALS)
+    m = meta_analysis(TRIALS, HalfNormal(0.5))
     got = m.effect.log().mean(), m.effect.log().sd(), m.heterogeneity.median(), m.prediction.log().sd()
     assert got == pytest.approx((-0.7118214, 0.1875527, 0.5537538, 0.61948), abs=1e-3)
 
@@ -45,7 +45,7 @@ def test_bayes_factors_are_ratios_of_multivariate_normals(prior):
         integrate.quad(lambda t, sd=sd: evidence(t, sd) * stats.halfnorm.pdf(t, 0, 0.5), 0, 5, epsabs=0)[0]
         for sd in (0.5, 0)
     )
-    m = meta_analysis(TRIALS[:5], prior=prior)
+    m = meta_analysis(TRIALS[:5], HalfNormal(0.5), prior)
     assert m.bayes_factor_effect().value == pytest.approx(both / null, rel=1e-6)
     assert m.bayes_factor_heterogeneity().value == pytest.approx(both / evidence(0, 0.5), rel=1e-6)
 
@@ -65,7 +65,7 @@ def test_a_subset_with_only_zeros_takes_its_own_default_prior():
 def test_a_sensitivity_analysis_is_the_analysis_under_each_prior():
     prior = bs.LogNormal(0, 0.3)
     tried = meta_analysis(TRIALS[:3], bs.HalfCauchy(1), prior).sensitivity().analyses
-    settings = [(tau, prior) for tau in (bs.HalfCauchy(1), HalfNormal(0.25), None, HalfNormal(1), "Turner", 0)]
+    settings = [(tau, prior) for tau in (bs.HalfCauchy(1), HalfNormal(0.375), None, HalfNormal(1.5), "Turner", 0)]
     for m, given in zip(tried.values(), [*settings, (bs.HalfCauchy(1), None)], strict=True):
         assert m.effect.interval() == pytest.approx(meta_analysis(TRIALS[:3], *given).effect.interval())
 
@@ -131,3 +131,10 @@ def test_words_become_contrasts():
 def test_bad_input_is_refused(call, words):
     with pytest.raises(bs.InputError, match=words):
         call()
+
+
+def test_an_answer_says_when_it_rests_on_no_data_or_on_one_study():
+    empty = Comparison(Proportion(0, 40), Proportion(0, 45), "RR")
+    one = Estimate(0.7, "HR", ci=(0.5, 0.98))
+    assert "say nothing" in meta_analysis([empty, empty]).summary().answer.split(".")[0]
+    assert "own setting it is 0.70 (0.50 to 0.98)" in meta_analysis([one]).summary().answer

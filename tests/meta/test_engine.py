@@ -201,7 +201,7 @@ def test_moments_exist_only_where_the_tails_allow():
         lambda tau, mean, v: math.exp(mean + (v + tau**2) / 2 - 2 * tau**2) if tau < 8 else 0,
         [-2, 0, math.log(8)],
     ) / over_tau(Y, SE, lambda tau: tau < 8, lambda tau, *_: math.exp(-2 * tau**2), [-2, 0, math.log(8)])
-    assert meta_analysis(ratios).prediction.mean() == pytest.approx(want, rel=1e-6)
+    assert meta_analysis(ratios, HalfNormal(0.5)).prediction.mean() == pytest.approx(want, rel=1e-6)
 
 
 @pytest.mark.parametrize("unit", [1, 1e6, 1e-6])

@@ -207,6 +207,13 @@ class MetaAnalysis(Pooled):
         fit = self._headline.fit
         return Factor(fit.log_evidence() - fit.log_evidence(float(self.axis.inverse()(null))))
 
+    def for_borrowing(self) -> "MetaAnalysis":
+        """The analysis that `bayeside borrow` makes: any default prior for the heterogeneity is the customary one."""
+        if "heterogeneity" not in self.default_priors:
+            return self
+        tau = defaults.default_heterogeneity(self.evidence, self.fit.studies, self.axis, defaults.BORROWING)
+        return replace(self._under(tau), default_priors=self.default_priors)
+
     def leave_one_out(self) -> tuple["MetaAnalysis", ...]:
         """The analysis without each study in turn, under the same priors."""
         checks.require(len(self.evidence) > 1, "leaving one study out needs at least two")
@@ -280,7 +287,7 @@ def shrink_subgroups(
 
     >>> m = shrink_subgroups({"Men": Estimate(0.6, "HR", se=0.2), "Women": Estimate(1.1, "HR", se=0.3)})
     >>> [round(subgroup.median(), 2) for subgroup in m.studies]
-    [0.65, 0.9]
+    [0.64, 0.94]
     """
     return replace(meta_analysis(subgroups, heterogeneity, prior, measure=measure), subgroups=True)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,20 @@ EMPIRICAL: dict[str, tuple[Distribution, tuple[str, ...]]] = {  # both were publ
 COMMON = ("none", "common", "0")
 
 
+class Scales(NamedTuple):
+    """Those of half-normal priors for tau: of a log ratio or an SMD, and of one arm's log odds or log rate."""
+
+    effect: float
+    one_arm: float
+
+
+BORROWING = Scales(0.5, 1.0)
+"""The customary scales, which a protocol's predictive prior is expected to have."""
+
+POOLING = Scales(0.75, 2.0)
+"""Under the customary scales, 95% intervals from a few studies that differ widely covered only 90% to 92%."""
+
+
 def arms(evidence: Sequence[Evidence]) -> list[Evidence]:
     return [arm for s in evidence for arm in ((s.treated, s.control) if isinstance(s, Comparison) else (s,))]
 
@@ -37,10 +52,13 @@ def outcome_sd(evidence: Sequence[Evidence]) -> float | None:
     return pooled and pooled * (1 if evidence[0].measure == "mean" else 2)
 
 
-def default_heterogeneity(evidence: Sequence[Evidence], studies: Studies, axis: Map) -> HalfNormal:
+def default_heterogeneity(
+    evidence: Sequence[Evidence], studies: Studies, axis: Map, scales: Scales = POOLING
+) -> HalfNormal:
+    """A measure that has units gets a prior that is scaled to the data."""
     measure = MEASURES[evidence[0].measure]
     if axis != IDENTITY or measure.name == "SMD":
-        return HalfNormal(1.0 if measure.null is None else 0.5)
+        return HalfNormal(scales.one_arm if measure.null is None else scales.effect)
     scatter = math.hypot(float(studies.centre.std()), float(np.median(studies.width)))
     return HalfNormal(max(scatter, (patient_sd(evidence) or 0.0) / 2))
 

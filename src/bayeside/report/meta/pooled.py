@@ -44,7 +44,12 @@ def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[
     measure, level, common = effect.measure, effect.question.level, m.heterogeneity_prior is None
     main = "Common effect" if common else "Mean of the studies"
     opening = f"Across {parts.counted(m)}, " + ("taken to share one true value, " if common else "")
-    sentences = [effect.sentence(opening), disagreement(m, effect.units, level)]
+    sentences = [
+        _nothing_learnt(m),
+        effect.sentence(opening),
+        _only_study(m, effect),
+        disagreement(m, effect.units, level),
+    ]
     readings, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
     data = {"level": level, "effect": parts.summary(effect)}
     beside, cautions = {}, []
@@ -63,6 +68,27 @@ def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[
     tables = [parts.posterior_table(readings | spread, level), *effect.thresholds_table(beside)]
     answer = " ".join(sentence for sentence in sentences if sentence)
     return Document("Meta-analysis", answer, tables, (), cautions, _figures(m, effect, lines), data)
+
+
+def _nothing_learnt(m: MetaAnalysis) -> str:
+    """The opening of an answer that is only its prior."""
+    if m.fit.studies.informative.any():
+        return ""
+    return (
+        f"With no events in either arm of any study, or only events, the data say nothing about the "
+        f"{MEASURES[m.measure].label}. What follows is only the prior; pool the difference instead."
+    )
+
+
+def _only_study(m: MetaAnalysis, effect: Reading) -> str:
+    """Why the interval from one study is wider than that study's own."""
+    if len(m.evidence) > 1 or m.heterogeneity_prior is None or not m.fit.studies.informative.any():
+        return ""
+    own = Reading(m.studies[0], effect.measure, effect.question)
+    return effect.units.prose(
+        "That allows for how much studies usually differ; in this study's own setting it is "
+        f"{parts.cell(own.quantiles, own.units)}."
+    )
 
 
 def _subgroups(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
