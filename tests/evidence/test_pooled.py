@@ -93,3 +93,11 @@ def test_a_study_that_is_left_out_lends_nothing():
     assert without.effect.interval() == pytest.approx(
         meta_analysis(studies[:-1], bs.HalfNormal(0.02)).effect.interval()
     )
+
+
+def test_a_risk_difference_stays_within_one():
+    studies = trials("RD", [(4, 4, 0, 4), (3, 3, 0, 5)])
+    m = meta_analysis(studies)
+    assert 0.9 < m.effect.quantile(0.975) < 1 and (m.study_quantiles([0.975]) < 1).all()
+    chained = bs.posterior(studies[0]).update(studies[1])
+    assert chained.interval() == pytest.approx(m.common_effect().effect.interval()) and chained.support[1] == 1

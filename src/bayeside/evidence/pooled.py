@@ -33,6 +33,9 @@ from bayeside.numerics.quadrature import Landmarks
 BORROWING_MEASURES = ("RR", "RD", "IRD")
 """The measures for which a study's pooled likelihood depends on the studies that it is pooled with."""
 
+NEGLIGIBLE_OVERHANG = 1e-4
+"""The probability on impossible risk differences that may be left, so that closed forms can be kept."""
+
 _ALLOWED_TAILS = (0.001, 0.999)
 """A borrowed risk stays between these quantiles of the arm's own Jeffreys posterior. They are far enough out that
 like arms nearly always share one risk."""
@@ -85,6 +88,12 @@ def _risk_ratio(treated: Proportion, control: Proportion) -> Curve:
     return GivenTotalRate(
         Poisson(treated.events / dispersion, treated.n), Poisson(control.events / dispersion, control.n), EXP
     )
+
+
+def possible_difference(posterior: Distribution) -> Distribution:
+    """A pooled risk difference's posterior, held within ±1, which its normal likelihoods can overhang."""
+    low, high = posterior.quantile([NEGLIGIBLE_OVERHANG, 1 - NEGLIGIBLE_OVERHANG])
+    return posterior if low > -1 and high < 1 else posterior.truncate(-1, 1)
 
 
 def _observed(arms: Proportion | Rate) -> Array:

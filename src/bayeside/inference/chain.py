@@ -11,7 +11,7 @@ import numpy as np
 from bayeside.distributions import Distribution, Flat, LogNormal
 from bayeside.evidence import Comparison, Evidence
 from bayeside.evidence.base import Shaped
-from bayeside.evidence.pooled import CommonEffect, compares_counts
+from bayeside.evidence.pooled import CommonEffect, compares_counts, possible_difference
 from bayeside.inference.updating import update, usable
 
 
@@ -43,7 +43,7 @@ class Chain:
             belief = usable(Flat(), pooled) if others or _some_study_is_bounded(pooled) else LogNormal(0, 3)
         for study in (*others, pooled):
             belief = update(belief, study)
-        return belief
+        return possible_difference(belief) if pooled.measure == "RD" else belief
 
 
 def _some_study_is_bounded(pooled: CommonEffect) -> bool:

@@ -13,7 +13,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Estimate, Evidence
-from bayeside.evidence.pooled import BORROWING_MEASURES
+from bayeside.evidence.pooled import BORROWING_MEASURES, NEGLIGIBLE_OVERHANG, compares_counts, possible_difference
 from bayeside.meta import defaults
 from bayeside.meta.engine import Combination, Fit, Marginal, Target
 from bayeside.meta.small_studies import SmallStudyTest, small_study_test
@@ -58,7 +58,13 @@ class Pooled(Displayable):
         return self.evidence[0].measure
 
     def _marginal(self, target: Target, label: str) -> Distribution:
-        return Marginal(self.fit, target, self.axis, label)
+        posterior = Marginal(self.fit, target, self.axis, label)
+        predicts = isinstance(target, Combination) and target.new_study
+        return possible_difference(posterior) if self._counts_differences and not predicts else posterior
+
+    @cached_property
+    def _counts_differences(self) -> bool:
+        return self.measure == "RD" and any(map(compares_counts, self.evidence))
 
     @cached_property
     def heterogeneity(self) -> Distribution:
@@ -81,11 +87,20 @@ class Pooled(Displayable):
     @cached_property
     def studies(self) -> tuple[Distribution, ...]:
         """Each study's own true effect, shrunk toward the others'."""
-        return tuple(self._marginal(i, f"the shrunken effect of study {i + 1}") for i in range(len(self.evidence)))
+        return tuple(map(self._study, range(len(self.evidence))))
+
+    def _study(self, i: int) -> Distribution:
+        return self._marginal(i, f"the shrunken effect of study {i + 1}")
 
     def study_quantiles(self, p: Sequence[float]) -> Array:
         """Every study's shrunken effect at these probabilities, a row for each study."""
-        return np.asarray(self.axis(self.fit.study_quantiles(np.ravel(checks.probability("p", p))))).T
+        probabilities = np.ravel(checks.probability("p", p))
+        found = np.asarray(self.axis(self.fit.study_quantiles(probabilities))).T
+        if self._counts_differences:
+            extremes = self.fit.study_quantiles(np.array([NEGLIGIBLE_OVERHANG, 1 - NEGLIGIBLE_OVERHANG]))
+            for i in np.flatnonzero(np.abs(extremes).max(axis=0) >= 1).tolist():
+                found[i] = self._study(i).quantile(probabilities)
+        return found
 
     def bayes_factor_heterogeneity(self) -> Factor:
         """For heterogeneity, as its prior describes it, against none."""
