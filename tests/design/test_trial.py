@@ -301,7 +301,7 @@ def test_far_apart_truths_give_what_each_gives_alone():
 
 def test_one_look_too_large_for_memory_is_taken_in_strips(monkeypatch):
     for module in ("lattice", "operating"):
-        monkeypatch.setattr(f"bayeside.design.{module}.MAX_CELLS", 1000)
+        monkeypatch.setattr(f"bayeside.design.exact.{module}.MAX_CELLS", 1000)
     found = Trial("binary", [(60, 30)], (FLAT, HISTORY), success=BETTER).characteristics(Beta(12, 12), HISTORY)
     assert found.success == pytest.approx(0.6786643006, abs=1e-5)  # RBesT 1.9
 

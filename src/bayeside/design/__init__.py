@@ -1,7 +1,7 @@
-"""The design and monitoring of trials: exact for one or two arms, simulated for adaptive ones."""
+"""The design and monitoring of trials: `exact` for one or two arms, `simulated` for adaptive ones."""
 
-from bayeside.design.adaptive import AdaptiveTrial
-from bayeside.design.rules import Predictive, Rule
-from bayeside.design.trial import Trial
+from bayeside.design.exact.rules import Predictive, Rule
+from bayeside.design.exact.trial import Trial
+from bayeside.design.simulated.trial import AdaptiveTrial
 
 __all__ = ["AdaptiveTrial", "Predictive", "Rule", "Trial"]

@@ -24,6 +24,11 @@ def plain(values: Values) -> Values:
     return values if np.ndim(values) else float(values)
 
 
+def exp_in_place(logs: Array, floor: float = -100.0) -> Array:
+    """exp(logs), stopping short of the subnormal numbers that make a matrix product crawl."""
+    return np.exp(np.maximum(logs, floor, out=logs), out=logs)
+
+
 @quiet
 def log_sum(logs: Values, axis: int = 0) -> Values:
     """log(sum(exp(logs))), at a tenth of the overhead of SciPy's logsumexp."""

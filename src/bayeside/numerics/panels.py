@@ -57,6 +57,11 @@ def nodes(edges: Array) -> tuple[Array, Array]:
     return nodes_between(edges[:-1], edges[1:])
 
 
+def later_masses(masses: Array) -> Array:
+    """From masses by row and panel, to the total on the panels after each but the last, with an axis for its nodes."""
+    return masses[:, :0:-1].cumsum(axis=1)[:, ::-1, None]
+
+
 def unsettled(checks: Array, tolerance: float = TOLERANCE) -> Mask:
     """The panels to split, given the sizes of their `CHECKS` on a first axis."""
     middle, last = np.maximum(checks[0], checks[1]), np.maximum(checks[2], checks[3])

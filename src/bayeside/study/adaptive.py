@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, Field
 
 from bayeside import checks
 from bayeside.design import AdaptiveTrial
-from bayeside.design.adaptive import truths_of
 from bayeside.errors import InputError
 from bayeside.report.design import describe_adaptive_calibration, describe_simulation
 from bayeside.report.document import Document
+from bayeside.study.findings import needed_prior
 from bayeside.study.request import FieldError
 from bayeside.study.trial import NumberList, OfATrial, Texts, items, read_looks
 from bayeside.study.typed import Number, Whole
@@ -67,14 +67,14 @@ class Adaptive(OfATrial):
 
     def run(self, workspace: Workspace) -> Document:
         rules = self.model_dump(include=set(AdaptiveTrial.__dataclass_fields__) - {"looks", "sd"})
-        priors = [workspace.prior(text) for text in self.prior]
+        priors = [needed_prior(text, workspace) for text in self.prior]
         trial = AdaptiveTrial(
             looks=self.parsed("looks", read_looks),
             sd=self.sd or None,
             priors=priors[0] if len(priors) == 1 else priors or None,
             **rules,
         )
-        truths = truths_of(self.truths, trial.outcome, len(trial.arms))
+        truths = trial.supposing(self.truths)
         most = MAX_UNTRUSTED_ANALYSES // (len(trial.looks) * len(trial.arms))
         if not workspace.trusted and self.trials > most:
             raise FieldError(

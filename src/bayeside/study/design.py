@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from bayeside.design import scenarios
-from bayeside.design.estimation import effect_of
-from bayeside.design.recommendation import Recommendation
-from bayeside.design.truths import checked
+from bayeside.design import Trial
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.recommendation import Recommendation
+from bayeside.design.inputs import true_values
 from bayeside.report.design import describe_design
 from bayeside.report.document import Document
 from bayeside.study.request import FieldError
@@ -52,7 +53,7 @@ class Design(OfOneOrTwoArms):
             document = describe_design(design, level=self.level, progress=advance)
         return replace(document, settled=self.settled(design))
 
-    def settled(self, design: Recommendation) -> dict[str, object]:
+    def settled(self, design: Recommendation[Trial]) -> dict[str, object]:
         """The fields that state the recommended design outright, in place of a first guess and its targets."""
         if not self.searches:
             return {}
@@ -65,7 +66,7 @@ class Design(OfOneOrTwoArms):
             fields["effect"] = list(design.effects)
         return fields
 
-    def recommended(self, workspace: Workspace) -> Recommendation:
+    def recommended(self, workspace: Workspace) -> Recommendation[Trial]:
         trial = self.trial(workspace)
         beliefs = [
             workspace.prior(text, trial.arm_measure.name) for text in (self.design_prior, self.control_design_prior)
@@ -89,7 +90,7 @@ class Design(OfOneOrTwoArms):
             raise FieldError("true_control", "true_control needs two arms; write each look as treated:control")
         effects = self.effect
         if self.true_treated:
-            treated = checked("true_treated", self.true_treated, trial.arm_measure)
+            treated = true_values("true_treated", self.true_treated, trial.arm_measure)
             effects = [*np.ravel(effect_of(trial.measure, treated, control)).tolist(), *effects]
         return trial.recommend(
             control=control,

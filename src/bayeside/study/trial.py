@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from bayeside import checks
 from bayeside.design import Predictive, Rule, Trial
-from bayeside.design.specification import MAX_LOOKS, OUTCOMES
+from bayeside.design.inputs import MAX_LOOKS, OUTCOMES
 from bayeside.errors import InputError
 from bayeside.study import typed
 from bayeside.study.request import FieldError, Request

@@ -83,9 +83,9 @@ def _vaccine() -> Iterator[Check]:
             "binary", looks=[32, 62, 92, 120, 164], priors=[Beta(0.700102, 1)], success=success, futility=futility
         )
 
-    yield Check("BNT162b2: most vaccine cases of 32 for success", lambda: trial().boundaries().success[0], 6, 0)
-    yield Check("BNT162b2: most vaccine cases of 164", lambda: trial().boundaries().success[-1], 53, 0)
-    yield Check("BNT162b2: type I error", lambda: trial().characteristics(0.7 / 1.7).success, 0.021, 5e-4)
+    yield Check("BNT162b2: most vaccine cases of 32 for success", lambda: float(trial().boundaries().success[0]), 6, 0)
+    yield Check("BNT162b2: most vaccine cases of 164", lambda: float(trial().boundaries().success[-1]), 53, 0)
+    yield Check("BNT162b2: type I error", lambda: float(trial().characteristics(0.7 / 1.7).success), 0.021, 5e-4)
 
 
 GROUPS: dict[str, Callable[[], Iterable[Check]]] = {

@@ -4,10 +4,11 @@ import math
 from dataclasses import fields, replace
 from typing import Any
 
-from bayeside.design import AdaptiveTrial
-from bayeside.design.cohort import ENDINGS
-from bayeside.design.simulation import AdaptiveCalibration, Figures, Simulation
-from bayeside.design.specification import OUTCOMES
+from bayeside.design.inputs import OUTCOMES
+from bayeside.design.simulated.calibration import AdaptiveCalibration
+from bayeside.design.simulated.decisions import ENDINGS
+from bayeside.design.simulated.simulation import Figures, Simulation
+from bayeside.design.simulated.specification import AdaptiveDesign
 from bayeside.distributions import Beta, Flat
 from bayeside.evidence import MEASURES
 from bayeside.report import words
@@ -29,7 +30,7 @@ def _share(p: float, error: float) -> str:
     return f"{100 * p:.{digits}f}% ± {100 * error:.{digits}f}"
 
 
-def _rules(trial: AdaptiveTrial) -> str:
+def _rules(trial: AdaptiveDesign) -> str:
     better = "P(best)" if trial.control is None else f"P(better than {trial.control})"
     parts = [f"The trial stops when an arm's {better} is over {trial.superiority}."] * bool(trial.superiority)
     if trial.inferiority:
@@ -94,7 +95,7 @@ def _data(figures: Figures) -> dict[str, Any]:
 @describer.register
 def describe_simulation(found: Simulation) -> Document:
     trial, error = found.trial, found.error
-    measure = MEASURES[OUTCOMES[trial.outcome][0]]
+    measure = MEASURES[OUTCOMES[trial.outcome].arm_measure]
     units, leader = Units(measure), max(trial.arms, key=lambda arm: found.winners[arm])
     same = len(set(found.truths)) == 1
     aside = (

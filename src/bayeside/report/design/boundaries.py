@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayeside.design import Trial
-from bayeside.design.boundaries import Boundaries, Limits
+from bayeside.design.exact.boundaries import Boundaries, Limits
+from bayeside.design.exact.specification import Design
 from bayeside.evidence import MEASURES, Measure
 from bayeside.report.design import wording
 from bayeside.report.design.wording import size
@@ -17,7 +17,7 @@ from bayeside.report.words import Units
 _MOST_ROWS = 24
 
 
-def observed_measure(trial: Trial) -> Measure:
+def observed_measure(trial: Design) -> Measure:
     return MEASURES["MD"] if trial.by_difference else trial.arm_measure
 
 

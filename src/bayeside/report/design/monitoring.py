@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bayeside.design.monitoring import Interim, Verdict
-from bayeside.design.rules import Rule
+from bayeside.design.exact.monitoring import Interim, Verdict
+from bayeside.design.exact.rules import Rule
 from bayeside.report.design import wording
 from bayeside.report.distributions import Reading
 from bayeside.report.document import Document, Note, Table

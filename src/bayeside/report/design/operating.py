@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bayeside.design import Trial
-from bayeside.design.estimation import Estimation, effect_of
-from bayeside.design.operating import Characteristics
+from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.estimation import Estimation
+from bayeside.design.exact.operating import Characteristics
+from bayeside.design.exact.specification import Design
 from bayeside.distributions import Distribution
 from bayeside.report import words
 from bayeside.report.design import wording
@@ -22,20 +23,26 @@ def _each(found: Characteristics, figure: Any) -> list[Any]:
     return list(np.broadcast_to(figure, np.shape(found.success)).ravel())
 
 
+def _effects(found: Characteristics) -> list[float]:
+    """The true effect in each scenario, where no truth is a design prior."""
+    control = None if found.control is None else np.asarray(found.control)
+    return _each(found, effect_of(found.trial.measure, np.asarray(found.treated), control))
+
+
 def scenario_names(found: Characteristics) -> list[str]:
     measure = found.trial.arm_measure
     pairs = zip(_each(found, found.treated), _each(found, found.control), strict=True)
     return [" v ".join(value(measure, truth) for truth in pair if truth is not None) for pair in pairs]
 
 
-def _truth_heading(trial: Trial) -> str:
+def _truth_heading(trial: Design) -> str:
     return "Treated v control" if trial.two_arms else f"True {trial.arm_measure.label}"
 
 
 def characteristics_table(found: Characteristics, title: str = "Operating characteristics") -> Table:
     trial, columns = found.trial, {_truth_heading(found.trial): scenario_names(found)}
     if trial.two_arms and found.real_success is None:
-        effects = _each(found, effect_of(trial.measure, found.treated, found.control))
+        effects = _effects(found)
         columns[trial.measure.name] = [value(trial.measure, round(x, 12)) if np.isfinite(x) else "" for x in effects]
     columns["Success"] = list(map(chance, _each(found, found.success)))
     if trial.futility and trial.binding:
@@ -82,8 +89,8 @@ def power_figure(found: Characteristics) -> list[Figure]:
     trial = found.trial
     if found.real_success is not None or np.size(found.success) < 2:
         return []
-    x, measure = np.array(_each(found, effect_of(trial.measure, found.treated, found.control))), trial.measure
-    if trial.two_arms and (not np.isfinite(x).all() or np.ptp(x) <= 1e-9 * np.abs(found.control).max()):
+    x, measure = np.array(_effects(found)), trial.measure
+    if trial.two_arms and (not np.isfinite(x).all() or np.ptp(x) <= 1e-9 * np.abs(_each(found, found.control)).max()):
         x, measure = np.array(_each(found, found.control)), trial.arm_measure
     caption = f"The probability of success against the true {measure.label}."
     return [Figure("power", caption, drawing("design.power", found, x, Units(measure)))]
@@ -113,7 +120,8 @@ def design_priors_used(found: Characteristics) -> list[UsedPrior]:
 
 def assurance_sentence(found: Characteristics) -> str:
     text = f"Under the design priors the probability of success (the assurance) is {chance(np.ravel(found.success)[0])}"
-    if np.isnan(real := np.ravel(found.success_is_real)[0]):
+    real = _each(found, found.success_is_real)[0]
+    if np.isnan(real):
         return text + "."
     claims = " and ".join(rule.claim for rule in found.trial.claims)
     return f"{text}, and a declared success is real ({claims}) with probability {chance(real)}."

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from bayeside.design import Trial, scenarios
-from bayeside.design.operating import Characteristics
-from bayeside.design.recommendation import Recommendation
-from bayeside.design.rules import Rule
-from bayeside.design.truths import Truth
+from bayeside.design import Trial
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.operating import Characteristics
+from bayeside.design.exact.recommendation import Recommendation
+from bayeside.design.exact.rules import Rule
+from bayeside.design.inputs import Truth
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array
@@ -55,8 +56,8 @@ def describe_trial(
     return describe_design(design, level=level, progress=progress)
 
 
-@describer.register
-def describe_design(design: Recommendation, *, level: float = 0.95, progress: Progress = unwatched) -> Document:
+@describer.register(Recommendation)
+def describe_design(design: Recommendation[Trial], *, level: float = 0.95, progress: Progress = unwatched) -> Document:
     """Every part is computed from the recommended trial; the first guess is not known here."""
     trial, control = design.trial, design.control
     nulls = [rule.value for rule in trial.claims]
@@ -92,26 +93,27 @@ def _document(trial: Trial, answer: str) -> Document:
     )
 
 
-def _answer(found: Characteristics, control: float | None, nulls: int, effects: list[float]) -> str:
+def _answer(found: Characteristics[Trial], control: float | None, nulls: int, effects: list[float]) -> str:
     trial, measure = found.trial, found.trial.measure
     given = (
         f"With a true control {trial.arm_measure.label} of {value(trial.arm_measure, control)}, the"
         if control is not None and not trial.by_difference
         else "The"
     )
-    worst, sided = int(np.argmax(found.success[:nulls])), "one-sided " * (nulls == 1)
+    success, expected_n = np.ravel(found.success), np.ravel(found.expected_n)
+    worst, sided = int(np.argmax(success[:nulls])), "one-sided " if nulls == 1 else ""
     text = (
-        f"{given} {sided}type I error is {chance(found.success[worst])} (at a {measure.label} of "
-        f"{value(measure, trial.claims[worst].value)}) and the power is {chance(found.success[nulls])} at "
+        f"{given} {sided}type I error is {chance(success[worst])} (at a {measure.label} of "
+        f"{value(measure, trial.claims[worst].value)}) and the power is {chance(success[nulls])} at "
         f"{value(measure, effects[0])}"
     )
     if len(trial.looks) > 1:
-        sizes = f"{amount(found.expected_n[worst])} and {amount(found.expected_n[nulls])}"
+        sizes = f"{amount(expected_n[worst])} and {amount(expected_n[nulls])}"
         text += f"; the expected sizes are {sizes}, of at most {trial.totals[-1]:,.10g} {wording.unit(trial)}"
     return Units(measure).prose(text).replace(" a odds", " an odds") + "."
 
 
-def _with_characteristics(document: Document, found: Characteristics, curve: Characteristics) -> Document:
+def _with_characteristics(document: Document, found: Characteristics[Trial], curve: Characteristics) -> Document:
     trial, tables = found.trial, [operating.characteristics_table(found), *operating.by_look_tables(found)]
     data = {"characteristics": operating.characteristics_data(found), "curve": operating.characteristics_data(curve)}
     if trial.futility and not trial.binding:
@@ -128,7 +130,7 @@ def _with_characteristics(document: Document, found: Characteristics, curve: Cha
     )
 
 
-def _borrowing(design: Recommendation, effect: float) -> Document:
+def _borrowing(design: Recommendation[Trial], effect: float) -> Document:
     trial, control = design.trial, design.control
     controls: Sequence[float] | Array | None = design.drift or None
     if control is not None and not design.drift:
@@ -155,12 +157,12 @@ def _assurance(trial: Trial, design_priors: tuple[Truth, Truth | None]) -> Docum
     )
     answer = operating.assurance_sentence(found)
     if len(found.trial.looks) > 1:
-        answer += f" The expected size is {amount(found.expected_n)}."
+        answer += f" The expected size is {amount(float(found.expected_n))}."
     data, priors = operating.characteristics_data(found), operating.design_priors_used(found)
     return Document("Assurance", answer, notes=[Note("Prior", truths)], data=data, priors=priors)
 
 
-def _with_targets(document: Document, design: Recommendation) -> Document:
+def _with_targets(document: Document, design: Recommendation[Trial]) -> Document:
     """A size or a threshold is what was asked for, so it leads the answer."""
     parts: dict[str, Document] = {}
     for size in design.sizes:
@@ -187,7 +189,7 @@ def _joined(document: Document, key: str, part: Document) -> Document:
     return replace(joined, notes=[*document.notes, *part.notes]) if key in ("boundaries", "estimation") else joined
 
 
-def _cautions(document: Document, found: Characteristics, design: Recommendation) -> list[str]:
+def _cautions(document: Document, found: Characteristics[Trial], design: Recommendation[Trial]) -> list[str]:
     borrowed, trial, cautions = document.data.get("borrowing"), found.trial, list(document.cautions)
     if borrowed and design.calibration is None:
         worst = borrowed["type_i_error"].max()
@@ -195,7 +197,8 @@ def _cautions(document: Document, found: Characteristics, design: Recommendation
             cautions.append(
                 f"The priors raise the type I error to as much as {chance(worst)}; see the table on borrowing."
             )
-    if len(trial.claims) == 1 and found.success[1] < found.success[0]:
+    at_null, at_effect = np.ravel(found.success)[:2]
+    if len(trial.claims) == 1 and at_effect < at_null:
         cautions.append(
             f"The effect lies on the wrong side of the rule's claim, {trial.claims[0].claim}; check its sign."
         )

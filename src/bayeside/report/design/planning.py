@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bayeside.design import Trial
-from bayeside.design.borrowing import Borrowing
-from bayeside.design.calibration import Calibration
-from bayeside.design.planning import SampleSize
-from bayeside.design.scenarios import informative
+from bayeside.design.exact.borrowing import Borrowing
+from bayeside.design.exact.calibration import Calibration
+from bayeside.design.exact.sample_size import SampleSize
+from bayeside.design.exact.scenarios import informative
+from bayeside.design.exact.specification import Design
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.priors import ess
@@ -89,7 +89,7 @@ def describe_calibration(found: Calibration) -> Document:
     )
 
 
-def prior_worth(trial: Trial) -> list[dict[str, Any]]:
+def prior_worth(trial: Design) -> list[dict[str, Any]]:
     """Each informative prior's effective sample size by two methods; None where one does not exist."""
     sds, measure = trial.sd or [None, None], trial.arm_measure.name
     if trial.effect_prior is not None:

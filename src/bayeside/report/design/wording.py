@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from bayeside.design import Trial
-from bayeside.design.rules import Criterion, Rule
-from bayeside.design.scenarios import informative
-from bayeside.design.specification import OUTCOMES, SPECIMENS
+from bayeside.design.exact.rules import Criterion, Rule
+from bayeside.design.exact.scenarios import informative
+from bayeside.design.exact.specification import SPECIMENS, Design
+from bayeside.design.inputs import OUTCOMES
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
 from bayeside.inference.posterior import reference_prior
@@ -28,9 +28,9 @@ _KINDS = {
 }
 
 
-def unit(trial: Trial) -> str:
+def unit(trial: Design) -> str:
     """What sizes count."""
-    return "units of person-time" if trial.outcome == "count" else OUTCOMES[trial.outcome][2]
+    return "units of person-time" if trial.outcome == "count" else OUTCOMES[trial.outcome].unit
 
 
 def size(look: Sequence[float]) -> str:
@@ -69,7 +69,7 @@ def conditions(rules: Sequence[Criterion]) -> str:
     return " and ".join(f"{name} is {thresholds(rule)}" for name, rule in zip(names, rules, strict=True))
 
 
-def design_notes(trial: Trial) -> list[Note]:
+def design_notes(trial: Design) -> list[Note]:
     """What the trial is, its rules and its priors."""
     arms = "two-arm" if trial.two_arms or trial.outcome == "survival" else "single-arm"
     shown = [size(look) for look in trial.looks]
@@ -93,7 +93,7 @@ def design_notes(trial: Trial) -> list[Note]:
     ]
 
 
-def priors_used(trial: Trial) -> list[UsedPrior]:
+def priors_used(trial: Design) -> list[UsedPrior]:
     if trial.effect_prior is not None:
         return [
             UsedPrior(f"the {trial.measure.label}", trial.effect_prior, not informative(trial)[0], trial.measure.name)
@@ -102,7 +102,7 @@ def priors_used(trial: Trial) -> list[UsedPrior]:
     subjects = [f"the {arm} arm's {label}" for arm in ("treated", "control")] if trial.two_arms else [f"the {label}"]
     return [
         UsedPrior(subject, prior, prior == usual, trial.arm_measure.name)
-        for subject, prior in zip(subjects, trial.priors, strict=True)
+        for subject, prior in zip(subjects, trial.priors or (), strict=True)
     ]
 
 
@@ -111,13 +111,13 @@ def patient_sd(sd: Sequence[float] | None) -> dict[str, float]:
     return {"patient_sd": sd[0] if len(set(sd)) == 1 else math.hypot(*sd) / math.sqrt(len(sd))} if sd else {}
 
 
-def prediction_prior(trial: Trial) -> str:
+def prediction_prior(trial: Design) -> str:
     """A sentence on what a prediction needs beyond a prior on the effect of counts; otherwise nothing."""
     pooled = trial.effect_prior is not None and trial.model.sampling.discrete
     return f" Prediction gives the pooled {trial.arm_measure.label} Jeffreys' prior." * pooled
 
 
-def method_notes(trial: Trial) -> list[Note]:
+def method_notes(trial: Design) -> list[Note]:
     if trial.model.sampling.discrete:
         how, accuracy = "enumerating the possible results at each look", "1e-7"
     else:
@@ -133,7 +133,7 @@ def method_notes(trial: Trial) -> list[Note]:
     return [Note("Method", method), Note("Accuracy", f"Probabilities of success and futility are within {accuracy}.")]
 
 
-def design_data(trial: Trial) -> dict[str, Any]:
+def design_data(trial: Design) -> dict[str, Any]:
     return {
         "outcome": trial.outcome,
         "measure": trial.measure.name,

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from bayeside.design.borrowing import Borrowing
-from bayeside.design.boundaries import Boundaries
-from bayeside.design.operating import Characteristics
-from bayeside.design.planning import SampleSize
-from bayeside.design.simulation import Simulation
+from bayeside.design.exact.borrowing import Borrowing
+from bayeside.design.exact.boundaries import Boundaries
+from bayeside.design.exact.operating import Characteristics
+from bayeside.design.exact.sample_size import SampleSize
+from bayeside.design.simulated.simulation import Simulation
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array
 from bayeside.report.figures import style
@@ -36,7 +36,7 @@ def power(axes: Axes, found: Characteristics, x: Array, units: Units) -> None:
     if np.any(found.futility):
         curves["Stopped for futility"] = found.futility
     # Truths that differ in both arms lie on no one curve.
-    scattered = trial.two_arms and units.measure == trial.measure and np.ptp(found.control) > 0
+    scattered = trial.two_arms and units.measure == trial.measure and np.ptp(np.asarray(found.control)) > 0
     for (label, p), colour, dash in zip(
         curves.items(), (style.BLUE, style.GREEN, style.RED), style.DASHES, strict=False
     ):

@@ -3,24 +3,21 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Generic
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeside import checks
-from bayeside.design import scenarios, truths
-from bayeside.design.estimation import effect_of
-from bayeside.design.operating import Characteristics
-from bayeside.design.rules import one
-from bayeside.design.truths import Truth
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.operating import Characteristics, characteristics
+from bayeside.design.exact.specification import D, D_co, Design
+from bayeside.design.inputs import Truth, one_probability, true_values
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
-
-if TYPE_CHECKING:
-    from bayeside.design.trial import Trial
 
 STEPS = 100_000
 """Thresholds have five decimals, so that the one printed in a protocol is the one whose error was computed."""
@@ -28,7 +25,7 @@ STRICTEST = STEPS - 1
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration(Displayable):
+class Calibration(Displayable, Generic[D_co]):
     """The lowest threshold that holds a type I error, from `Trial.calibrate`.
 
     Attributes:
@@ -44,11 +41,11 @@ class Calibration(Displayable):
 
     threshold: float
     alpha: float
-    characteristics: Characteristics
+    characteristics: Characteristics[D_co]
     control_range: tuple[float, float] | None = None
 
     @property
-    def trial(self) -> "Trial":
+    def trial(self) -> D_co:
         """The design with this threshold."""
         return self.characteristics.trial
 
@@ -68,11 +65,11 @@ class Nulls:
     """If the truths fill a range of control values, those that were named or are shown."""
 
     @classmethod
-    def across(cls, trial: "Trial", effects: ArrayLike, controls: ArrayLike) -> "Nulls":
+    def across(cls, trial: Design, effects: ArrayLike, controls: ArrayLike) -> "Nulls":
         """Each null effect at every control value in a range: under a mixture prior the error peaks inside it."""
         named = np.unique(np.asarray(controls, dtype=float))
         control, effect = np.meshgrid(scenarios.filled(trial, named), np.unique(np.asarray(effects)))
-        treated = scenarios.treated_at(trial, control, effect)
+        treated = np.asarray(scenarios.treated_at(trial, control, effect))
         possible = scenarios.possible(trial, treated)
         message = f"at a control value of {{}} the null makes the treated {trial.arm_measure.label} {{}}; narrow drift"
         checks.require(possible.any(axis=0), message, control[0], treated[0])
@@ -97,17 +94,17 @@ class CannotHold(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class ThresholdSearch:
+class ThresholdSearch(Generic[D]):
     """The largest type I error as a function of the threshold, which is counted in steps of 0.00001."""
 
-    trial: "Trial"
+    trial: D
     nulls: Nulls
     alpha: float
     tried: dict[int, Array] = field(default_factory=dict)
 
     def errors(self, step: int) -> Array:
         if step not in self.tried:
-            found = self.trial.with_threshold(step / STEPS).characteristics(self.nulls.treated, self.nulls.control)
+            found = characteristics(self.trial.with_threshold(step / STEPS), self.nulls.treated, self.nulls.control)
             self.tried[step] = np.ravel(found.success)
         return self.tried[step]
 
@@ -133,10 +130,10 @@ class ThresholdSearch:
             low, high = (low, middle) if self.holds(middle) else (middle, high)
             yield low, high
 
-    def calibration(self, start: int | None = None) -> Calibration:
+    def calibration(self, start: int | None = None) -> Calibration[D]:
         *_, (_, step) = self.brackets(usual_step(self.alpha) if start is None else start)
         shown = self.nulls.worth_showing(self.errors(step))
-        found = self.trial.with_threshold(step / STEPS).characteristics(shown.treated, shown.control)
+        found = characteristics(self.trial.with_threshold(step / STEPS), shown.treated, shown.control)
         return Calibration(step / STEPS, self.alpha, found, self.nulls.control_range)
 
     def _refusal(self) -> CannotHold:
@@ -160,26 +157,23 @@ def usual_step(alpha: float) -> int:
     return min(max(round((1 - alpha) * STEPS), 1), STRICTEST)
 
 
-def calibrate(
-    trial: "Trial", treated: Truth, control: Truth | None, alpha: float, drift: ArrayLike | None
-) -> Calibration:
-    alpha = checks.probability("alpha", one("alpha", alpha))
+def calibrate(trial: D, treated: Truth, control: Truth | None, alpha: float, drift: ArrayLike | None) -> Calibration[D]:
+    """See `Trial.calibrate`."""
+    alpha = one_probability("alpha", alpha)
     return ThresholdSearch(trial, _nulls(trial, treated, control, drift), alpha).calibration()
 
 
-def _nulls(trial: "Trial", treated: Truth, control: Truth | None, drift: ArrayLike | None) -> Nulls:
+def _nulls(trial: Design, treated: Truth, control: Truth | None, drift: ArrayLike | None) -> Nulls:
     """One control value grows to a range if the trial borrows, since no one knows that the prior has it right."""
-    treated, control = trial.supposing(treated, control)[:2]
-    uncertain = isinstance(treated, Distribution) or isinstance(control, Distribution)
-    if control is None or uncertain or np.ndim(np.asarray(control)):
+    treated, control, _, _ = trial.supposing(treated, control)
+    if isinstance(treated, Distribution) or not isinstance(control, float):
         if drift is not None:
             raise InputError("drift is a range about one true control value; give one, and no design prior")
         return Nulls(treated, control)
-    centre = float(np.asarray(control))
     if drift is None and not scenarios.drift_matters(trial):
         return Nulls(treated, control)
-    effects = np.ravel(effect_of(trial.measure, treated, centre))
-    checks.require(np.isfinite(effects), f"a control value of {{}} gives no {trial.measure.label}", centre)
+    effects = np.ravel(effect_of(trial.measure, treated, control))
+    checks.require(np.isfinite(effects), f"a control value of {{}} gives no {trial.measure.label}", control)
     if drift is None:
-        return Nulls.across(trial, effects, scenarios.drifts(trial, centre, effects[0]))
-    return Nulls.across(trial, effects, np.append(truths.values("drift", drift, trial.arm_measure), centre))
+        return Nulls.across(trial, effects, scenarios.drifts(trial, control, effects[0]))
+    return Nulls.across(trial, effects, np.append(true_values("drift", drift, trial.arm_measure), control))

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from bayeside import checks
-from bayeside.design import planning, scenarios, truths
-from bayeside.design.calibration import STEPS, Calibration, CannotHold, Nulls, ThresholdSearch, usual_step
-from bayeside.design.planning import SampleSize, Search
-from bayeside.design.rules import one
-from bayeside.design.truths import Truth
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.calibration import STEPS, Calibration, CannotHold, Nulls, ThresholdSearch, usual_step
+from bayeside.design.exact.operating import characteristics
+from bayeside.design.exact.sample_size import SampleSize, SizeSearch
+from bayeside.design.exact.specification import D, D_co, Design
+from bayeside.design.inputs import CheckedTruth, Truth, checked_truth, one, one_probability, true_values
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-
-if TYPE_CHECKING:
-    from bayeside.design.trial import Trial
 
 MAX_EFFECTS = 10
 _POWER_RESOLUTION = 0.002
@@ -27,8 +25,21 @@ _MAX_GROWTH = 8
 rule needs, size is not the remedy."""
 
 
+class _Goal(NamedTuple):
+    """A probability of success to reach under some truths."""
+
+    treated: CheckedTruth
+    control: CheckedTruth | None
+    target: float
+
+    @classmethod
+    def of(cls, trial: Design, treated: Truth, control: Truth | None, name: str, target: float) -> "_Goal":
+        supposed = trial.supposing(treated, control)
+        return cls(supposed.treated, supposed.control, one_probability(name, target))
+
+
 @dataclass(frozen=True, eq=False)
-class Recommendation(Displayable):
+class Recommendation(Displayable, Generic[D_co]):
     """A design that meets its targets, with the truths that it was planned for, from `Trial.recommend`.
 
     Attributes:
@@ -46,17 +57,17 @@ class Recommendation(Displayable):
     (((63, 63),), 0.975)
     """
 
-    trial: "Trial"
+    trial: D_co
     control: float | None
     effects: tuple[float, ...]
     drift: tuple[float, ...] = ()
     design_priors: tuple[Truth, Truth | None] | None = None
-    calibration: Calibration | None = None
-    sizes: tuple[SampleSize, ...] = ()
+    calibration: Calibration[D_co] | None = None
+    sizes: tuple[SampleSize[D_co], ...] = ()
 
 
 def recommend(
-    trial: "Trial",
+    trial: D,
     control: float | None,
     effect: float | Sequence[float],
     drift: Sequence[float],
@@ -64,33 +75,34 @@ def recommend(
     power: float | None,
     assurance: float | None,
     alpha: float | None,
-) -> Recommendation:
+) -> Recommendation[D]:
+    """See `Trial.recommend`."""
     if assurance is not None and design_priors is None:
         raise InputError("assurance needs design priors: what is believed about the truth")
     if power is not None and not np.size(effect):
         raise InputError("power needs the effect to be detected")
     asked = _checked(trial, control, effect, drift, design_priors)
-    goals: list[tuple[Truth, Truth | None, float]] = []
+    goals = []
     if power is not None:
         treated = scenarios.treated_at(trial, asked.control, asked.effects[0])
-        goals.append((treated, asked.control, checks.probability("power", one("power", power))))
+        goals.append(_Goal.of(trial, treated, asked.control, "power", power))
     if assurance is not None and asked.design_priors is not None:
-        goals.append((*asked.design_priors, checks.probability("assurance", one("assurance", assurance))))
+        goals.append(_Goal.of(trial, *asked.design_priors, "assurance", assurance))
     if alpha is not None:
-        return _calibrated(asked, goals, checks.probability("alpha", one("alpha", alpha)))
+        return _calibrated(asked, goals, one_probability("alpha", alpha))
     if not goals:
         return asked
-    sizes = _sizes([(Search(trial, *trial.supposing(*truth)[:2]), target) for *truth, target in goals])
+    sizes = _sizes([(SizeSearch(trial, goal.treated, goal.control), goal.target) for goal in goals])
     return replace(asked, trial=max(sizes, key=lambda size: size.n).trial, sizes=sizes)
 
 
 def _checked(
-    trial: "Trial",
+    trial: D,
     control: float | None,
     effect: float | Sequence[float],
     drift: Sequence[float],
     design_priors: Distribution | Sequence[Truth] | None,
-) -> Recommendation:
+) -> Recommendation[D]:
     """The first guess, with what it is planned for."""
     control = scenarios.expected_control(trial) if control is None else one("control", control)
     if trial.two_arms and control is None:
@@ -100,18 +112,18 @@ def _checked(
     if not trial.two_arms and np.size(drift):
         raise InputError("drift lists true control values, and this trial has no control")
     if control is not None:
-        truths.checked("control", control, trial.arm_measure)
+        checked_truth("control", control, trial.arm_measure)
     effects = _effects(trial, control, effect)
     _effects(trial, control, [rule.value for rule in trial.claims])
     beliefs = None
     if design_priors is not None:
         given = list(design_priors) if isinstance(design_priors, Sequence) else [design_priors]
         beliefs = given[0], given[1] if len(given) > 1 else control
-    named = tuple(truths.values("drift", drift, trial.arm_measure).tolist()) if np.size(drift) else ()
+    named = tuple(true_values("drift", drift, trial.arm_measure).tolist()) if np.size(drift) else ()
     return Recommendation(trial, control, effects, named, beliefs)
 
 
-def _effects(trial: "Trial", control: float | None, given: float | Sequence[float]) -> tuple[float, ...]:
+def _effects(trial: Design, control: float | None, given: float | Sequence[float]) -> tuple[float, ...]:
     effects, measure = np.ravel(checks.finite("effect", given)), trial.measure
     checks.require(len(effects) <= MAX_EFFECTS, f"there can be at most {MAX_EFFECTS} effects")
     hint = "; for 5% write 0.05" if measure.percent else ""
@@ -125,24 +137,24 @@ def _effects(trial: "Trial", control: float | None, given: float | Sequence[floa
     return tuple(effects.tolist())
 
 
-def _calibrated(asked: Recommendation, goals: list[tuple[Truth, Truth | None, float]], alpha: float) -> Recommendation:
+def _calibrated(asked: Recommendation[D], goals: Sequence[_Goal], alpha: float) -> Recommendation[D]:
     trial, control = asked.trial, asked.control
     if not asked.effects and not asked.drift and scenarios.drift_matters(trial):
         # The range that is shown depends on the effect, so the effect is fixed before the design changes.
         asked = replace(asked, effects=(scenarios.telling_effect(trial, control),))
 
-    def thresholds(sized: "Trial") -> ThresholdSearch:
+    def thresholds(sized: D) -> ThresholdSearch[D]:
         return ThresholdSearch(sized, _nulls(replace(asked, trial=sized)), alpha)
 
-    sizes: tuple[SampleSize, ...] = ()
+    sizes: tuple[SampleSize[D], ...] = ()
     if goals:
-        sizes = _sizes([(_CalibratedSearch.of(trial, *goal, thresholds), goal[2]) for goal in goals])
+        sizes = _sizes([(_CalibratedSearch.of(trial, goal, thresholds), goal.target) for goal in goals])
         trial = trial.resized(max(size.n for size in sizes))
     calibration = thresholds(trial).calibration()
     return replace(asked, trial=calibration.trial, calibration=calibration, sizes=sizes)
 
 
-def _nulls(asked: Recommendation) -> Nulls:
+def _nulls(asked: Recommendation[Design]) -> Nulls:
     """The success rule's null effects, over all the control values that the design's tables show."""
     trial, control = asked.trial, asked.control
     effects = np.array([rule.value for rule in trial.claims])
@@ -153,9 +165,9 @@ def _nulls(asked: Recommendation) -> Nulls:
     return Nulls(scenarios.treated_at(trial, control, effects), control)
 
 
-def _sizes(searches: Sequence[tuple[Search, float]]) -> tuple[SampleSize, ...]:
+def _sizes(searches: Sequence[tuple[SizeSearch[D], float]]) -> tuple[SampleSize[D], ...]:
     """Each target's own size. The larger grows, if it must, until it is in no trough of the other's saw-teeth."""
-    sizes = [planning.smallest_size(search, target) for search, target in searches]
+    sizes = [search.smallest(target) for search, target in searches]
     larger = max(range(len(sizes)), key=lambda i: sizes[i].n)
     n = sizes[larger].n
     while not all(search.power(n) >= target for search, target in searches):
@@ -166,31 +178,24 @@ def _sizes(searches: Sequence[tuple[Search, float]]) -> tuple[SampleSize, ...]:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _CalibratedSearch(Search):
+class _CalibratedSearch(SizeSearch[D]):
     """Power as a function of size, when each size has its own calibrated threshold."""
 
     target: float
-    thresholds: Callable[["Trial"], ThresholdSearch]
+    thresholds: Callable[[D], ThresholdSearch[D]]
     largest: int
     """Past this size, an alpha that cannot be held is refused; below it, a larger size is tried."""
     steps: dict[int, int] = field(default_factory=dict)
     """The threshold found at each size, from which the search at a nearby size starts."""
 
     @classmethod
-    def of(
-        cls,
-        trial: "Trial",
-        treated: Truth,
-        control: Truth | None,
-        target: float,
-        thresholds: Callable[["Trial"], ThresholdSearch],
-    ) -> "_CalibratedSearch":
-        treated, control = trial.supposing(treated, control)[:2]
+    def of(cls, trial: D, goal: _Goal, thresholds: Callable[[D], ThresholdSearch[D]]) -> "_CalibratedSearch[D]":
+        treated, control, target = goal
         usual = trial.with_threshold(usual_step(thresholds(trial).alpha) / STEPS)
-        largest = _MAX_GROWTH * Search(usual, treated, control).crossing(target)
+        largest = _MAX_GROWTH * SizeSearch(usual, treated, control).crossing(target)
         return cls(trial, treated, control, target=target, thresholds=thresholds, largest=largest)
 
-    def design(self, n: int) -> "Trial":
+    def design(self, n: int) -> D:
         return self.thresholds(self.trial.resized(n)).calibration(self.steps.get(n)).trial
 
     def power(self, n: int) -> float:
@@ -210,7 +215,7 @@ class _CalibratedSearch(Search):
         nearest = min(self.steps, key=lambda size: abs(size - n), default=None)
         for low, high in search.brackets(usual_step(search.alpha) if nearest is None else self.steps[nearest]):
             for step in {low, high} - powers.keys():
-                found = sized.with_threshold(step / STEPS).characteristics(self.treated, self.control)
+                found = characteristics(sized.with_threshold(step / STEPS), self.treated, self.control)
                 powers[step] = float(np.min(found.success))
             straddles = powers[high] < self.target <= powers[low]
             if not straddles and powers[low] - powers[high] < _POWER_RESOLUTION:

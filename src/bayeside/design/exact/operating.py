@@ -1,0 +1,151 @@
+"""Operating characteristics: how often a trial succeeds, how often it gives up, and how large it grows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic
+
+import numpy as np
+
+from bayeside.design.exact.lattice import MAX_CELLS, Window
+from bayeside.design.exact.recursion import NEGLIGIBLE, Look, Plan, fits, walk
+from bayeside.design.exact.rules import Rule
+from bayeside.design.exact.sampling import Numbers
+from bayeside.design.exact.specification import D, D_co
+from bayeside.design.exact.truths import Truths, expectation
+from bayeside.design.inputs import CheckedTruth, Truth
+from bayeside.display import Displayable
+from bayeside.errors import AccuracyError
+from bayeside.numerics.arrays import Array, quiet
+
+AGREEMENT = 1e-5
+_SCENARIOS_AT_ONCE = 256
+_MAX_CELLS_AT_ONE_LOOK = 250_000_000
+_TOO_RARE = 1e-6
+"""Below this probability of success, its error would swamp the share of successes that are real."""
+# Scenarios are split into two passes when a lattice is this large, and two would have this share of its cells.
+_MANY_CELLS = 500_000
+_LONG_SIDE = 5000
+_WORTH_SPLITTING = 0.75
+
+
+def _plain(values: Numbers) -> Numbers:
+    return values if np.ndim(values) else float(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Characteristics(Displayable, Generic[D_co]):
+    """A design's behaviour under each truth, from `Trial.characteristics`. Each figure has the truths' shape.
+
+    Attributes:
+        trial: The design.
+        treated: The treated arm's true values, or its design prior.
+        control: The control's, if there is one.
+        success_by_look: The probability of stopping for success, with a last axis for the looks.
+        futility_by_look: The same for futility.
+        real_success: Under design priors, the probability of a success whose claim is true.
+
+    >>> found = Trial("normal", [10, 20], sd=1, success=Rule(above=0, probability=0.985)).characteristics(0.6)
+    >>> round(found.success, 2), round(found.expected_n, 1)
+    (0.72, 16.1)
+    """
+
+    trial: D_co
+    treated: CheckedTruth
+    control: CheckedTruth | None
+    success_by_look: Array
+    futility_by_look: Array
+    real_success: Numbers | None = None
+
+    @property
+    def success(self) -> Numbers:
+        """The power or the type I error; under design priors, the assurance (O'Hagan, Stevens and Campbell 2005)."""
+        return _plain(np.minimum(self.success_by_look.sum(axis=-1), 1.0))
+
+    @property
+    def futility(self) -> Numbers:
+        """The probability of stopping for futility."""
+        return _plain(np.minimum(self.futility_by_look.sum(axis=-1), 1.0))
+
+    @property
+    def stop_by_look(self) -> Array:
+        """The probability of ending at each look, with or without a verdict."""
+        early = (self.success_by_look + self.futility_by_look)[..., :-1]
+        return np.concatenate([early, np.maximum(1 - early.sum(axis=-1, keepdims=True), 0.0)], axis=-1)
+
+    @property
+    def expected_n(self) -> Numbers:
+        """The patients, person-time or events to expect, over all arms."""
+        return _plain(self.stop_by_look @ self.trial.totals)
+
+    @property
+    @quiet
+    def success_is_real(self) -> Numbers | None:
+        """Under design priors, the probability that a declared success is real; NaN if success is too rare to say."""
+        if self.real_success is None:
+            return None
+        share = np.minimum(np.divide(self.real_success, self.success), 1.0)
+        return _plain(np.where(self.success > _TOO_RARE, share, np.nan))
+
+
+def characteristics(trial: D, treated: Truth, control: Truth | None) -> Characteristics[D]:
+    """See `Trial.characteristics`."""
+    supposed = trial.supposing(treated, control)
+    table = _converged(trial.plan, lambda plan: _in_groups(plan, supposed.truths, trial.claims))
+    success, futility, real = np.where(table < NEGLIGIBLE, 0.0, np.minimum(table, 1.0)).reshape(3, *supposed.shape, -1)
+    real_success = _plain(real.sum(axis=-1)) if supposed.truths.uncertain else None
+    return Characteristics(trial, supposed.treated, supposed.control, success, futility, real_success)
+
+
+def _converged(plan: Plan, compute: Callable[[Plan], Array]) -> Array:
+    """Two normal arms have a boundary that may bend sharply, so their lattice is halved until the answer stands."""
+    found = compute(plan)
+    if plan.model.sampling.discrete or len(plan.model.priors) == 1:
+        return found
+    for fineness in (2, 4, 8, 16, 32, 64):
+        before, found = found, compute(replace(plan, model=replace(plan.model, fineness=fineness)))
+        if np.max(np.abs(found - before)) < AGREEMENT:
+            return found
+    raise AccuracyError("the design's probabilities did not settle to 1e-5; a prior may be too extreme")
+
+
+def _in_groups(plan: Plan, truths: Truths, claims: Sequence[Rule]) -> Array:
+    """Scenarios share one pass over the looks, unless they lie so far apart that several passes are less work."""
+    windows = plan.windows(truths.on_axis)
+    cells = sum(window.cells for window in windows)
+    if truths.count > 1 and (cells > _MANY_CELLS or not fits(windows) or windows[-1].sides[0] > _LONG_SIDE):
+        with_values = [arm for arm, truth in enumerate(truths.arms) if isinstance(truth, np.ndarray)]
+        widest = max(with_values, key=lambda arm: windows[-1].sides[arm])
+        order = np.argsort(truths.on_axis[widest])
+        halves = [truths.take(scenarios) for scenarios in np.array_split(order, 2)]
+        cells_apart = sum(window.cells for half in halves for window in plan.windows(half.on_axis))
+        if not fits(windows) or cells_apart < _WORTH_SPLITTING * cells:
+            return np.concatenate([_in_groups(plan, half, claims) for half in halves], axis=1)[:, np.argsort(order)]
+    if len(windows) == 1 and plan.model.sampling.discrete and MAX_CELLS < cells < _MAX_CELLS_AT_ONE_LOOK:
+        return np.asarray(sum(_one_pass(plan, [strip], truths, claims) for strip in windows[0].strips()))
+    return _one_pass(plan, windows, truths, claims)
+
+
+def _one_pass(plan: Plan, windows: Sequence[Window], truths: Truths, claims: Sequence[Rule]) -> Array:
+    """The probabilities of success, of futility and of a real success, each by scenario and look."""
+    found = np.zeros((3, truths.count, len(windows)))
+    success, futility, real = found
+    size = 1 if truths.uncertain else _SCENARIOS_AT_ONCE
+    blocks = [slice(first, first + size) for first in range(0, truths.count, size)]
+    parts = [truths.take(block) for block in blocks]
+    for k, look in enumerate(walk(plan, windows)):
+        succeeds = look.weights(lambda success, futility: success)
+        gives_up = look.weights(lambda success, futility: futility) if look.futility else None
+        for block, part in zip(blocks, parts, strict=True):
+            chances = part.chances(look)
+            success[block, k] = expectation(succeeds, chances)
+            if gives_up is not None:
+                futility[block, k] = expectation(gives_up, chances)
+            if part.uncertain and look.success:
+                real[block, k] = expectation(succeeds * _claims_true(part, look, claims), chances)
+    return found
+
+
+def _claims_true(truths: Truths, look: Look, claims: Sequence[Rule]) -> Array:
+    """Under the design priors, given each result. Two opposite claims cannot both be false, so P(both) = P + P - 1."""
+    each = [truths.model.posterior(look.sizes, claim)(look.results) for claim in claims]
+    return np.asarray(sum(each) - (len(claims) - 1))
