@@ -114,8 +114,9 @@ def test_from_a_pasted_abstract_to_a_word_report_by_keyboard(page):
     page.goto("/")
     page.get_by_label("The published result").fill(
         "RESULTS: Of 400 patients, fewer died with treatment (hazard ratio, 0.50; 95% CI, 0.25 to 1.00). "
-        "Bleeding was more frequent (odds ratio, 2.0; 95% CI, 1.0 to 4.0)."
+        "Pain eased (P=0.01). Bleeding was more frequent (odds ratio, 2.0; 95% CI, 1.0 to 4.0)."
     )
+    expect(page.get_by_role("button", name="Pain eased")).to_be_disabled()
     page.get_by_role("button", name="Bleeding was more frequent").press("Enter")
     # The example's "lower is better" must not be carried over to a result that it knows nothing about.
     expect(page.locator(".answer")).to_have_text(

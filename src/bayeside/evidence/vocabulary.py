@@ -61,7 +61,7 @@ _MEASURES = {
         r"differences? (?:in|of|between) (?:(?:the|adjusted|least|squares?|least-squares?|ls) ){0,3}mean",
         "W?MD|LSMD",
     ),
-    "difference": _names(r"difference|diff"),
+    "difference": _names(r"difference|diff", "ETD"),
     "HR": _names(r"(?:sub-?)?hazards?[ -]ratio|hazard rate ratio|relative hazard", "[sS]?HR"),
     "OR": _names(r"odds?[ -]ratio|relative odds|rapport de cotes", "OR"),
     "IRR": _names(r"(?:incidence[ -])?rate[ -]ratio|relative rate", "IRR|RaR"),
@@ -72,7 +72,7 @@ _MEASURES = {
     ),
     "ratio": _names(
         r"(?:win|means?|mortality|incidence|likelihood|treatment) ratio|ratios? of (?:\w{1,30} ){0,2}means|ratio",
-        "GMR|SMR|SIR|RoM",
+        "GMR|SMR|SIR|RoM|aRRR",
     ),
     "proportion": _names(r"proportion|prevalence|sensitivity(?! analys)|specificity|response rate"),
 }

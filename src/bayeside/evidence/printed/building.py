@@ -1,4 +1,4 @@
-"""Stage 10: a result's figures as an `Estimate`, with a caution for whatever had to be assumed."""
+"""A result's figures as an `Estimate`, with a caution for whatever had to be assumed."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -6,10 +6,10 @@ from decimal import Decimal
 from bayeside.errors import InputError
 from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import Measure
-from bayeside.evidence.printed.accounting import Printed
 from bayeside.evidence.printed.consistency import contradictions
 from bayeside.evidence.printed.counts import as_arms
 from bayeside.evidence.printed.measuring import divisor, settle
+from bayeside.evidence.printed.record import Printed
 from bayeside.evidence.printed.rounding import as_rounded
 from bayeside.evidence.printed.signs import signed
 from bayeside.evidence.source import Source
@@ -138,7 +138,10 @@ def _cautions(found: Printed, printed: Printed, measure: Measure, wanted: str | 
             guessed and measure.name == "RD"
         ),
         f"The text's words give the signs, so the difference, treated less control, was read as {printed.figures}.": (
-            printed.figures != found.figures
+            (printed.value, printed.low, printed.high) != (found.value, found.low, found.high)
+        ),
+        "The words and the sign disagree, so the paper may have taken treated from control; check which way round.": (
+            measure.name in ("MD", "RD", "SMD", "IRD") and found.said_to_be * (printed.value or 0) < 0
         ),
         f"The {measure.label} and its thresholds are per {found.per:,}, as printed.": (
             found.per > 1 and measure.name in ("IRD", "rate")

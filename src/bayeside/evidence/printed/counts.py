@@ -1,4 +1,4 @@
-"""Stage 6: each arm's events and patients, where the words that lead up to a result give them."""
+"""Each arm's events and patients, where the words that lead up to a result give them."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,11 @@ def find_counts(sentence: Sentence, start: int, stop: int) -> tuple[Count, Count
     found = [(token, total) for token in sentence.between(start, stop) if (total := _total(sentence, token))]
     if len(found) != 2:
         return None
+    if any(
+        token.kind is Kind.VERSUS and sentence[token.index + 1].kind is Kind.NUMBER
+        for token in sentence.between(found[1][1].index, stop)
+    ):
+        return None  # other figures have been set side by side since
     ends = found[1][0].index, stop
     first, second = (
         Count(

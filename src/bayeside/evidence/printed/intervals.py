@@ -1,4 +1,4 @@
-"""Stage 2: every pair of limits in a sentence, and what its label says that it is."""
+"""Every pair of limits in a sentence, and what its label says that it is."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -127,6 +127,10 @@ def _under_label(sentence: Sentence, label: Token) -> Interval | None:
         stretch = sentence.between(index, label.index + _LONGEST_LABEL)
         stops = (t for t in stretch if t.kind is Kind.CI or (t.kind is Kind.NUMBER and _pair(sentence, t, weak=True)))
         index = next(stops, label).index
+    elif not adjacent and label.kind is Kind.CI:  # "CI indirect effect = 0.1 to 1.9"
+        sign = next((token for token in sentence.between(index, index + 4) if token.kind is not Kind.WORD), label)
+        if sign.text in ("=", ":") and _pair(sentence, sentence[sign.index + 1], weak=False):
+            index = sign.index + 1
     first = sentence[index]
     if first.kind is not Kind.NUMBER or _is_an_estimate(sentence, first):
         return None

@@ -34,12 +34,15 @@ PREPOSITIONS = TIME_PREPOSITIONS | word_class(
 ARTICLES = word_class("a an the their its our this these those both all")
 FUNCTION_WORDS = CONJUNCTIONS | PREPOSITIONS | ARTICLES | VERBS | RELATIVES | word_class("respectively not as")
 
-COUNTED = word_class("day days week weeks month months year years visit type grade stage phase arm group cycle study")
+COUNTED = word_class(
+    "day days week weeks month months year years visit type grade stage phase arm group cycle study "
+    "table tables figure fig"
+)
 """A whole number after one of these is a label, as in "week 12"."""
 BOUNDS = word_class("< > ≤ ≥ above below exceed exceeded exceeding least")
-CRITERIA = word_class("margin margins threshold criterion criteria boundary")
+CRITERIA = word_class("margin margins threshold criterion criteria")
 
-DOWN = word_class("lower fewer less shorter smaller reduction reductions decrease decline earlier lighter")
+DOWN = word_class("lower fewer less shorter smaller reduction reductions decrease decline earlier sooner lighter")
 UP = word_class("higher more longer greater larger increase later heavier")
 NOUNS_OF_CHANGE = word_class("reduction reductions decrease decline increase")
 FALLING = re.compile(r"reduc|decreas|lower|fell|shorte|declin|drop")
@@ -98,6 +101,17 @@ VERDICT = re.compile(
     r"(?:was|were) (?:not )?(?:lower|higher|achieved|reached|reduced|non-?inferior|superior))"
 )
 """Words that report how a comparison came out."""
+
+OVER_TIME = re.compile(r"(?i)pre[-/ ]{1,3}post|within[- ]group|(?:from|between) baseline")
+BETWEEN_GROUPS = re.compile(r"(?i)between(?! baseline)|versus|vs\b|compared|placebo|treatment|change|groups|arms")
+
+PLANNED = re.compile(
+    r"(?i)\b(?:power|sample size|significance level|will|would|to detect|assum\w+|"
+    r"clinically important|considered|declared|concluded)\b"
+)
+"""Words of a study's plan, whose figures are not results."""
+METHODS_HEADING = re.compile(r"\b(?:Methods?|Design) ?[:.]|\b(?:METHODS?|DESIGN)\b")
+RESULTS_HEADING = re.compile(r"\b(?:Results?|Findings?) ?[:.]|\b(?:RESULTS|FINDINGS)\b")
 
 OTHER_TEST = re.compile(r"(?i)inferior|equivalen|interaction|h[eo][tm]\w*ogen|trend|(?:one|1)[ -](?:sided|tailed)")
 ONE_SIDED = re.compile(r"(?i)(?:one|1)[ -](?:sided|tailed)")

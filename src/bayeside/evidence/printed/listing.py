@@ -1,4 +1,4 @@
-"""Stage 11: the list of what a text holds, and the choice of one result from it."""
+"""The list of what a text holds, and the choice of one result from it."""
 
 import re
 from collections.abc import Sequence
@@ -10,10 +10,11 @@ from bayeside.errors import InputError, ListedError
 from bayeside.evidence.arms import Proportion
 from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import MEASURES, find_measure
-from bayeside.evidence.printed.accounting import Printed, account_for
+from bayeside.evidence.printed.accounting import account_for
 from bayeside.evidence.printed.building import EXAMPLE, build
 from bayeside.evidence.printed.measuring import NoMeasure, agrees
 from bayeside.evidence.printed.naming import UNSPECIFIC
+from bayeside.evidence.printed.record import Printed
 from bayeside.evidence.vocabulary import tidy
 
 MAX_LENGTH = 10_000
@@ -35,6 +36,7 @@ class Finding:
         estimate: The result, if it was read.
         counts: Each arm's events and patients, where the text gives both: treated first beside an estimate, and
             otherwise in the order printed.
+        figures: Its estimate and limits, where its words are a list that holds other results too.
         why: Why there is no estimate.
     """
 
@@ -45,6 +47,7 @@ class Finding:
     pick: int | None = None
     estimate: Estimate | None = field(default=None, repr=False)
     counts: tuple[Proportion, Proportion] | None = None
+    figures: str | None = None
     why: str | None = None
 
     @property
@@ -56,7 +59,8 @@ class Finding:
 
     def __str__(self) -> str:
         title = self.title[:1].upper() + self.title[1:]
-        text = f"{title}: “{self.words}”" if title else f"“{self.words}”"
+        quoted = f"{self.figures} in “{self.words}”" if self.figures else f"“{self.words}”"
+        text = f"{title}: {quoted}" if title else quoted
         if self.status == "needs measure":
             return f"{text} (needs its measure)"
         return f"{text} (not read: {self.why.partition(';')[0]})" if self.why else text
@@ -149,7 +153,9 @@ def _list(printed: list[Printed], wanted: str | None) -> list[Finding]:
 def _read_all(printed: list[Printed], wanted: str | None) -> list[Finding]:
     candidates, listed = _candidates(printed, wanted), []
     for one in printed:
-        finding = Finding("other", one.words, one.outcome, one.primary, why=one.other)
+        finding = Finding(
+            "other", one.words, one.outcome, one.primary, figures=one.figures if one.in_a_list else None, why=one.other
+        )
         if id(one) in candidates:
             finding = _read(one, wanted, finding)
         elif one.other is None:

@@ -1,4 +1,4 @@
-"""Stage 9: the measure to analyse, from what the text calls a result and what the user does."""
+"""The measure to analyse, from what the text calls a result and what the user does."""
 
 from decimal import Decimal
 from itertools import combinations
@@ -6,8 +6,8 @@ from itertools import combinations
 from bayeside.errors import InputError
 from bayeside.evidence.measures import MEASURES, Measure
 from bayeside.evidence.printed import lexicon
-from bayeside.evidence.printed.accounting import Printed
-from bayeside.evidence.printed.naming import ONE_GROUP, UNSPECIFIC
+from bayeside.evidence.printed.naming import ONE_GROUP, RATIOS, UNSPECIFIC
+from bayeside.evidence.printed.record import Printed
 
 _AGREE = {  # what the text may call a measure that the user has named
     "difference": ("RD", "MD", "IRD", "SMD"),
@@ -47,6 +47,8 @@ def settle(printed: Printed, wanted: str | None) -> Measure:
         if printed.firm and named not in (None, "proportion") and not agrees(printed, wanted):
             called = MEASURES[named].label if named in MEASURES else named
             raise InputError(f"the text gives the {called}, but the measure was set to {wanted}")
+        if MEASURES[wanted].is_ratio and named not in RATIOS and printed.unit not in (None, "%"):
+            raise InputError(f"{printed.figures} is in {printed.unit}, so it is no {MEASURES[wanted].label}")
         return MEASURES[wanted]
     if printed.named == ONE_GROUP:
         raise NoMeasure(

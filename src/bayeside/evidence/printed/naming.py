@@ -1,10 +1,18 @@
-"""Stage 4: what each estimate measures, by the name that governs it or by the result that it is parallel to."""
+"""What each estimate measures, by the name that governs it or by the result that it is parallel to."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from bayeside.evidence.printed import lexicon
-from bayeside.evidence.printed.pairing import Group, follows_directly, is_an_arm, is_unit, is_value_of
+from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.roles import (
+    follows_directly,
+    is_a_verdict,
+    is_an_arm,
+    is_unit,
+    is_value_of,
+)
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
 
 RATIOS = ("HR", "OR", "RR", "IRR", "ratio")
@@ -53,6 +61,10 @@ def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple
     """The claims to name an estimate, from the strongest to the weakest."""
     since = max(earlier[-1][0].stop if earlier else 0, estimate.index - _REACH)
     before = _name_before(sentence, estimate, since)
+    if before and _is_a_vital_sign(sentence, before, group, estimate):
+        before = replace(before, measure=ONE_GROUP, firm=False)
+    elif before and _is_over_time(sentence, before, estimate):
+        before = replace(before, measure=UNSPECIFIC, firm=False)
     if before and before.firm and before.compares and before.measure != UNSPECIFIC:
         return before
     is_an_arms = _is_set_against_another(sentence, group, estimate)
@@ -71,10 +83,30 @@ def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple
     return candidate if candidate and _is_of_one_group(sentence, candidate, group, before is None) else None
 
 
+def _is_a_vital_sign(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
+    """HR and RR are also the heart and the respiratory rate, which have a unit, or are large and known closely."""
+    if name.token is None or name.token.text not in ("HR", "RR"):
+        return False
+    units = sentence[estimate.index + 1], sentence[after_brackets(sentence, group)]
+    if any(unit.word.startswith(("bpm", "beat", "breath")) for unit in units):
+        return True
+    interval = group.interval
+    is_close = interval is None or not (interval.low and interval.high) or interval.high < 2 * interval.low
+    return estimate.value >= 10 and is_close and not estimate.percent
+
+
+def _is_over_time(sentence: Sentence, name: Name, estimate: Token) -> bool:
+    """A "mean difference from baseline" may be one group's change, unless its words also name a comparison."""
+    if name.token is None or name.measure not in ("difference", "MD"):
+        return False
+    words = sentence.quote(name.token.index - 3, estimate.index)
+    return lexicon.OVER_TIME.search(words) is not None and lexicon.BETWEEN_GROUPS.search(words) is None
+
+
 def _is_a_term_for(sentence: Sentence, name: Name, group: Group) -> bool:
     """Whether a technical name, such as "odds ratio", reaches this estimate from earlier in its clause."""
     assert name.token is not None and group.estimate is not None
-    if name.measure in _EVERYDAY or _is_a_verdict(sentence, name.token) or not _could_be(sentence, group, name.measure):
+    if name.measure in _EVERYDAY or is_a_verdict(sentence, name.token) or not _could_be(sentence, group, name.measure):
         return False
     side_by_side = name.token.bracket == group.estimate.bracket or name.token.bracket >= 0
     return name.measure in RATIOS or side_by_side or _opens_bracket(sentence, group.estimate)
@@ -82,6 +114,9 @@ def _is_a_term_for(sentence: Sentence, name: Name, group: Group) -> bool:
 
 def _yields(sentence: Sentence, name: Name, inherited: Name, estimate: Token) -> bool:
     """Whether a word is only part of the outcome of a result in short form, as in "and the death rate (0.8, ...)"."""
+    is_an_average = name.token is not None and name.token.word.startswith(("mean", "median", "average"))
+    if inherited.measure in RATIOS and is_an_average:
+        return False
     return _opens_bracket(sentence, estimate) and (not name.compares or name.measure == inherited.measure)
 
 
@@ -97,7 +132,7 @@ def _name_before(sentence: Sentence, estimate: Token, since: int) -> Name | None
     """The nearest name in the estimate's clause that does not belong to another name or to another number."""
     head: Token | None = None
     for token in _in_view(sentence, since, estimate):
-        if token.clause != estimate.clause and not (head and token.word == "respectively"):
+        if token.clause != estimate.clause:
             continue
         if _measure_of(token) and not (head and _depends_on(sentence, token, head)):
             head = token
@@ -135,21 +170,24 @@ def _is_a_heading(sentence: Sentence, opener: Token) -> bool:
 
 def _depends_on(sentence: Sentence, token: Token, head: Token) -> bool:
     """Whether a name is part of an earlier one's phrase, as in "odds ratio for the response rate"."""
-    if _measure_of(head) in (ONE_GROUP, "proportion", UNSPECIFIC, "VE"):
+    own, earlier = _measure_of(token), _measure_of(head)
+    if earlier in (ONE_GROUP, "proportion", UNSPECIFIC, "VE"):
         return False
     gap = list(sentence.outside_asides(head.index + 1, token.index))
     if not gap or (len(gap) == 1 and gap[0].kind is Kind.OPEN):
-        return _measure_of(token) in _EVERYDAY or _measure_of(head) not in _EVERYDAY  # "relative risk [ARR"
-    if any(word.kind is Kind.OPEN or word.text in (";", ":", "-") for word in gap):
+        return own in _EVERYDAY or earlier not in _EVERYDAY  # "relative risk [ARR"
+    if any(word.kind is Kind.OPEN or word.text in (";", ":", "-") or word.word in lexicon.VERBS for word in gap):
         return False
-    if _measure_of(token) not in _EVERYDAY:
-        return len(gap) <= 2 and gap[0].word in ("in", "for", "of") and token.text.isupper()  # "difference in HR"
-    has_verb = any(word.word in lexicon.VERBS for word in gap)
-    return (
-        not has_verb
-        and _measure_of(token) not in ("difference",)
-        and not (_measure_of(token) == "ratio" and gap[-1].word in ("the", "a", ",") and gap[0].word != "in")
-    )
+    is_its_complement = len(gap) <= 3 and gap[0].word in ("in", "for", "of")
+    if own not in _EVERYDAY:
+        return is_its_complement and token.text.isupper()  # "difference in HR"
+    if own == "difference":
+        return (
+            earlier not in _EVERYDAY and gap[0].word in lexicon.PREPOSITIONS and all(word.text != "," for word in gap)
+        )
+    if own == "ratio":
+        return is_its_complement or gap[-1].word not in ("the", "a", ",")  # "difference in the waist-hip ratio"
+    return True
 
 
 def _name_after(sentence: Sentence, group: Group, estimate: Token) -> Name | None:
@@ -169,14 +207,16 @@ def _name_after(sentence: Sentence, group: Group, estimate: Token) -> Name | Non
                 return Name("difference" if is_a_difference else UNSPECIFIC)
             if token.kind is not Kind.WORD or token.word in lexicon.FUNCTION_WORDS:
                 break
-    return (
-        Name("difference")
-        if estimate.tag == "points" and not is_an_arm(sentence, estimate) and _says_between(sentence, estimate)
-        else None
-    )
+    return Name("difference") if _is_a_gap(sentence, estimate) else None
 
 
-def _says_between(sentence: Sentence, estimate: Token) -> bool:
+def _is_a_gap(sentence: Sentence, estimate: Token) -> bool:
+    """As in "was lower by 4 mm Hg", or any percentage points in a clause that compares."""
+    comparative, by = sentence[estimate.index - 2].word, sentence[estimate.index - 1].word
+    if by == "by" and comparative in (lexicon.DOWN | lexicon.UP) - lexicon.NOUNS_OF_CHANGE and estimate.tag != "%":
+        return True
+    if estimate.tag != "points" or is_an_arm(sentence, estimate):
+        return False
     nearby = sentence.between(estimate.index - _REACH, estimate.index + _REACH)
     return any(t.clause == estimate.clause and (t.kind is Kind.VERSUS or t.word in lexicon.COMPARING) for t in nearby)
 
@@ -190,8 +230,8 @@ def _times(sentence: Sentence, estimate: Token, times: Token) -> Name:
 
 def after_brackets(sentence: Sentence, group: Group) -> int:
     """The index of the first token after a group's figures and the brackets that were opened among them."""
-    index = group.stop
-    for token in sentence.between(max(group.start, group.stop - _REACH), group.stop):
+    index = stop = group.interval.stop if group.interval else group.stop
+    for token in sentence.between(max(group.start, stop - _REACH), stop):
         if token.kind is Kind.OPEN and token.partner < index + _REACH:
             index = max(index, token.partner + 1)
     return index
@@ -232,9 +272,11 @@ def _inherited(
 def _is_parallel(sentence: Sentence, group: Group, previous: Group, name: Name) -> bool:
     assert group.estimate is not None and previous.estimate is not None
     alike = group.estimate.percent == previous.estimate.percent or name.measure in ("MD", "difference", ONE_GROUP)
-    return (
-        alike and _could_be(sentence, group, name.measure) and (name.measure not in RATIOS or _is_log_symmetric(group))
-    )
+    if not alike or not _could_be(sentence, group, name.measure):
+        return False
+    if name.measure in RATIOS:
+        return _shape(group) not in ("difference", "neither")
+    return name.measure not in ("MD", "difference", "RD") or _shape(group) != "ratio"
 
 
 def _could_be(sentence: Sentence, group: Group, measure: str) -> bool:
@@ -249,15 +291,19 @@ def _could_be(sentence: Sentence, group: Group, measure: str) -> bool:
     return not has_unit and figures[0].value >= 0 and figures[:2][-1].value >= 0
 
 
-def _is_log_symmetric(group: Group) -> bool:
-    """Whether the estimate is, near enough, the geometric mean of its limits, as a ratio's is."""
+def _shape(group: Group) -> Literal["ratio", "difference", "either", "neither"]:
+    """A ratio is the geometric mean of its limits, and a difference their midpoint, to within their rounding."""
     if group.interval is None or group.estimate is None or not group.interval.low or not group.interval.high:
-        return True
+        return "either"
     low, value, high = (float(x) for x in (group.interval.low, group.estimate.value, group.interval.high))
     if not 0 < low <= value <= high < math.inf:
-        return True  # and it is refused for that
-    rounding = 10.0**-group.estimate.decimals / low
-    return abs(math.log(value**2 / (low * high))) <= 0.15 * math.log(high / low) + rounding
+        return "either"  # its signs tell, or it is refused for its order
+    rounding, geometric = 10.0**-group.estimate.decimals / 2, math.sqrt(low * high)
+    as_a_ratio = abs(value - geometric) <= rounding * (1 + geometric / low / 2 + geometric / high / 2) * 0.75
+    as_a_difference = abs(value - (low + high) / 2) <= rounding * 1.01
+    if as_a_ratio != as_a_difference:
+        return "ratio" if as_a_ratio else "difference"
+    return "either" if as_a_ratio or abs(math.log(value / geometric)) <= 0.1 * math.log(high / low) else "neither"
 
 
 def _is_set_against_another(sentence: Sentence, group: Group, estimate: Token) -> bool:
@@ -282,19 +328,12 @@ def _governs(sentence: Sentence, name: Name, group: Group) -> bool:
     if word.bracket != estimate.bracket:
         straddles_zero = group.interval is not None and group.interval.low is not None and group.interval.low < 0
         return name.measure in ("difference", "MD") and _opens_bracket(sentence, estimate) and straddles_zero
-    if _is_a_verdict(sentence, word):
+    if is_a_verdict(sentence, word):
         return sentence[estimate.index - 1].word == "of"
     verbs = [token for token in sentence.outside_asides(word.index, estimate.index) if is_main_verb(sentence, token)]
-    if name.measure == "ratio" or verbs:
-        return all(verb.word in lexicon.COPULAS for verb in verbs) and (
-            bool(verbs) or sentence[estimate.index - 1].word == "of"
-        )
-    return True
-
-
-def _is_a_verdict(sentence: Sentence, name: Token) -> bool:
-    """Whether the name says that groups differed or did not, as in "there was no significant difference"."""
-    return any(token.word in ("no", "significant", "any") for token in sentence.between(name.index - 3, name.index))
+    if verbs:
+        return all(verb.word in lexicon.COPULAS for verb in verbs)
+    return name.measure != "ratio" or sentence[estimate.index - 1].word == "of"
 
 
 def _is_of_one_group(sentence: Sentence, name: Name, group: Group, inherited: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Stage 7: the name of each result's outcome, in the text's own words, and whether it is the primary one.
+"""The name of each result's outcome, in the text's own words, and whether it is the primary one.
 
 A name is given only where the clause has one of a few plain shapes. No name is better than a guess, since the words
 that the result came from are always shown too.
@@ -33,7 +33,8 @@ _NOT_OUTCOMES = (
     | word_class(
         "there it this these they results result analysis analyses model models regression trial intervention effect "
         "effects estimate association associations relationship data findings impact trend benefit factor factors "
-        "between-group corresponding interaction treatment therapy allocation dose doses comparison baseline mg figures"
+        "between-group corresponding interaction treatment therapy allocation dose doses "
+        "comparison baseline mg figures same total"
     )
 )
 _VAGUE = word_class(
@@ -88,6 +89,14 @@ def find_outcome(
     if not verbs:
         return _next_of_a_list(sentence, lead, previous)
     subject, predicate = lead[: verbs[0]], lead[verbs[0] :]
+    if len(predicate) > 1 and predicate[0].word == "had" and predicate[1].word in lexicon.EVENTS:
+        predicate = predicate[1:]
+    if (
+        predicate[0].word == "died"
+        and len(verbs) < 3
+        and not any(t.word in ("or", "of", "from") for t in predicate[:3])
+    ):
+        return Outcome("death")
     if [token.word for token in subject] == ["as"]:  # "as was bleeding"
         phrase = _phrase(sentence, predicate[1:])
     elif not (phrase := _object(sentence, predicate)) and _is_about_its_subject(sentence, predicate):
@@ -116,7 +125,12 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
     opens_with_a_figure = words[0].kind is Kind.NUMBER
     if previous.shared:
         adds_a_statement = any(token.word in _DIRECTIONS or token.word.endswith("ing") for token in words)
-        return None if adds_a_statement else previous
+        if adds_a_statement or [token.word for token in words[:2]] in (["with", "a"], ["with", "an"]):
+            return None
+        has_its_own_figures = any(token.kind is Kind.NUMBER or token.word == "by" for token in words)
+        if words[0].kind is Kind.WORD and words[0].word not in lexicon.PREPOSITIONS and has_its_own_figures:
+            return None  # "HbA1c fell by 1% (...), and weight by 4 kg (...)"
+        return previous
     if opens_with_a_figure or words[0].word in lexicon.TIME_PREPOSITIONS | lexicon.COUNTED:
         return previous
     phrase = _phrase(sentence, words[1:] if words[0].word == "of" else words, alone=True)
@@ -161,9 +175,9 @@ def _subject(sentence: Sentence, words: list[Token]) -> str | None:
     """The subject, after any opening phrase such as "At 12 months," or "Compared with placebo,"."""
     while words and _opens_a_phrase(words):
         comma = next((position for position, token in enumerate(words) if token.text == ","), None)
-        if comma is None:
+        if comma is None and not (len(words) > 3 and words[1].kind is Kind.NUMBER and words[3].word == "the"):
             return None
-        words = words[comma + 1 :]
+        words = words[3:] if comma is None else words[comma + 1 :]  # "At 12 months the ..." has no comma
     for position, token in enumerate(words[1:8], 1):
         if token.word == "in" and words[position - 1].tag in ("difference", "MD"):
             return _phrase(sentence, words[position + 1 :])
@@ -195,7 +209,7 @@ def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str 
         return None
     phrase = sentence.quote(kept[0].index, kept[-1].index + 1)
     is_capital_by_place = (
-        re.match(r"[A-Z][a-z]+\b(?! [A-Z]|['’])", phrase) and sentence[kept[0].index - 1].kind is not Kind.WORD
+        re.match(r"[A-Z][a-z]+\b(?! [A-Z][a-z]+\b|['’])", phrase) and sentence[kept[0].index - 1].kind is not Kind.WORD
     )
     return phrase[0].lower() + phrase[1:] if is_capital_by_place else phrase
 
@@ -205,7 +219,7 @@ def _goes_on(words: list[Token], start: int, position: int) -> bool:
     if token.word == "from" and following and following[0].word == "baseline":
         return False
     if token.word in ("in", "for") and position > start:
-        return words[position - 1].word in (
+        return words[position - 1].word in lexicon.NOUNS_OF_CHANGE or words[position - 1].word in (
             "change",
             "changes",
             "time",
@@ -223,6 +237,8 @@ def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
     """A phrase that is cut short, by a number or by the comma of a list, would name something else."""
     last = kept[-1]
     if last.kind is Kind.MARK or last.word in lexicon.FUNCTION_WORDS or re.search(r"[a-z]{3}(?:ed|ly)$", last.word):
+        return False
+    if last.word in _DIRECTIONS or (rest and rest[0].word in lexicon.ARTICLES) or last.index - kept[0].index > _LONGEST:
         return False
     if not rest or rest[0].kind is Kind.OPEN:
         return True
@@ -263,6 +279,14 @@ def is_primary(lead: str, outcome: str | None, definition: str | None) -> bool:
     if mentions:
         return True
     return outcome is not None and definition is not None and _key_words(outcome) == _key_words(definition) != set()
+
+
+def judges_the_primary_outcome(clause: str, definition: str | None) -> bool:
+    """Whether a clause says how the primary outcome came out, with or without figures."""
+    if not lexicon.VERDICT.search(clause) or lexicon.SECONDARY.search(clause):
+        return False
+    defined = _key_words(definition or "")
+    return lexicon.PRIMARY.search(clause) is not None or (bool(defined) and defined <= _key_words(clause))
 
 
 def _key_words(phrase: str) -> set[str]:

@@ -1,15 +1,18 @@
-"""Stage 5: the signs that a difference is given in words, as in "3 lower (1 to 5)" and "reduced by 3"."""
+"""The signs that a difference is given in words, as in "3 lower (1 to 5)" and "reduced by 3"."""
 
 from decimal import Decimal
 from itertools import pairwise
 
 from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.intervals import past_unit
 from bayeside.evidence.printed.naming import after_brackets
 from bayeside.evidence.printed.pairing import Group
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 
 Directions = tuple[int, int, int]
 """For the estimate and each limit: -1 where a word says "lower", 1 where one says "higher", and otherwise 0."""
+_NOT_A_DIRECTION = ("limit", "bound", "limb", "extremit")
+"""After "lower"."""
 
 
 def find_directions(sentence: Sentence, groups: list[Group]) -> list[Directions]:
@@ -26,7 +29,7 @@ def find_directions(sentence: Sentence, groups: list[Group]) -> list[Directions]
         ):
             before[i + 1] = before[i]
     for i in reversed(range(len(joined))):
-        if joined[i] and not after[i] and not before[i]:
+        if not after[i] and not before[i] and _is_left_open(sentence, groups[i], groups[i + 1], joined[i]):
             after[i] = after[i + 1]
     return [(down or up, *_of_limits(sentence, group)) for group, down, up in zip(groups, after, before, strict=True)]
 
@@ -34,9 +37,7 @@ def find_directions(sentence: Sentence, groups: list[Group]) -> list[Directions]
 def _after(sentence: Sentence, start: int) -> int:
     """The direction of the word that stands here, or after a unit."""
     for token in sentence.between(start, start + 4):
-        if token.word in lexicon.DOWN | lexicon.UP and not sentence[token.index + 1].word.startswith(
-            ("limit", "bound")
-        ):
+        if token.word in lexicon.DOWN | lexicon.UP and not sentence[token.index + 1].word.startswith(_NOT_A_DIRECTION):
             return -1 if token.word in lexicon.DOWN else 1
         if (token.kind is not Kind.WORD and token.text != "‰") or token.word in lexicon.FUNCTION_WORDS:
             break
@@ -82,6 +83,24 @@ def _are_joined(sentence: Sentence, first: Group, second: Group) -> bool:
         return False
     gap = sentence.outside_asides(first.stop, second.start)
     return first.estimate.clause == second.estimate.clause and any(token.word in ("and", ",") for token in gap)
+
+
+def _is_left_open(sentence: Sentence, first: Group, second: Group, joined: bool) -> bool:
+    """Whether the first estimate waits for the word after the second. One with a measure's name has its own sign."""
+    if first.estimate is None or second.estimate is None or first.estimate.bracket != second.estimate.bracket:
+        return False
+    if any(token.kind is Kind.NAME for token in sentence.between(first.start - 8, first.start)):
+        return False
+    return joined or sentence[past_unit(sentence, sentence[after_brackets(sentence, first) - 1])].word in ("and", ",")
+
+
+def verdict(sentence: Sentence, start: int, estimate: Token) -> int:
+    """The direction that the words before an estimate's bracket give, as in "pain was lower (1.2; ...)"."""
+    words = {token.word for token in sentence.between(start, estimate.bracket) if token.bracket < 0}
+    down, up = words & lexicon.DOWN, words & lexicon.UP
+    if words & lexicon.NOUNS_OF_CHANGE or bool(down) == bool(up):
+        return 0
+    return -1 if down else 1
 
 
 def _has_own_verb(sentence: Sentence, first: Group, second: Group) -> bool:

@@ -1,4 +1,4 @@
-"""Stage 1: the text as sentences of tokens, each of which knows its bracket and its clause."""
+"""The text as sentences of tokens, each of which knows its bracket and its clause."""
 
 import re
 from collections.abc import Iterator
@@ -102,17 +102,19 @@ _INTERVAL_NAME = (
     r"probability interval|CrIs?|BCI|HDI|HPDI?|CredI))"
     r"|(?i:(?:confiden\w{1,4}|compatibility|uncertainty)[ -](?:interval|limit|bound)s?|konfidenzintervall|"
     r"intervalle de confiance|intervalo de confian[zç]a|C\.? ?I(?:\.(?! [A-Z]))?s?)|"
-    r"(?(level)(?:CLs?|KI|IC|BI|UI|Cl)|(?:KI|IC)(?=\D{0,4}9)))"
+    r"(?(level)(?:CLs?|KI|IC|BI|UI|Cl|(?:(?<=95%)|(?<=95 %))(?=:? -?\d+\.\d+ ?(?:to|-) ?-?\d))"
+    r"|(?:KI|IC)(?=\D{0,4}9)))"
     r"(?![A-Za-z])"
     rf"(?(level)|(?:(?: de| à| del?)?[ _]?(?P<bracket>\()?(?P<after>{_LEVEL}(?={_PERCENT})|(?<=[A-Z])9\d(?![\d.]))"
     rf"(?! ?% ?(?:-|to|,) ?[\d.]{{1,9}} ?% ?(?:[)\];]|$))(?:{_PERCENT})?(?(bracket)\)))?)"
 )
 _P_VALUE = (
     r"(?<![A-Za-z])(?:(?<![\d.])2)?[Pp](?:[ -]?(?i:val(?:ue)?s?))?(?i:trend|interaction|adj\w{0,5}|non-?inferiority)?"
-    r"(?:[ (-]{1,2}[A-Za-z-]{1,20}\)?){0,4}? ?(?P<sign>[<>≤≥] ?=?|=[<>]?|[:,]|(?<=ue) |of |was ) ?"
-    r"(?P<p>(?:0?[.,] ?\d+|1(?:[.,]0+)?|\d(?:[.,]\d+)?(?=[eE]-))(?:[eE]-\d{1,3})?(?![.,]?\d)|0(?![.,]?\d)|(?i:n\.?s\b))"
+    r"(?:[ (-]{1,2}[A-Za-z-]{1,20}\)?){0,4}? ?(?P<sign>[<>≤≥] ?=?|= ?[<>]?|[:,]|(?<=ue) |of |was ) ?"
+    r"(?P<p>(?:0?[.,] ?\d+|1(?:[.,]0+)?|\d(?:[.,]\d+)?(?=[eE]-))(?:[eE]-\d{1,3})?(?![.,]?\d)|0(?![.,]?\d)|"
+    r"(?i:n\.?s\b|no[nt][ -]?significant))"
 )
-_DIGITS = {".": r"[1-9]\d{0,2}(?:,\d{3})++(?!\d)(?:\.\d+)?|\d*+\.\d+|\d+", ",": r"\d++,\d+|\d+"}
+_DIGITS = {".": r"[1-9]\d{0,2}(?:,\d{3})++(?!\d)(?:\.\d+)?|\d*+\.\d+|\d+", ",": r"\d++,\d++(?!\.\d)|\d*+\.\d+|\d+"}
 _LETTER = r"[^\W\d_]"
 _WORD = (
     rf"(?i:to|and|of|was|by)(?=-?\.?\d)|[×x] ?10[\^\d⁰¹²³⁴-⁹]{{1,3}}/{_LETTER}+|(?:{_LETTER}\.){{2,4}}|(?i:chi|χ) ?2|"
@@ -240,13 +242,19 @@ def _pair_brackets(sentence: Sentence) -> None:
 
 
 def _number_clauses(sentence: Sentence) -> None:
-    """A clause starts at a conjunction or semicolon that has a verb before it, and a subject and a verb after it."""
-    starts, has_verb = set(), False
+    """A clause starts at a conjunction or semicolon that has a verb before it, and a subject and a verb after it.
+
+    So does one at the comma that ends "Although ...".
+    """
+    starts: set[int] = set()
+    has_verb = False
     joint: Token | None = None
+    concedes = any(token.word in ("although", "though", "while", "whereas") for token in sentence.between(0, 3))
     for token in sentence.tokens:
         if token.bracket >= 0:
             continue
-        if token.text == ";" or token.word in lexicon.CONJUNCTIONS:
+        ends_a_concession = token.text == "," and has_verb and not starts and concedes
+        if token.text == ";" or token.word in lexicon.CONJUNCTIONS or ends_a_concession:
             joint = joint if joint and not _has_figures(sentence, joint, token) else token
         elif is_main_verb(sentence, token):
             if has_verb and joint and _has_subject(sentence, joint, token):
@@ -278,4 +286,7 @@ def is_main_verb(sentence: Sentence, token: Token) -> bool:
 
 def _has_subject(sentence: Sentence, joint: Token, verb: Token) -> bool:
     words = sentence.between(joint.index + 1, verb.index)
-    return any(token.word not in ("also", "not", ",") and not token.word.endswith("ly") for token in words)
+    if words and words[0].word in ("for", "between") and all(token.text != "," for token in words):
+        return False  # "the ratio for A was ..., and for B was ..."
+    words = [token for token in words if token.kind in (Kind.WORD, Kind.NAME, Kind.CI) or token.percent]
+    return any(token.word not in ("also", "not") and not token.word.endswith("ly") for token in words)

@@ -1,0 +1,72 @@
+"""Which result each P value tests."""
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.roles import (
+    REACH,
+    is_spoken_for,
+)
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+
+def share_out_p_values(sentence: Sentence, groups: list[Group]) -> list[Group]:
+    """Gives each P value to the result that it tests. Those that test something else are returned, as groups."""
+    results = [group for group in groups if group.other is None]
+    alone: list[Group] = []
+    position = 0
+    for p in (token for token in sentence.tokens if token.kind is Kind.P):
+        while position < len(results) and results[position].start < p.index:
+            position += 1
+        before = results[position - 1] if position else None
+        after = results[position] if position < len(results) else None
+        if before and _tests(sentence, p, before):
+            before.p_values.append(p)
+            before.stop = max(before.stop, p.index + 1)
+        elif after and _leads_to(sentence, p, after):
+            after.p_values.append(p)
+        else:
+            alone.append(Group(p.index, p.index + 1, p_values=[p]))
+    return alone
+
+
+def is_another_test(sentence: Sentence, p: Token) -> bool:
+    """Whether the P value is one-sided, or is for non-inferiority, a trend or an interaction."""
+    start, stop = p.index, p.index + 1
+    while sentence[start - 1].kind is Kind.WORD and start > p.index - 4:
+        start -= 1
+    while sentence[stop].kind is Kind.WORD and stop < p.index + 5:
+        stop += 1
+    if sentence[stop].kind is Kind.OPEN and sentence[stop].partner <= stop + 3:
+        stop = sentence[stop].partner
+    return lexicon.OTHER_TEST.search(sentence.quote(start, stop)) is not None
+
+
+def _tests(sentence: Sentence, p: Token, group: Group) -> bool:
+    """Whether a P value tests the result before it: nothing between them brings in another outcome."""
+    if p.index < group.stop:
+        return True
+    has_two_tests = any(is_another_test(sentence, one) for one in (p, *group.p_values[-2:]))
+    if p.index - group.stop > REACH or (group.p_values and not has_two_tests):
+        return False
+    for token in sentence.outside_asides(group.stop, p.index):
+        if token.kind is Kind.NUMBER and not is_spoken_for(sentence, token):
+            return False
+        if token.word in lexicon.VERBS or (token.word in lexicon.CONJUNCTIONS and not has_two_tests):
+            return False
+        following = sentence[token.index + 1]
+        if token.text == "," and token.bracket < 0 and following.kind is Kind.WORD and p.bracket >= 0:
+            return following.word == "respectively"  # otherwise it is the next item of a list
+    return True
+
+
+def _leads_to(sentence: Sentence, p: Token, group: Group) -> bool:
+    """Whether a P value tests the result after it, as in "(P=0.005, adjusted HR 0.33 [0.15 to 0.74])"."""
+    if group.start - p.index > REACH or sentence[group.start].clause != p.clause:
+        return False
+    gap = sentence.between(p.index + 1, group.start)
+    words = [token for token in gap if token.kind is Kind.WORD and token.word not in lexicon.STATISTICS]
+    if any(token.word in lexicon.CONJUNCTIONS or token.kind is Kind.P for token in gap) or len(words) > 3:
+        return False
+    # In "(P=0.01; OR 2.0, 1.2 to 3.3; P=0.02)" each has its own.
+    own = sentence.between(group.start, group.stop + 3)
+    return not any(token.kind is Kind.P and token.bracket == p.bracket for token in own)

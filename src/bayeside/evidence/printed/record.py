@@ -1,0 +1,198 @@
+"""The record of one result: its figures as they stand, with its level, its unit and its words."""
+
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.consistency import PrintedP
+from bayeside.evidence.printed.counts import Count, shares
+from bayeside.evidence.printed.intervals import Interval, past_unit
+from bayeside.evidence.printed.naming import ONE_GROUP, Name, after_brackets
+from bayeside.evidence.printed.p_values import is_another_test
+from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.roles import is_unit
+from bayeside.evidence.printed.signs import Directions, verdict
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+_LONGEST_QUOTE = 400
+_CONTEXT = 80
+"""In tokens: how much of its clause is searched for what a result's percentages are of."""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One thing that looks like a result: its figures as they stand, and what the words about them say."""
+
+    words: str = field(compare=False)
+    outcome: str | None = field(default=None, compare=False)
+    primary: bool = field(default=False, compare=False)
+    problem: str | None = None
+    other: str | None = None
+    value: Decimal | None = None
+    low: Decimal | None = None
+    high: Decimal | None = None
+    se: Decimal | None = None
+    p: PrintedP | None = None
+    other_p: bool = False
+    """Whether it has a P value that does not test for a difference."""
+    named: str | None = None
+    firm: bool = False
+    level: Decimal | None = None
+    one_sided: bool = False
+    credible: bool = False
+    percent: bool = False
+    points: bool = False
+    unit: str | None = None
+    per: int = 1
+    per_time: bool = False
+    directions: Directions = (0, 0, 0)
+    shares: tuple[Decimal, ...] = field(default=(), compare=False)
+    """The percentages that lead up to it, such as each arm's."""
+    context: str = field(default="", compare=False)
+    """The words of its clause, up to and a little past its figures."""
+    in_prose: bool = field(default=False, compare=False)
+    """Whether it is part of a sentence or of a longer text, and not a bare result."""
+    in_a_list: bool = field(default=False, compare=False)
+    """Whether its words are a whole sentence, which lists other results too."""
+    said_to_be: int = field(default=0, compare=False)
+    """-1 if the words before its bracket say only "lower" or the like, and 1 if they say only "higher"."""
+    counts: tuple[Count, Count] | None = field(default=None, compare=False)
+
+    @property
+    def figures(self) -> str:
+        if self.low is None or self.high is None:
+            return str(self.value)
+        return f"{self.value} ({self.low} to {self.high})"
+
+    @property
+    def largest(self) -> Decimal:
+        """The size of the largest figure."""
+        return max((abs(x) for x in (self.value, self.low, self.high) if x is not None), default=Decimal(0))
+
+    @property
+    def of_one_group(self) -> bool:
+        return self.named in (ONE_GROUP, "proportion")
+
+
+@dataclass
+class Entry:
+    """A group with its name and signs, and the tokens `start` to `stop` of the words that are about it."""
+
+    group: Group
+    name: Name | None = None
+    directions: Directions = (0, 0, 0)
+    start: int = 0
+    stop: int = 0
+
+    @property
+    def is_a_result(self) -> bool:
+        """Whether it is, or may be, a comparison."""
+        return self.group.other is None and (self.name is None or self.name.compares)
+
+    def shares_a_bracket(self, sentence: Sentence) -> bool:
+        """Whether it follows another result in the same bracket."""
+        return 0 <= sentence[self.group.start].bracket < self.start
+
+
+def quotation(sentence: Sentence, start: int, stop: int) -> str:
+    """These tokens' words. Of a very long stretch, the opening and the end."""
+    words = sentence.quote(start, stop).strip(" ,;.")
+    if len(words) <= _LONGEST_QUOTE:
+        return words
+    opening, ending = words[: _LONGEST_QUOTE // 3], words[-2 * _LONGEST_QUOTE // 3 :]
+    return f"{opening.rpartition(' ')[0]} … {ending.partition(' ')[2]}"
+
+
+def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) -> Printed:
+    """The record of an entry. `usual` is the label of an interval that has none."""
+    group, estimate = entry.group, entry.group.estimate
+    words = quotation(sentence, entry.start, max(entry.stop, group.stop))
+    if group.other:
+        return Printed(words, other=group.other)
+    if estimate is None:
+        has = "has a P value, but" if group.p_values else "gives"
+        return Printed(words, problem=group.problem or f"it {has} no estimate of the effect")
+    tests = [p for p in group.p_values if not is_another_test(sentence, p)]
+    goes_on = entry.shares_a_bracket(sentence) or (estimate.bracket < 0 and sentence[entry.start + 1] is estimate)
+    context = max(clause_start if goes_on else entry.start, estimate.index - _CONTEXT)
+    has_a_verb = any(token.word in lexicon.VERBS for token in sentence.between(entry.start, entry.stop))
+    printed = Printed(
+        words,
+        problem=group.problem,
+        value=estimate.value,
+        se=group.se.value if group.se else None,
+        p=PrintedP(tests[0].value, tests[0].tag) if tests else None,
+        other_p=len(tests) < len(group.p_values),
+        named=entry.name.measure if entry.name else None,
+        firm=entry.name is not None and entry.name.is_certain,
+        directions=entry.directions,
+        said_to_be=verdict(sentence, context, estimate),
+        in_prose=has_a_verb or len(words) < len(sentence.text) - 1,
+        shares=shares(sentence, context, estimate.index),
+        context=sentence.quote(context, min(after_brackets(sentence, group) + 8, entry.stop)),
+    )
+    printed = _with_units(sentence, entry, estimate, printed)
+    return _with_limits(sentence, group.interval, usual, printed) if group.interval else printed
+
+
+def _with_limits(sentence: Sentence, interval: Interval, usual: Token, printed: Printed) -> Printed:
+    label = interval.label or usual
+    level = label.value or usual.value
+    low, high = (limit if limit is not None and limit.is_finite() else None for limit in (interval.low, interval.high))
+    problem = printed.problem
+    if low is None and high is None:
+        problem = "its interval does not have two limits that can be read"
+    elif interval.doubtful_dash and low is not None and high is not None and low < (printed.value or 0) < -high:
+        problem = f"the dash before {high} may be a minus sign; write 'to' between the limits"
+    sides = sentence.quote(min(label.index, interval.start) - 2, interval.stop) if interval.labelled else label.text
+    return replace(
+        printed,
+        problem=problem,
+        low=low,
+        high=high,
+        level=level / 100 if level else None,
+        credible=label.tag == "credible",
+        one_sided=lexicon.ONE_SIDED.search(sides) is not None,
+    )
+
+
+def _with_units(sentence: Sentence, entry: Entry, estimate: Token, printed: Printed) -> Printed:
+    """A unit may follow the estimate, its upper limit or its bracket, or be given with the measure's name."""
+    figures = [estimate, *(entry.group.interval.figures if entry.group.interval else ())]
+    end = after_brackets(sentence, entry.group)
+    name = entry.name.token if entry.name else None
+    start = name.index + 1 if name and estimate.index - _CONTEXT <= name.index < estimate.index else estimate.index
+    # A later result of a list has the unit of the list's heading, which ends at the first result's figures.
+    earlier = (token.index for token in sentence.between(start, entry.start) if token.kind is Kind.NUMBER)
+    first_figure = next(earlier, estimate.index)
+    heading = sentence.between(start, first_figure)
+    said, trailing = sentence.quote(start, first_figure).lower(), sentence.quote(end, end + 2).lower()
+    unit = next(filter(None, (_unit_at(sentence, at) for at in (estimate.index + 1, figures[-1].index + 1, end))), None)
+
+    points = any(figure.tag == "points" for figure in figures) or (printed.named == "RD" and unit == "points")
+    points = points or "percentage point" in f"{said} {trailing}".replace("-", " ")
+    has_a_sign = any(token.text == "%" and sentence[token.index + 1].kind is not Kind.WORD for token in heading)
+    percent = points or has_a_sign or any(figure.percent for figure in figures) or trailing.startswith(("%", "percent"))
+    currency = next((figure.tag for figure in figures if figure.tag and not figure.percent), None)
+    per = lexicon.PER.search(f"{said} {sentence.quote(estimate.index, past_unit(sentence, sentence[end - 1]) + 2)}")
+    return replace(
+        printed,
+        percent=percent,
+        points=points,
+        unit="%" if percent else currency or unit,
+        per=_denominator(per["size"]) if per else 1,
+        per_time=bool(per and per["time"]),
+    )
+
+
+def _unit_at(sentence: Sentence, index: int) -> str | None:
+    stop = index
+    while is_unit(sentence[stop]) or (stop > index and sentence[stop].word == "per" and is_unit(sentence[stop + 1])):
+        stop += 1
+    is_a_time = sentence[stop].word in ("after", "before", "post")  # "2 (1 to 3) days after surgery"
+    return None if is_a_time else sentence.quote(index, stop) or None
+
+
+def _denominator(size: str | None) -> int:
+    size = (size or "thousand").lower().removeprefix("1 ").replace(",", "")
+    return {"hundred": 100, "thousand": 1000, "million": 10**6}.get(size) or int(size)

@@ -1,0 +1,81 @@
+"""What the words next to a number, or next to a name, say that it is. The later stages all ask this."""
+
+from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.intervals import past_unit
+from bayeside.evidence.printed.tokens import Kind, Sentence, Token
+
+REACH = 40
+"""In tokens: how far a number or a P value may stand from what it belongs to."""
+_PUNCTUATION = frozenset(",;:=")
+_NEVER_BEFORE = lexicon.word_class("/ per every each table figure")
+_TIMES = lexicon.word_class("day week month year h hour min")
+
+
+def is_unit(token: Token) -> bool:
+    return token.kind is Kind.WORD and lexicon.UNIT.fullmatch(token.word) is not None
+
+
+def is_spoken_for(sentence: Sentence, number: Token) -> bool:
+    """Whether it is a test statistic, a standard deviation, part of a count or a time, and so no estimate."""
+    before, after = sentence[number.index - 1], sentence[number.index + 1]
+    if label_of(sentence, number).word in lexicon.STATISTICS or before.word in _NEVER_BEFORE:
+        return True
+    if after.text == "/" and sentence[number.index + 2].kind is Kind.NUMBER:
+        return sentence[number.index + 2].value not in (100, 1000, 10_000, 100_000)
+    earlier = sentence[number.index - 2]
+    if before.text in (",", ".") and earlier.kind is Kind.NUMBER and earlier.end == number.start - 1:
+        return not number.decimals  # the end of a number in the other notation
+    is_a_time = after.word.rstrip("s") in _TIMES and not number.percent
+    return is_a_time and before.word in lexicon.TIME_PREPOSITIONS and before.word != "over"
+
+
+def label_of(sentence: Sentence, number: Token) -> Token:
+    """The token that names a number, as "SE" does in "SE = 0.4" and "F" in "F(1, 40) = 5.2"."""
+    before = sentence[number.index - 1]
+    if before.text not in ("=", ":", ",") and before.word != "of":
+        return before
+    label = sentence[before.index - 1]
+    while before.text == "=" and label.index > before.index - 4 and (label.kind is Kind.NUMBER or label.text == ","):
+        label = sentence[label.index - 1]  # past its degrees of freedom
+    if label.kind is Kind.CLOSE and before.text == "=":
+        return sentence[label.partner - 1]
+    return before if before.text == "," and len(label.word) < 2 else label
+
+
+def qualifies(sentence: Sentence, number: Token) -> bool:
+    """Whether it tells when, in whom or against what: "for 2.5 mg", "at week 12", "our 0.25 kg margin"."""
+    before = sentence[number.index - 1]
+    if before.word in lexicon.BOUNDS or (before.word in lexicon.COUNTED and not number.decimals and not number.percent):
+        return True
+    nearby = sentence.between(number.index - 2, past_unit(sentence, number) + 1)
+    if any(token.word in lexicon.CRITERIA for token in nearby):
+        return True
+    return before.word in lexicon.PREPOSITIONS and before.word not in ("of", "by", "to", "from")
+
+
+def is_an_arm(sentence: Sentence, number: Token) -> bool:
+    """Whether it is one side of "12% vs 15%"."""
+    return Kind.VERSUS in (sentence[number.index - 1].kind, sentence[past_unit(sentence, number)].kind)
+
+
+def is_value_of(sentence: Sentence, name: Token, number: Token) -> bool:
+    """As in "HR 0.8", "HR (95% CI) of 0.8", "HR for death, 0.8" and "the HR at 2 years was 0.8"."""
+    if follows_directly(sentence, name, number):
+        return True
+    before = sentence[number.index - 1]
+    linked = before.word in lexicon.COPULAS or (before.text in ",:=" and (number.decimals > 0 or number.percent))
+    return linked and number.bracket == name.bracket
+
+
+def follows_directly(sentence: Sentence, name: Token, number: Token) -> bool:
+    if number.index - name.index > REACH:
+        return False
+    return all(
+        token.text in _PUNCTUATION or token.kind in (Kind.CI, Kind.CLOSE) or token.word in ("of", "was", "were", "is")
+        for token in sentence.outside_asides(name.index + 1, number.index)
+    )
+
+
+def is_a_verdict(sentence: Sentence, name: Token) -> bool:
+    """Whether the name says that groups differed or did not, as in "there was no significant difference"."""
+    return any(token.word in ("no", "significant", "any") for token in sentence.between(name.index - 3, name.index))
