@@ -71,7 +71,7 @@ _MEASURES = {
         "RR|aPR",
     ),
     "ratio": _names(
-        r"(?:win|means?|mortality|incidence|likelihood|treatment) ratio|ratios? of (?:\w{1,30} ){0,2}means|ratio",
+        r"(?:win|means?|mortality|incidence|likelihood|treatment|event) ratio|ratios? of (?:\w{1,30} ){0,2}means|ratio",
         "GMR|SMR|SIR|RoM|aRRR",
     ),
     "proportion": _names(r"proportion|prevalence|sensitivity(?! analys)|specificity|response rate"),

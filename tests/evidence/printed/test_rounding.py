@@ -3,6 +3,7 @@
 import math
 import random
 
+import pandas as pd
 import pytest
 
 import bayeside as bs
@@ -40,9 +41,11 @@ def test_an_efficacy_may_reach_100_percent():
 
 def test_a_table_of_printed_results_gives_the_same_answers():
     texts = ["HR 0.76 (0.55-1.04)", "HR 1.210 (0.883-1.670)", "efficacy 92.0% (55.0 to 100)"]
-    table = bs.batch({"result": texts})
+    table = bs.batch(pd.DataFrame({"result": texts}))
     assert list(table["median"]) == pytest.approx([0.76, 1.21, 0.92])
-    assert list(table["upper"]) == pytest.approx([bs.posterior(bs.Estimate.parse(t)).interval()[1] for t in texts])
+    assert list(table["credible_upper"]) == pytest.approx(
+        [bs.posterior(bs.Estimate.parse(t)).interval()[1] for t in texts]
+    )
 
 
 def test_they_can_be_pooled():

@@ -55,6 +55,10 @@ COMPARING = (DOWN | UP | UNSPECIFIC) | word_class(
     "than relative between between-group placebo-adjusted placebo-corrected placebo-subtracted net excess "
     "additional extra favour favor favouring favoring minus associated treatment-related advantage benefit"
 )
+QUALIFIERS = word_class(
+    "adjusted unadjusted crude estimated pooled corresponding overall geometric between-group stratified common"
+)
+"""These may stand before a measure's name without changing it."""
 ARMS = word_class("group groups arm arms cohort placebo control controls")
 CONTROLS = word_class("placebo control controls sham usual standard")
 PEOPLE = word_class(

@@ -88,7 +88,11 @@ def _kind_of_difference(printed: Printed) -> str:
     if of_measurement and not of_events:
         return "MD"
     if not of_measurement and (
-        of_events or printed.points or len(printed.shares) > 1 or "absolute" in printed.context or not printed.in_prose
+        of_events
+        or printed.points
+        or len(printed.shares) > 1
+        or "absolute diff" in printed.context.lower()
+        or not printed.in_prose
     ):
         return "RD"
     raise NoMeasure(

@@ -52,6 +52,8 @@ def name_estimates(sentence: Sentence, groups: list[Group]) -> list[Name | None]
         name = None
         if group.estimate and group.other is None:
             name = _name(sentence, group, group.estimate, earlier[-4:])
+            if name and not name.is_certain and _may_be_a_range(group, name):
+                name = None
             earlier.append((group, name))
         names.append(name)
     return names
@@ -81,6 +83,13 @@ def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple
         return before if _could_be(sentence, group, before.measure) and _governs(sentence, before, group) else None
     candidate = before or inherited
     return candidate if candidate and _is_of_one_group(sentence, candidate, group, before is None) else None
+
+
+def _may_be_a_range(group: Group, name: Name) -> bool:
+    """Limits that nothing calls an interval, beside an everyday word, must at least have that measure's shape."""
+    if group.interval is None or group.interval.label is not None or name.measure not in ("difference", "ratio"):
+        return False
+    return _shape(group) not in (name.measure, "either")
 
 
 def _is_a_vital_sign(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
@@ -332,7 +341,10 @@ def _governs(sentence: Sentence, name: Name, group: Group) -> bool:
         return sentence[estimate.index - 1].word == "of"
     verbs = [token for token in sentence.outside_asides(word.index, estimate.index) if is_main_verb(sentence, token)]
     if verbs:
-        return all(verb.word in lexicon.COPULAS for verb in verbs)
+        is_its_complement = verbs[-1].index >= estimate.index - 2 or ":" in sentence.quote(
+            verbs[-1].index, verbs[-1].index + 4
+        )
+        return is_its_complement and all(verb.word in lexicon.COPULAS for verb in verbs)
     return name.measure != "ratio" or sentence[estimate.index - 1].word == "of"
 
 

@@ -58,7 +58,7 @@ _INTRODUCERS = {
     "on": word_class("effect effects impact"),
     "of": word_class("predictor predictors risk odds"),
 }
-_OF_A_METHOD = word_class("adjusted unadjusted crude absolute estimated stratified corresponding between-group")
+_OF_A_METHOD = lexicon.QUALIFIERS | {"absolute"}
 _HEADINGS = word_class("results result findings conclusion conclusions")
 
 
@@ -236,7 +236,11 @@ def _goes_on(words: list[Token], start: int, position: int) -> bool:
 def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
     """A phrase that is cut short, by a number or by the comma of a list, would name something else."""
     last = kept[-1]
-    if last.kind is Kind.MARK or last.word in lexicon.FUNCTION_WORDS or re.search(r"[a-z]{3}(?:ed|ly)$", last.word):
+    if (
+        last.kind is Kind.MARK
+        or last.word in lexicon.FUNCTION_WORDS
+        or re.search(r"[a-z]{3}(?:(?<!e)ed|ly)$", last.word)
+    ):
         return False
     if last.word in _DIRECTIONS or (rest and rest[0].word in lexicon.ARTICLES) or last.index - kept[0].index > _LONGEST:
         return False
@@ -252,6 +256,8 @@ def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
 def _could_be_an_outcome(kept: list[Token]) -> bool:
     head = next((kept[i - 1] for i, token in enumerate(kept) if i and token.word in lexicon.PREPOSITIONS), kept[-1])
     if kept[0].word in lexicon.FUNCTION_WORDS - {"all"} or head.word in _NOT_OUTCOMES or kept[-1].word in _NOT_OUTCOMES:
+        return False
+    if kept[0].word in lexicon.ARMS and len(kept) == 2:  # "arm A"
         return False
     return not all(token.word in _VAGUE or token.word in _OPENERS for token in kept) or kept[-1].word == "response"
 

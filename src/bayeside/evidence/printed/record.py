@@ -15,6 +15,8 @@ from bayeside.evidence.printed.signs import Directions, verdict
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 
 _LONGEST_QUOTE = 400
+_BARE = 4
+"""The most words that a bare result has, besides its labels."""
 _CONTEXT = 80
 """In tokens: how much of its clause is searched for what a result's percentages are of."""
 
@@ -115,7 +117,8 @@ def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) 
     tests = [p for p in group.p_values if not is_another_test(sentence, p)]
     goes_on = entry.shares_a_bracket(sentence) or (estimate.bracket < 0 and sentence[entry.start + 1] is estimate)
     context = max(clause_start if goes_on else entry.start, estimate.index - _CONTEXT)
-    has_a_verb = any(token.word in lexicon.VERBS for token in sentence.between(entry.start, entry.stop))
+    prose = [token for token in sentence.between(entry.start, entry.stop) if token.kind is Kind.WORD]
+    is_a_sentence = len(prose) > _BARE or any(token.word in lexicon.VERBS for token in prose)
     printed = Printed(
         words,
         problem=group.problem,
@@ -127,7 +130,7 @@ def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) 
         firm=entry.name is not None and entry.name.is_certain,
         directions=entry.directions,
         said_to_be=verdict(sentence, context, estimate),
-        in_prose=has_a_verb or len(words) < len(sentence.text) - 1,
+        in_prose=is_a_sentence or len(words) < len(sentence.text) - 1,
         shares=shares(sentence, context, estimate.index),
         context=sentence.quote(context, min(after_brackets(sentence, group) + 8, entry.stop)),
     )
@@ -190,7 +193,8 @@ def _unit_at(sentence: Sentence, index: int) -> str | None:
     while is_unit(sentence[stop]) or (stop > index and sentence[stop].word == "per" and is_unit(sentence[stop + 1])):
         stop += 1
     is_a_time = sentence[stop].word in ("after", "before", "post")  # "2 (1 to 3) days after surgery"
-    return None if is_a_time else sentence.quote(index, stop) or None
+    goes_on = sentence[stop].text in ("·", "⋅", "/", "×")  # half a unit would mislead
+    return None if is_a_time or goes_on else sentence.quote(index, stop) or None
 
 
 def _denominator(size: str | None) -> int:

@@ -62,7 +62,14 @@ def is_value_of(sentence: Sentence, name: Token, number: Token) -> bool:
     """As in "HR 0.8", "HR (95% CI) of 0.8", "HR for death, 0.8" and "the HR at 2 years was 0.8"."""
     if follows_directly(sentence, name, number):
         return True
+    if number.index - name.index > 2 * REACH:
+        return False
     before = sentence[number.index - 1]
+    if before.text == "=" and any(token.text == "," for token in sentence.outside_asides(name.index, number.index)):
+        return False  # "differences at entry, lambda = 0.6" has a label of its own
+    is_close = name.bracket == number.bracket >= 0 and number.index - name.index <= 5
+    if is_close and name.tag in ("HR", "OR", "RR", "IRR") and number.decimals and not qualifies(sentence, number):
+        return True  # "(OR against placebo 1.7"
     linked = before.word in lexicon.COPULAS or (before.text in ",:=" and (number.decimals > 0 or number.percent))
     return linked and number.bracket == name.bracket
 

@@ -152,6 +152,7 @@ def read_sentences(text: str, decimal_mark: str = ".") -> list[Sentence]:
     tokens = [_token(match, decimal_mark) for match in _lexer(decimal_mark).finditer(text)]
     sentences = [Sentence(text, part) for part in _split(_with_abbreviations(tokens))]
     for sentence in sentences:
+        _mark_letters(sentence)
         _pair_brackets(sentence)
         _number_clauses(sentence)
     return sentences
@@ -186,6 +187,8 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
     defined: dict[str, tuple[Kind, str]] = {}
     for token in tokens:
+        if token.word in ("ratio", "ratios") and kept and _makes_an_outcome(kept[-1]):
+            token.kind, token.tag = Kind.WORD, ""
         if token.kind in (Kind.NAME, Kind.WORD) and token.text in defined:
             token.kind, token.tag = defined[token.text]
         kept.append(token)
@@ -195,19 +198,25 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
         if spelt.kind is initials.kind is Kind.CI:
             spelt.value = spelt.value or initials.value
         elif spelt.kind is Kind.NAME and _are_initials(initials):
-            # A bare "ratio" or "difference" is as likely to be an outcome: "waist-hip ratio (WHR)".
+            # The initials after a bare "ratio" or "difference" may say more than it does.
             if initials.kind is Kind.NAME and spelt.word.rstrip("s") in ("ratio", "difference"):
                 spelt.tag = initials.tag
             if spelt.tag not in ("ratio", "proportion") or initials.kind is Kind.NAME:
                 defined[initials.text] = Kind.NAME, spelt.tag
         else:
             spelling = "".join(word.word[0] for word in kept[-5:-3])
-            if initials.kind is Kind.NAME and spelling == initials.word[-2:]:
+            if initials.kind is Kind.NAME and spelling == initials.word[-2:] and not spelt.word.startswith("ratio"):
                 initials.kind, defined[initials.text] = Kind.WORD, (Kind.WORD, "")
             continue
         spelt.end = token.end
         del kept[-3:]
     return kept
+
+
+def _makes_an_outcome(before: Token) -> bool:
+    """Whether "ratio" after this word is something measured, as in "waist-hip ratio", and not a comparison."""
+    is_a_qualifier = before.word in lexicon.FUNCTION_WORDS or before.word in lexicon.QUALIFIERS
+    return (before.kind is Kind.NUMBER and not before.decimals) or (before.kind is Kind.WORD and not is_a_qualifier)
 
 
 def _are_initials(token: Token) -> bool:
@@ -225,6 +234,18 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
             yield tokens[start : index + 1]
             start = index + 1
     yield tokens[start:]
+
+
+def _mark_letters(sentence: Sentence) -> None:
+    """The capital in "group A" is no article, and that in "dose B" no coefficient, so neither is in a word class."""
+    for before, token, after in zip(sentence.tokens, sentence.tokens[1:], sentence.tokens[2:], strict=False):
+        if (
+            token.text in ("A", "B")
+            and before.kind is Kind.WORD
+            and after.kind is not Kind.NUMBER
+            and after.text != "="
+        ):
+            token.word = token.text
 
 
 def _pair_brackets(sentence: Sentence) -> None:
