@@ -19,7 +19,7 @@ from scipy import special
 from bayeside.distributions import Flat
 from bayeside.errors import AccuracyError
 from bayeside.meta.normal import Linear, log_normal
-from bayeside.meta.slices import TOLERANCE, Slices
+from bayeside.meta.slices import TOLERANCE, Slices, first_edges, slice_depths
 from bayeside.meta.studies import Studies
 from bayeside.numerics.arrays import LOG_ROOT_TAU, Array, Index, log_sum, quiet
 from bayeside.numerics.interpolation import Piecewise, tabulate
@@ -221,7 +221,7 @@ class Coefficients:
             blocks = np.array_split(np.arange(value.size), 1 + value.size * len(self.studies) // _AT_ONCE)
             return np.concatenate([log_density(values[i], rows[i]) for i in blocks]).reshape(value.shape)
 
-        edges = about.centres + about.widths * np.array([[-8.5], [0.0], [8.5]])
-        depths = np.maximum(depth + log_weights, -6.0)
-        table = tabulate(in_blocks, edges, about, 10 * TOLERANCE, depths, limits=(-np.inf, np.inf))
+        depths = slice_depths(depth, log_weights)
+        # The fixed rule's own error can pass this tolerance, so a closer table would gain nothing.
+        table = tabulate(in_blocks, first_edges(about), about, 10 * TOLERANCE, depths, limits=(-np.inf, np.inf))
         return Slices(self.studies, Flat(), self.tau, table, depth)

@@ -18,15 +18,23 @@ from bayeside.meta import tails
 from bayeside.meta.coefficients import Coefficients
 from bayeside.meta.heterogeneity import LogTau, averaged
 from bayeside.meta.normal import Linear, NormalSlices
-from bayeside.meta.slices import TOLERANCE, Slices, approximation, log_concave
+from bayeside.meta.slices import Slices, approximation, log_concave, table_tolerance
 from bayeside.meta.studies import BLOCK, Studies
 from bayeside.numerics.arrays import Array, Values, quiet
 from bayeside.numerics.maps import IDENTITY, LOG, Map, affine
 from bayeside.numerics.quadrature import Landmarks
 
+# Depths are minus the log of the smallest probability that keeps its relative accuracy.
 _NEAR = 7.0
-_FAR_TAIL = 1e-4
+_FAR_IN_CLOSED_FORM = 700.0
+_FAR_FOR_ESTIMATES = 120.0
+_FAR_FOR_FEW = 47.0
+_FAR_FOR_MANY = 24.0
 _MANY = 100
+"""With more studies than this that are not normal, far tails would take too long."""
+
+_FAR_TAIL = 1e-4
+"""Smaller probabilities than this are asked of the deeper twin."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +76,10 @@ class Fit:
     def far_depth(self) -> float:
         """Minus the log of the smallest probability that keeps its relative accuracy."""
         if self.closed:
-            return 700.0
+            return _FAR_IN_CLOSED_FORM
         if self.studies.normal:
-            return 120.0
-        return 47.0 if len(self.studies) <= _MANY and self.design is None else 24.0
+            return _FAR_FOR_ESTIMATES
+        return _FAR_FOR_FEW if len(self.studies) <= _MANY and self.design is None else _FAR_FOR_MANY
 
     @cached_property
     def deep(self) -> "Fit":
@@ -107,16 +115,19 @@ class Fit:
         """The posterior of log tau, with the mean integrated out or held at a value."""
         assert self.tau is not None
         studies = self.studies
-        spots = np.append(studies.centre, self.prior.axis_landmarks.centres if mean is None else mean)
+        places = np.append(studies.centre, self.prior.axis_landmarks.centres if mean is None else mean)
         finest = float(studies.width.min())
-        return LogTau.of(
-            lambda tau: self._log_masses(tau) if mean is None else studies.log_likelihood(mean, tau),
-            self.tau.transform(LOG).on(IDENTITY),
-            (finest, max(float(np.nanmax(spots) - np.nanmin(spots)), finest)),
-            self.depth,
-            1e-9 if self.closed else TOLERANCE * max(1.0, len(studies) / 1000),
-            min(230.0, 300 - math.log(max(finest, 1.0))) if self.closed else 50.0,
-        )
+        coarsest = max(float(np.nanmax(places) - np.nanmin(places)), finest)
+        if self.closed:  # tau is followed until its square nearly overflows
+            tolerance, reach = 1e-9, min(230.0, 300 - math.log(max(finest, 1.0)))
+        else:
+            tolerance, reach = table_tolerance(studies), 50.0
+
+        def log_likelihood(tau: Array) -> Array:
+            return self._log_masses(tau) if mean is None else studies.log_likelihood(mean, tau)
+
+        prior = self.tau.transform(LOG).on(IDENTITY)
+        return LogTau.of(log_likelihood, prior, (finest, coarsest), self.depth, tolerance, reach)
 
     @cached_property
     def log_tau(self) -> LogTau:

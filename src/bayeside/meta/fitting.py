@@ -28,7 +28,8 @@ LEAST_SHAPE = 1.01
 _P = special.ndtr(np.linspace(-3.7, 3.7, 297))
 _FITTED = slice(None, None, 4)  # the rest serve to find the largest error
 _EMPHASIS = (_P * (1 - _P))[_FITTED] ** -0.25  # the tails decide what happens under conflict
-_STEP = 1e-6
+_STEP = 1e-6  # for derivatives
+_HALF_WINDOW = 20  # steps of _P in half an SD
 
 
 class FittedMixture(Mixture):
@@ -59,8 +60,7 @@ def fit_mixture(
     checks.require(most <= MAX_COMPONENTS, f"components ({{}}) is past the limit of {MAX_COMPONENTS}", most)
     name = _family(target, family)
     own = target.transform(IDENTITY)
-    shapes = (own.a, own.b) if isinstance(own, Beta) else (own.shape,) if isinstance(own, Gamma) else ()
-    if isinstance(own, FAMILIES[name][0]) and components in (None, 1) and min(shapes, default=1) >= 1:
+    if isinstance(own, FAMILIES[name][0]) and components in (None, 1) and _has_elir(own):
         return _result([(1.0, own)], target, 0.0)
     problem, best = _Problem.of(target, name), np.zeros((3, 0))
     for _ in range(most):
@@ -76,6 +76,12 @@ def fit_mixture(
             f"(the nearest is off by {problem.error(best):.2g}); give a larger tolerance, or the number of components"
         )
     return _result(problem.parts(best), target, problem.error(best))
+
+
+def _has_elir(own: Distribution) -> bool:
+    if isinstance(own, Beta):
+        return bool(min(own.a, own.b) >= 1)
+    return bool(own.shape >= 1) if isinstance(own, Gamma) else True
 
 
 def _result(parts: list[tuple[float, Distribution]], target: Distribution, error: float) -> FittedMixture:
@@ -118,10 +124,10 @@ class _Problem:
         centre, spread = self.centre + self.width * place, self.width * np.exp(np.clip(log_spread, -30, 30))
         if self.family.endswith("Normal"):
             return centre, spread
-        odds, firmness = np.exp(np.clip(centre, -100, 100)), np.minimum(spread**-2, 1e14)
+        odds, precision = np.exp(np.clip(centre, -100, 100)), np.minimum(spread**-2, 1e14)
         if self.family == "Gamma":
-            return LEAST_SHAPE + firmness, (LEAST_SHAPE + firmness) / odds
-        a = LEAST_SHAPE * np.maximum(odds, 1) + firmness * (1 + odds)
+            return LEAST_SHAPE + precision, (LEAST_SHAPE + precision) / odds
+        a = LEAST_SHAPE * np.maximum(odds, 1) + precision * (1 + odds)
         return a, a / odds
 
     def _below(self, place: Array, log_spread: Array, which: slice = _FITTED) -> Array:
@@ -142,13 +148,17 @@ class _Problem:
         logs = special.log_softmax(mixture[0])
         mixture, heaviest = np.vstack([logs, mixture[1:]]), int(logs.argmax())
         misses, places = self._misses(mixture), (self.u - self.centre) / self.width
-        i = 20 + int((misses[:-40] - misses[40:]).argmax())
-        lacking = [-2.5, places[i], math.log(max(places[i + 20] - places[i - 20], 1e-6) / 2)]
+        # The mixture lacks most where its error falls fastest, over a window of about one SD.
+        most_lacking = _HALF_WINDOW + int((misses[: -2 * _HALF_WINDOW] - misses[2 * _HALF_WINDOW :]).argmax())
+        window = places[most_lacking + _HALF_WINDOW] - places[most_lacking - _HALF_WINDOW]
+        lacking = [-2.5, places[most_lacking], math.log(max(window, 1e-6) / 2)]
+        wide = [-2.0, 0.0, mixture[2].max() + 0.7]
+        # The heaviest becomes two, each of half its weight, a little narrower, and half an SD to either side.
         half = np.array([0.0, math.exp(mixture[2, heaviest]) / 2, 0.0])
         split = mixture.copy()
         split[:, heaviest] -= half + np.array([math.log(2), 0.0, 0.1])
         return [
-            np.column_stack([mixture, [-2.0, 0.0, mixture[2].max() + 0.7]]),
+            np.column_stack([mixture, wide]),
             np.column_stack([mixture, lacking]),
             np.column_stack([split, split[:, heaviest] + 2 * half]),
         ]
@@ -161,7 +171,7 @@ class _Problem:
             mixture = flat.reshape(3, -1)  # the last term pins the weights' common factor
             return np.append(self._misses(mixture, _FITTED) * _EMPHASIS, 0.01 * (mixture[0, 0] - start[0, 0]))
 
-        def slopes(flat: Array) -> Array:
+        def jacobian(flat: Array) -> Array:
             logs, place, spread = flat.reshape(3, -1)
             weights, nudge = special.softmax(logs), _STEP * np.exp(np.clip(spread, -30, 0))
             three = np.concatenate([place, place + nudge, place]), np.concatenate([spread, spread, spread + _STEP])
@@ -169,7 +179,7 @@ class _Problem:
             parts = here - (here @ weights)[:, None], (moved - here) / nudge, (widened - here) / _STEP
             return np.vstack([np.hstack(parts) * np.tile(weights, 3) * _EMPHASIS[:, None], 0.01 * np.eye(1, len(flat))])
 
-        found = least_squares(residuals, start.ravel(), slopes, ftol=2e-3, gtol=1e-10, max_nfev=80)
+        found = least_squares(residuals, start.ravel(), jacobian, ftol=2e-3, gtol=1e-10, max_nfev=80)
         return np.asarray(found.x).reshape(3, -1)
 
     def parts(self, mixture: Array) -> list[tuple[float, Distribution]]:

@@ -19,8 +19,14 @@ from bayeside.numerics.interpolation import NEGLIGIBLE, Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks, integrate
 
 _NODES = 10
+"""In the Gauss rule of each piece of the range of tau."""
 _MAX_ROUNDS = 14
 _DEVIATES = np.array([0.0, 1.5, 3.0, 4.5, 7.0, 11.0, 16.0, 22.0, 29.0, 37.0])
+"""How many SDs out a rule is tested, as far as the depth calls for."""
+_NEIGHBOURS = np.array([[0], [-1], [1], [-2], [2]])
+"""A piece, then those near it, which share the density at its test values."""
+_PEAK_DEPTH, _MOST_PEAKS = 40.0, 4
+"""Peaks of tau's density that lie this far below the highest, in logs, or that come after so many, are passed over."""
 
 
 @dataclass(frozen=True)
@@ -59,20 +65,24 @@ class LogTau(Numerical):
         reach: float,
     ) -> "LogTau":
         """`scales` are the data's finest and coarsest. The table ends, at the latest, `reach` past them in logs."""
-        centres, widths = (part[np.isfinite(prior.axis_landmarks.centres)] for part in prior.axis_landmarks)
-        stretch = Stretch(min(math.log(scales[0]), centres.max() + 1))
+        finest, coarsest = map(math.log, scales)
+        marked = np.isfinite(prior.axis_landmarks.centres)
+        prior_peaks, prior_widths = (part[marked] for part in prior.axis_landmarks)
+        stretch = Stretch(min(finest, prior_peaks.max() + 1))
         low, high = (float(stretch(bound)) for bound in prior.axis_bounds)
-        usual = float(stretch(max(math.log(scales[1]), centres.max() + 1)))
+        # The first panels run evenly up to `usual`: past the studies' scatter, and past the bulk of the prior.
+        usual = float(stretch(max(coarsest, prior_peaks.max() + 1)))
         high = min(high, usual + reach)
-        usual = min(max(usual, float(stretch(centres.max() + 1.8))), high)
+        usual = min(max(usual, float(stretch(prior_peaks.max() + 1.8))), high)
         even = np.linspace(low, usual, 1 + math.ceil((usual - low) / 2))
-        edges = np.concatenate([even, stretch(centres[widths < 0.3])])
+        sharp_peaks = stretch(prior_peaks[prior_widths < 0.3])
+        edges = np.concatenate([even, sharp_peaks])
 
         def log_weight(t: Array, row: Index) -> Array:
-            inside = np.clip(
-                np.maximum(stretch.log_tau(t), stretch.log_unit - 2), *np.add(prior.axis_bounds, [1e-9, -1e-9])
-            )
-            return np.asarray(prior.axis_log(inside))
+            """The prior, held level at small tau, where a short stretch of t holds all the rest of it."""
+            log_tau = np.maximum(stretch.log_tau(t), stretch.log_unit - 2)
+            least, most = prior.axis_bounds
+            return np.asarray(prior.axis_log(np.clip(log_tau, least + 1e-9, most - 1e-9)))
 
         table = tabulate(
             lambda t, row: log_likelihood(np.exp(stretch.log_tau(t.ravel()))).reshape(t.shape),
@@ -98,7 +108,8 @@ class LogTau(Numerical):
     def survey(self) -> tuple[Array, Array]:
         """A fine grid of log tau over the table, and how far the log density lies below its peak there."""
         grid = self.stretch.log_tau(np.linspace(self.table.low, self.table.high, 65).T[:, 1:].ravel())
-        logs = self.axis_log_kernel(grid := np.minimum(grid, self.prior.axis_bounds[1] - 1e-12))
+        grid = np.minimum(grid, self.prior.axis_bounds[1] - 1e-12)
+        logs = self.axis_log_kernel(grid)
         return grid, logs.max() - logs
 
     @cached_property
@@ -106,8 +117,9 @@ class LogTau(Numerical):
     def kernel_landmarks(self) -> Landmarks:
         grid, drop = self.survey
         around = np.pad(drop, 1, constant_values=np.inf)
-        peaks = np.flatnonzero((drop < around[:-2]) & (drop <= around[2:]) & (drop < 40))
-        peaks = peaks[np.argsort(drop[peaks])[:4]]
+        peaks = np.flatnonzero((drop < around[:-2]) & (drop <= around[2:]) & (drop < _PEAK_DEPTH))
+        peaks = peaks[np.argsort(drop[peaks])[:_MOST_PEAKS]]
+        # A normal curve's SD is 0.4 of its area over its height.
         steps = np.gradient(grid)
         widths = [min(0.4 * steps @ np.exp(-np.abs(drop - drop[i])), 1.0) for i in peaks]
         return Landmarks.join(Landmarks(grid[peaks, None], np.array(widths)[:, None]), self.prior.axis_landmarks)
@@ -145,53 +157,83 @@ def averaged(
     stretch = Stretch(math.log(rough(np.zeros(1)).peaks.widths[0, 0]))
     edges = _first_edges(posterior, stretch, depth)
     for _ in range(_MAX_ROUNDS):
-        panels = integrate(
-            posterior.kernel_integrand, posterior.kernel_landmarks, len(edges) - 1, edges[:-1], edges[1:], 1e-9
-        )
-        kept = panels.log_total > -1e299  # a prior may have gaps
-        rules = gauss_rules(panels, stretch, _NODES)
-        rules = Rules(rules.nodes[kept], rules.log_weights[kept], rules.last_terms[:, kept])
-        rules.log_weights[:] -= log_sum(rules.log_weights.ravel())
-        tau, log_weights = np.exp(stretch.log_tau(np.maximum(rules.nodes.ravel(), 1e-200))), rules.log_weights.ravel()
-        if not (coarse := _too_coarse(rules, model := rough(tau), depth, tolerance)).any():
-            if exact is None:
-                return log_weights, model
-            if not (coarse := _too_coarse(rules, tabulated := exact(tau, log_weights), depth, tolerance)).any():
-                return log_weights, tabulated
-        edges = np.union1d(edges, stretch.log_tau(rules.nodes[coarse][:, [0, -1]].mean(axis=1)))
+        rules = _rules(posterior, edges, stretch)
+        tau = np.exp(stretch.log_tau(np.maximum(rules.nodes.ravel(), 1e-200)))
+        log_weights = rules.log_weights.ravel()
+        model: NormalSlices | _Given = rough(tau)
+        coarse = _too_coarse(rules, model, depth, tolerance)
+        if exact is not None and not coarse.any():
+            model = exact(tau, log_weights)
+            coarse = _too_coarse(rules, model, depth, tolerance)
+        if not coarse.any():
+            return log_weights, model
+        middles = rules.nodes[coarse][:, [0, -1]].mean(axis=1)
+        edges = np.union1d(edges, stretch.log_tau(middles))
     raise AccuracyError("the average over the heterogeneity did not reach the stated accuracy")
+
+
+def _rules(posterior: LogTau, edges: Array, stretch: Stretch) -> Rules:
+    """The Gauss rule of each piece between these values of log tau, with weights that sum to 1 over them all."""
+    pieces = len(edges) - 1
+    panels = integrate(posterior.kernel_integrand, posterior.kernel_landmarks, pieces, edges[:-1], edges[1:], 1e-9)
+    rules = gauss_rules(panels, stretch, _NODES)
+    kept = panels.log_total > -1e299  # a prior may have gaps
+    log_weights = rules.log_weights[kept]
+    return Rules(rules.nodes[kept], log_weights - log_sum(log_weights.ravel()), rules.last_terms[:, kept])
 
 
 def _first_edges(posterior: LogTau, stretch: Stretch, depth: float) -> Array:
     """Values of log tau, evenly spaced in a distance that counts both tau and the fall of its density."""
     grid, drop = posterior.survey
-    whole = grid[-1] > posterior.axis_bounds[1] - 1e-9  # the table reaches a bounded prior's end
-    if not whole and drop[-1] < NEGLIGIBLE and posterior.prob_above(grid[-1]) > 1e-6:
+    reaches_the_end = grid[-1] > posterior.axis_bounds[1] - 1e-9  # of a bounded prior
+    if not reaches_the_end and drop[-1] < NEGLIGIBLE and posterior.prob_above(grid[-1]) > 1e-6:
         raise AccuracyError("the heterogeneity could be too large to compute with; give it a prior with a lighter tail")
-    counts = np.flatnonzero(drop < depth + NEGLIGIBLE + 8)
-    grid, drop = (part[max(counts[0] - 1, 0) : counts[-1] + 2] for part in (grid, drop))
-    fall = np.sqrt(2 * np.minimum(drop, depth + 8))
-    steps = np.hypot(np.diff(stretch(grid)) / 1.6, np.diff(fall) / (9 if depth < 20 else 2.5))
+    counted = np.flatnonzero(drop < depth + NEGLIGIBLE + 8)
+    kept = slice(max(counted[0] - 1, 0), counted[-1] + 2)
+    grid, drop = grid[kept], drop[kept]
+    deviates = np.sqrt(2 * np.minimum(drop, depth + 8))  # the fall, as a normal curve's distance from its peak
+    stretch_a_piece, deviates_a_piece = 1.6, 9 if depth < 20 else 2.5
+    steps = np.hypot(np.diff(stretch(grid)) / stretch_a_piece, np.diff(deviates) / deviates_a_piece)
     distance = np.concatenate([[0.0], np.cumsum(steps)])
-    inner = np.interp(np.linspace(0, distance[-1], 1 + math.ceil(distance[-1]))[1:-1], distance, grid)
-    return np.concatenate([[posterior.axis_bounds[0]], inner, [grid[-1]]])
+    evenly = np.linspace(0, distance[-1], 1 + math.ceil(distance[-1]))
+    return np.concatenate([[posterior.axis_bounds[0]], np.interp(evenly[1:-1], distance, grid), [grid[-1]]])
 
 
 def _too_coarse(rules: Rules, model: Conditional, depth: float, tolerance: float) -> Values:
-    """Whether each piece's rule misses too much of the mean's density, or of any that a normal model is tried on."""
-    pieces, z = len(rules.nodes), _DEVIATES[2 * depth + 12 > _DEVIATES**2]
-    row = np.arange(pieces * _NODES).reshape(pieces, _NODES)
-    around = np.arange(pieces) + np.array([[0], [-1], [1], [-2], [2]])
-    present, around = (around >= 0) & (around < pieces), np.clip(around, 0, pieces - 1)
-    rows, middle = row[around][:, None], row[:, _NODES // 2]  # neighbour, value, piece, node
-    log_weights = np.where(present[:, None, :, None], rules.log_weights[around][:, None], -np.inf)
-    centres, sds = model.samples(rules.log_weights.argmax()) if isinstance(model, NormalSlices) else model.peaks
-    u = (centres[:, None, middle] + np.concatenate([z, -z[1:]])[:, None] * sds[:, None, middle])[:, None, ..., None]
+    """Whether each piece's rule misses too much of a density that it will be used to average.
+
+    A rule's error is judged by how much of the integrand lies in its two highest orthogonal polynomials, as a share of
+    the whole density at each test value.
+    """
+    terms = _test_terms(rules, model, depth)
+    own_terms, whole = terms[:, 0], terms.sum(axis=(1, 4))
+    shares = own_terms / (whole + math.exp(-depth / 2))[..., None]  # a density past the depth counts for little
+    highest_terms = np.abs((shares * rules.last_terms[:, None, None]).sum(axis=-1)).mean(axis=0)
+    return (highest_terms**2 > tolerance * shares.sum(axis=-1)).any(axis=(0, 1))
+
+
+def _test_terms(rules: Rules, model: Conditional, depth: float) -> Array:
+    """Weight times density, of shape (quantities, neighbours, test values, pieces, nodes).
+
+    The quantity is the mean, and for a normal model also a new study and the most shrunken one. Each piece has its own
+    test values, at `_DEVIATES` from the peak at its middle node. Terms are multiplied by exp(depth / 2), so that
+    neither the largest nor the smallest that counts leaves the range of a float.
+    """
+    pieces = len(rules.nodes)
+    node_rows = np.arange(pieces * _NODES).reshape(pieces, _NODES)
+    neighbours = np.arange(pieces) + _NEIGHBOURS
+    present = (neighbours >= 0) & (neighbours < pieces)
+    neighbours = np.clip(neighbours, 0, pieces - 1)
+    rows = node_rows[neighbours][:, None]
+    log_weights = np.where(present[:, None, :, None], rules.log_weights[neighbours][:, None], -np.inf)
+
+    centres, sds = model.test_normals(rules.log_weights.argmax()) if isinstance(model, NormalSlices) else model.peaks
+    middle = node_rows[:, _NODES // 2]
+    reached = _DEVIATES[2 * depth + 12 > _DEVIATES**2]
+    deviates = np.concatenate([reached, -reached[1:]])[:, None]
+    values = (centres[:, None, middle] + deviates * sds[:, None, middle])[:, None, ..., None]
     if isinstance(model, NormalSlices):
-        logs = log_weights + log_normal(u, centres[:, rows], sds[:, rows])
+        log_densities = log_normal(values, centres[:, rows], sds[:, rows])
     else:
-        logs = log_weights + model.log_density(u, rows)
-    terms = np.exp(logs + np.log(sds[:, None, None, middle, None]) + depth / 2)
-    shares = terms[:, 0] / (terms.sum(axis=(1, 4)) + math.exp(-depth / 2))[..., None]
-    last = np.abs((shares * rules.last_terms[:, None, None]).sum(axis=-1)).mean(axis=0)
-    return (last**2 > tolerance * shares.sum(axis=-1)).any(axis=(0, 1))
+        log_densities = model.log_density(values, rows)
+    return np.asarray(np.exp(log_weights + log_densities + np.log(sds[:, None, None, middle, None]) + depth / 2))

@@ -13,9 +13,12 @@ from bayeside.distributions.ends import Ends, light
 from bayeside.numerics.arrays import Array, Index, Values, log_sum, quiet
 from bayeside.numerics.quadrature import Landmarks
 
-_LOG_TAU = math.log(2 * math.pi)
+_LOG_TWO_PI = math.log(2 * math.pi)
 _AT_ONCE = 200_000
 _NEWTON_STEPS = 6
+_MOST_LANDMARKS = 8
+_LEAST_LOG_WEIGHT = -25.0
+"""A lighter component is below the accuracy of any integral, and needs no landmark."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +36,26 @@ class Linear:
 
     @quiet
     def given(self, tau: Array) -> "NormalSlices":
-        (count, size), step = self.design.shape, max(_AT_ONCE // len(self.y), 1)
+        """Weighted least squares at each tau, with the prior as one more observation of the first coefficient."""
+        count, size = self.design.shape
         origin = self.y[self.se.argmin()]  # so that estimates far from 0 keep the digits of their differences
-        y, wanted, firmness = self.y - origin, self.prior_mean - origin, self.prior_sd**-2.0
-        squares = (self.design[:, :, None] * self.design[:, None, :]).reshape(count, -1)
+        y, prior_mean, prior_precision = self.y - origin, self.prior_mean - origin, self.prior_sd**-2.0
+        products = (self.design[:, :, None] * self.design[:, None, :]).reshape(count, -1)
         log_mass, means, covariances = np.empty(len(tau)), np.empty((len(tau), size)), np.empty((len(tau), size, size))
-        for part in (slice(first, first + step) for first in range(0, len(tau), step)):
+        at_once = max(_AT_ONCE // count, 1)
+        for first in range(0, len(tau), at_once):
+            part = slice(first, first + at_once)
             weights = 1 / (self.se**2 + tau[part, None] ** 2)
-            precision, pull = (weights @ squares).reshape(-1, size, size), (weights * y) @ self.design
-            precision[:, 0, 0] += firmness
-            pull[:, 0] += firmness * wanted
+            precision, score = (weights @ products).reshape(-1, size, size), (weights * y) @ self.design
+            precision[:, 0, 0] += prior_precision
+            score[:, 0] += prior_precision * prior_mean
             covariances[part] = np.linalg.inv(precision)
-            means[part] = mean = (covariances[part] @ pull[:, :, None])[:, :, 0]
-            misfit = (weights * (y - mean @ self.design.T) ** 2 - np.log(weights)).sum(axis=1)
-            log_mass[part] = -0.5 * (misfit + firmness * (mean[:, 0] - wanted) ** 2 + np.linalg.slogdet(precision)[1])
-        log_mass -= 0.5 * ((count - size) * _LOG_TAU + (_LOG_TAU - math.log(firmness) if firmness else 0.0))
+            means[part] = (covariances[part] @ score[:, :, None])[:, :, 0]
+            deviance = (weights * (y - means[part] @ self.design.T) ** 2 - np.log(weights)).sum(axis=1)
+            prior_deviance = prior_precision * (means[part, 0] - prior_mean) ** 2
+            log_mass[part] = -0.5 * (deviance + prior_deviance + np.linalg.slogdet(precision)[1])
+        prior_constant = _LOG_TWO_PI - math.log(prior_precision) if prior_precision else 0.0
+        log_mass -= 0.5 * ((count - size) * _LOG_TWO_PI + prior_constant)
         means[:, 0] += origin
         return NormalSlices(self, tau, log_mass, means, covariances)
 
@@ -69,7 +77,7 @@ class NormalSlices:
     def log_density(self, u: Array, row: Index) -> Array:
         return log_normal(u, self.peaks.centres[0, row], self.peaks.widths[0, row])
 
-    def samples(self, typical: Values) -> Landmarks:
+    def test_normals(self, typical: Values) -> Landmarks:
         """The normals of the mean, of a new study, and of the study that is pulled most at the `typical` tau."""
         (centre,), (width,) = self.peaks
         pull = np.abs(self.model.y - self.model.design @ self.means[typical]) / self.model.se
@@ -95,7 +103,7 @@ class NormalSlices:
 
 
 def log_normal(x: Values, mean: Values, sd: Values) -> Array:
-    return np.asarray(-0.5 * np.square((x - mean) / sd) - (np.log(sd) + _LOG_TAU / 2))
+    return np.asarray(-0.5 * np.square((x - mean) / sd) - (np.log(sd) + _LOG_TWO_PI / 2))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,10 +138,13 @@ class NormalMixture(Distribution):
         marks = [Landmarks.at(*self._bulk)]
         if self.rows is None:
             means, sds = self.means[:, 0], self.sds[:, 0]
-            unseen = self.log_weights > -25
-            while (unseen := unseen & ~_near(marks[-1], means, sds)).any() and len(marks) < 8:
-                best = np.where(unseen, self.log_weights, -np.inf).argmax()
-                marks.append(Landmarks.at(means[best], sds[best]))
+            unseen = self.log_weights > _LEAST_LOG_WEIGHT
+            while len(marks) < _MOST_LANDMARKS:
+                unseen &= ~_near(marks[-1], means, sds)
+                if not unseen.any():
+                    break
+                heaviest = np.where(unseen, self.log_weights, -np.inf).argmax()
+                marks.append(Landmarks.at(means[heaviest], sds[heaviest]))
         return Landmarks.join(*marks)
 
     def axis_log(self, u: Values) -> Values:

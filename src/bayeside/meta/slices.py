@@ -1,5 +1,10 @@
-"""Given the heterogeneity, the mean's likelihood for any studies, tabulated, under any prior."""
+"""The posterior of the mean given the heterogeneity, for any likelihoods and any prior.
 
+A *slice* is the model at one value of tau. Its log likelihood of the mean is held as piecewise polynomials. The mean,
+a new study's effect and each study's own effect are then averages over the slices, with the weights of a rule for tau.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -18,10 +23,36 @@ from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.maps import EXP, EXPIT
 from bayeside.numerics.quadrature import Landmarks, log_integral
 
+_LogFunction: TypeAlias = Callable[[Array], Array]
+
 TOLERANCE = 1e-6
 """For the last terms of a table's polynomials, which overstate its error about tenfold."""
 
-_FIRST_EDGES = np.array([[-8.5], [0.0], [8.5]])
+_FIRST_REACH = 8.5
+"""How many SDs from its peak a slice's table reaches at first. It grows if more is needed."""
+_FEW_STUDIES = 5
+"""With more, the likelihood is so nearly normal that one panel holds it."""
+_DEPTH_FOR_OTHER_PEAKS = 5.0
+"""How much further down, in logs, a slice is followed when it could rise again."""
+_LEAST_DEPTH = -6.0
+"""However little weight a slice has, it keeps enough accuracy to show where it peaks."""
+_UNINFORMATIVE_WIDTH = 100.0
+"""In the normal approximation, a study that says nothing is this many times as wide as any other."""
+
+
+def table_tolerance(studies: Studies) -> float:
+    """The studies' own errors add up, so a sum over thousands of them cannot be matched as closely."""
+    return TOLERANCE * max(1.0, len(studies) / 1000)
+
+
+def slice_depths(depth: float, log_weights: Values) -> Array:
+    """How far below its own peak, in logs, each slice must stay accurate for their average to do so to `depth`."""
+    return np.asarray(np.maximum(depth + log_weights, _LEAST_DEPTH))
+
+
+def first_edges(peaks: Landmarks) -> Array:
+    """Two panels for each slice, one on either side of its peak."""
+    return np.asarray(peaks.centres + peaks.widths * np.array([[-_FIRST_REACH], [0.0], [_FIRST_REACH]]))
 
 
 def log_concave(prior: Distribution) -> bool:
@@ -32,19 +63,19 @@ def log_concave(prior: Distribution) -> bool:
 
 
 def _smooth(prior: Distribution) -> bool:
-    return (
-        all(map(_smooth, prior.components))
-        if isinstance(prior, Mixture)
-        else log_concave(prior) or isinstance(prior, StudentT)
-    )
+    if isinstance(prior, Mixture):
+        return all(map(_smooth, prior.components))
+    return log_concave(prior) or isinstance(prior, StudentT)
 
 
 def approximation(studies: Studies, prior: Distribution) -> Linear:
     """The model with every likelihood made normal, and the prior too unless it could leave several peaks."""
-    width = np.where(studies.informative, studies.width, 100 * studies.width.max())
-    centre, sd = (float(part[0, 0]) for part in prior.axis_landmarks)
-    belief = (centre, sd) if log_concave(prior) and np.isfinite(centre) else ()
-    return Linear(studies.centre, width, np.ones((len(studies), 1)), *belief)
+    width = np.where(studies.informative, studies.width, _UNINFORMATIVE_WIDTH * studies.width.max())
+    design = np.ones((len(studies), 1))
+    prior_mean, prior_sd = (float(part[0, 0]) for part in prior.axis_landmarks)
+    if log_concave(prior) and np.isfinite(prior_mean):
+        return Linear(studies.centre, width, design, prior_mean, prior_sd)
+    return Linear(studies.centre, width, design)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,21 +90,25 @@ class Slices:
 
     @classmethod
     def of(cls, studies: Studies, prior: Distribution, tau: Array, depth: float, log_weights: Values = 0.0) -> "Slices":
-        about, (low, high) = approximation(studies, prior).given(tau).peaks, prior.axis_bounds
-        about = Landmarks(np.clip(about.centres, low, high), np.minimum(about.widths, high - low))
-        # With many studies the likelihood is so nearly normal that one panel holds it.
-        edges, margin = about.centres + about.widths * _FIRST_EDGES[:: 1 + (len(studies) > 5)], 0.0
+        """`log_weights` are those that the slices will be averaged with."""
+        low, high = prior.axis_bounds
+        rough = approximation(studies, prior).given(tau).peaks
+        peaks = Landmarks(np.clip(rough.centres, low, high), np.minimum(rough.widths, high - low))
+        edges, needed_depth = first_edges(peaks), depth
+        if len(studies) > _FEW_STUDIES:
+            edges = edges[[0, -1]]
         if not (log_concave(prior) and studies.concave):  # any peak of any factor could be the posterior's
-            spots = np.append(prior.axis_landmarks.centres, [studies.centre.min(), studies.centre.max()])
-            spots = spots[np.isfinite(spots), None] + np.zeros(len(tau))
-            outside = np.abs(spots - about.centres) > _FIRST_EDGES[-1] * about.widths
-            edges, margin = np.vstack([edges, np.where(outside, spots, edges[0])]), 5.0
+            others = np.append(prior.axis_landmarks.centres, [studies.centre.min(), studies.centre.max()])
+            others = others[np.isfinite(others), None] + np.zeros(len(tau))
+            outside = np.abs(others - peaks.centres) > _FIRST_REACH * peaks.widths
+            edges = np.vstack([edges, np.where(outside, others, edges[0])])
+            needed_depth += _DEPTH_FOR_OTHER_PEAKS
         table = tabulate(
             lambda u, row: studies.log_likelihood(u, tau[row]),
             edges,
-            about,
-            TOLERANCE * max(1.0, len(studies) / 1000),
-            np.maximum(depth + margin + log_weights, -6.0),
+            peaks,
+            table_tolerance(studies),
+            slice_depths(needed_depth, log_weights),
             lambda u, row: prior.axis_log(u),
             (low, high),
         )
@@ -104,42 +139,46 @@ class Slices:
         return np.asarray(self._log_joint(u, row) - self.log_mass[row])
 
     def effect(self, log_weights: Array) -> "Tabulated":
-        def log_f(u: Array) -> Array:
+        """The posterior of the mean."""
+
+        def log_likelihood(u: Array) -> Array:
             each = self.table(u, np.arange(len(self.tau))[:, None])
             return np.asarray(log_sum(each + (log_weights - self.log_mass)[:, None]))
 
-        return self._tabulated(log_f, log_weights, self.peaks, self.prior)
+        return self._as_distribution(log_likelihood, self.prior, log_weights, self.peaks)
 
     def prediction(self, log_weights: Array) -> "Tabulated":
+        """The posterior of a new study's true effect."""
         peaks = Landmarks(self.peaks.centres, np.hypot(self.peaks.widths, self.tau))
-        return self._tabulated(self._blurred(self.table, self.peaks, log_weights), log_weights, peaks, Flat())
+        log_density = self._log_predictive(self.table, self.peaks, log_weights)
+        return self._as_distribution(log_density, Flat(), log_weights, peaks)
 
     def shrunken(self, log_weights: Array, which: Index) -> "Tabulated":
-        """A study's likelihood times what the other studies predict for it."""
+        """The posterior of one study's true effect: its likelihood times what the other studies predict for it."""
         own = self.studies.take(which)
         others = self.table.minus(lambda u, row: own.log_likelihood(u, self.tau[row]))
-        centre, width = (part[0] for part in self.peaks)
-        total = own.width**2 + self.tau**2
-        borrowed = np.where(own.informative, own.width**2 / total, 1.0)
-        peaks = Landmarks.at(
-            own.centre + borrowed * (centre - own.centre), np.sqrt(borrowed * self.tau**2 + (borrowed * width) ** 2)
-        )
-        log_f = self._blurred(others, Landmarks.at(centre, 1.1 * width), log_weights)
-        return self._tabulated(log_f, log_weights, peaks, _Own(own.stacks[own.stack[0]], int(own.row[0])))
+        mean, sd = self.peaks.centres[0], self.peaks.widths[0]
+        log_density = self._log_predictive(others, Landmarks.at(mean, 1.1 * sd), log_weights)
+        # Where it would peak if everything were normal.
+        shrinkage = np.where(own.informative, own.width**2 / (own.width**2 + self.tau**2), 1.0)
+        centre = own.centre + shrinkage * (mean - own.centre)
+        width = np.sqrt(shrinkage * self.tau**2 + (shrinkage * sd) ** 2)
+        likelihood = _OwnLikelihood(own.stacks[own.stack[0]], int(own.row[0]))
+        return self._as_distribution(log_density, likelihood, log_weights, Landmarks.at(centre, width))
 
-    def _blurred(self, table: Piecewise, peaks: Landmarks, log_weights: Array) -> Values:
-        """The density of a study's effect: at each tau, the mean's blurred by that much; then their average."""
-        count, offsets = len(self.tau), (log_weights - self.log_mass)[:, None]
+    def _log_predictive(self, table: Piecewise, peaks: Landmarks, log_weights: Array) -> _LogFunction:
+        """The density of a study's effect: in each slice, the mean's convolved with Normal(0, tau); then averaged."""
+        slices, offsets = len(self.tau), (log_weights - self.log_mass)[:, None]
 
         def log_shares(logs: Array) -> Array:
-            terms = logs.reshape(count, -1) + offsets
+            terms = logs.reshape(slices, -1) + offsets
             return np.asarray(terms - log_sum(terms)).ravel()
 
-        def log_f(u: Array) -> Array:
-            row = np.repeat(np.arange(count), len(u))
+        def log_density(u: Array) -> Array:
+            row = np.repeat(np.arange(slices), len(u))
             logs = log_convolution(
                 lambda mean, i: table(mean, row[i]) + self.prior.axis_log(mean),
-                np.tile(u, count),
+                np.tile(u, slices),
                 self.tau[row],
                 peaks.take(row),
                 self._irregularities,
@@ -147,40 +186,52 @@ class Slices:
                 log_shares,
                 quick=self._irregularities is None,
             )
-            return np.asarray(log_sum(logs.reshape(count, -1) + offsets))
+            return np.asarray(log_sum(logs.reshape(slices, -1) + offsets))
 
-        return log_f
+        return log_density
 
     @quiet
-    def _tabulated(self, log_f: Values, log_weights: Array, peaks: Landmarks, factor: "_Factor") -> "Tabulated":
-        """log_f times the factor as a distribution, given about where it peaks at each tau."""
-        centres, widths, weights = peaks.centres[0], peaks.widths[0], np.exp(log_weights)
-        centre = (weights / widths) @ centres / (weights / widths).sum()
-        about, step = Landmarks.at(centre, np.exp(weights @ np.log(widths))), BLOCK // len(self.tau) + 1
-        counts = log_weights > -self.depth
-        edges = [*(centre + about.widths[0] * np.array([-5, -1.5, 0, 1.5, 5])), *centres[counts][[0, -1]].tolist()]
-        edges[5:] = [x for x in edges[5:] if not edges[0] < x < edges[4]]
-        edges += [min(*(centres - 6 * widths)[counts], edges[0]), max(*(centres + 6 * widths)[counts], edges[4])]
+    def _as_distribution(
+        self, log_f: _LogFunction, factor: "_Factor", log_weights: Array, peaks: Landmarks
+    ) -> "Tabulated":
+        """The distribution that is proportional to f times the factor. `peaks` place it roughly in each slice."""
+        bulk, counted = _bulk(peaks, log_weights), log_weights > -self.depth
         low, high = np.multiply(factor.axis_bounds, 1 - 1e-12)
         if not self.tau.any():
             low, high = max(low, self.table.range[0][0]), min(high, self.table.range[1][0])
+        at_once = BLOCK // len(self.tau) + 1
 
         def in_blocks(u: Array, row: Index) -> Array:
             flat = u.ravel()
-            return np.concatenate([log_f(flat[i : i + step]) for i in range(0, u.size, step)]).reshape(u.shape)
+            return np.concatenate([log_f(flat[i : i + at_once]) for i in range(0, u.size, at_once)]).reshape(u.shape)
 
-        table = tabulate(
-            in_blocks, np.array(edges)[:, None], about, TOLERANCE, self.depth, lambda u, row: factor.axis_log(u),
-            (low, high),
-        )  # fmt: skip
-        heaviest = [0, int(log_weights.argmax())] if counts[0] else [int(log_weights.argmax())]
-        marks = Landmarks(centres[heaviest, None], widths[heaviest, None])
-        concave = isinstance(factor, Distribution) and log_concave(factor)
-        return Tabulated(table, factor, marks if concave else Landmarks.join(marks, factor.axis_landmarks))
+        edges = _edges_of_average(bulk, peaks.centres[0, counted], peaks.widths[0, counted])
+        table = tabulate(in_blocks, edges, bulk, TOLERANCE, self.depth, lambda u, row: factor.axis_log(u), (low, high))
+        # The slice of least tau gives the sharpest peak, and the heaviest slice the bulk.
+        marked = [0, int(log_weights.argmax())] if counted[0] else [int(log_weights.argmax())]
+        marks = Landmarks(peaks.centres[0, marked, None], peaks.widths[0, marked, None])
+        if not (isinstance(factor, Distribution) and log_concave(factor)):
+            marks = Landmarks.join(marks, factor.axis_landmarks)
+        return Tabulated(table, factor, marks)
+
+
+def _bulk(peaks: Landmarks, log_weights: Array) -> Landmarks:
+    """The centre and width of an average of slices: the centres weighted by height, and the geometric mean width."""
+    centres, widths, weights = peaks.centres[0], peaks.widths[0], np.exp(log_weights)
+    heights = weights / widths
+    return Landmarks.at(heights @ centres / heights.sum(), np.exp(weights @ np.log(widths)))
+
+
+def _edges_of_average(bulk: Landmarks, centres: Array, widths: Array) -> Array:
+    """A column of first edges: about the bulk, at any end slice's peak outside it, and six SDs past every slice's."""
+    inner = bulk.centres[0, 0] + bulk.widths[0, 0] * np.array([-5, -1.5, 0, 1.5, 5])
+    outlying = [centre for centre in centres[[0, -1]] if not inner[0] < centre < inner[-1]]
+    outer = [min((centres - 6 * widths).min(), inner[0]), max((centres + 6 * widths).max(), inner[-1])]
+    return np.concatenate([inner, outlying, outer])[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class _Own:
+class _OwnLikelihood:
     """One study's likelihood."""
 
     stack: Stack
@@ -198,7 +249,7 @@ class _Own:
         return np.reshape(self.stack.log(np.atleast_1d(u), np.array([self.row])), np.shape(u))
 
 
-_Factor: TypeAlias = Distribution | _Own
+_Factor: TypeAlias = Distribution | _OwnLikelihood
 
 
 @dataclass(frozen=True, eq=False, repr=False)

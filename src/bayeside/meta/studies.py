@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from bayeside.distributions import Normal
+from bayeside.distributions.contrast import Contrast
 from bayeside.distributions.curve import Curve
-from bayeside.distributions.ends import mapped
 from bayeside.distributions.skewed import Skewed
 from bayeside.evidence import Comparison, Estimate, Evidence, Mean, Proportion, Rate
 from bayeside.evidence.base import Shaped
@@ -25,6 +25,7 @@ BLOCK = 6000  # averages worked at once, which bounds the memory
 _COSTLY = ("OR", "MD", "SMD")  # each value is itself a sum or an integral, so it is tabulated
 _LOG_CONCAVE = ("proportion", "rate", "OR", "RR", "IRR", "SMD")
 _RUNGS = 4.0 ** np.arange(1, 30)[:, None]
+"""The first edges of a likelihood's table, in widths from its peak."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,21 +78,23 @@ class Studies:
     @classmethod
     @quiet
     def of(cls, evidence: Sequence[Evidence]) -> "Studies":
-        members, count = defaultdict(list), len(evidence)
+        by_form = defaultdict(list)
         for i, study in enumerate(evidence):
-            members[_form(study)].append(i)
-        stack, row = np.empty((2, count), dtype=np.intp)
-        (centre, width), decay, stacks = np.empty((2, count)), np.empty((2, 2, count)), []
-        for number, places in enumerate(members.values()):
-            stacks.append(made := _stacked([evidence[i] for i in places]))
+            by_form[_form(study)].append(i)
+        groups = list(by_form.values())
+        stacks = [_stacked([evidence[i] for i in places]) for places in groups]
+        stack, row = np.empty((2, len(evidence)), dtype=np.intp)
+        centre, width = np.empty((2, len(evidence)))
+        decay = np.empty((2, 2, len(evidence)))
+        for number, (places, made) in enumerate(zip(groups, stacks, strict=True)):
             stack[places], row[places] = number, np.arange(len(places))
             centre[places], width[places] = made.peaks.centres[0], made.peaks.widths[0]
             for side, (rate, power) in enumerate(_decay(made.curve)):
                 decay[side, 0, places], decay[side, 1, places] = rate, power
-        for number, places in enumerate(members.values()):
+        for number, places in enumerate(groups):
             first = evidence[places[0]]
             if isinstance(first, Comparison) and first.measure in _COSTLY and not stacks[number].normal:
-                stacks[number] = _tabulated(stacks[number], float(np.ptp(centre)))
+                stacks[number] = _tabulated(stacks[number], span=float(np.ptp(centre)))
         return cls(tuple(stacks), stack, row, centre, width, decay)
 
     def __len__(self) -> int:
@@ -149,7 +152,8 @@ class Studies:
         mean, tau = (np.broadcast_to(a, shape).ravel() for a in (mean, tau))
         total = np.zeros(len(mean))
         for stack, rows in self._members:
-            for first in range(0, pairs := len(rows) * len(mean), BLOCK):
+            pairs = len(rows) * len(mean)
+            for first in range(0, pairs, BLOCK):
                 study, point = np.divmod(np.arange(first, min(first + BLOCK, pairs)), len(mean))
                 np.add.at(total, point, stack.log_marginal(mean[point], tau[point], rows[study]))
         return total.reshape(shape)
@@ -175,6 +179,7 @@ def effective_size(study: Evidence) -> float:
 
 
 def _form(study: Evidence) -> object:
+    """A key that is the same for studies whose likelihoods can be stacked."""
     match study:
         case Estimate():
             return bool(study.skewed)
@@ -183,15 +188,22 @@ def _form(study: Evidence) -> object:
     return type(study), isinstance(study, Mean) and study.known_sd
 
 
-def _stacked(studies: Sequence[Values]) -> Stack:
-    if isinstance(first := studies[0], Estimate):
-        axis = first.likelihood.axis
-        value, low, high, se, level = np.array(
-            [(s.value, *s.ci, s.se, s.level) for s in (s.unrounded for s in studies)]
-        ).T
-        centre, back = axis.inverse()(value), axis.inverse()
-        shape = Skewed(centre, back(low), back(high), level) if first.skewed else Normal(centre, se)
-        return Stack(Shaped(shape, axis), not first.skewed)
+def _stacked_estimates(estimates: Sequence[Estimate]) -> Stack:
+    first = estimates[0]
+    axis = first.likelihood.axis
+    to_analysis_scale = axis.inverse()
+    figures = [(e.value, *e.ci, e.se, e.level) for e in (estimate.unrounded for estimate in estimates)]
+    value, low, high, se, level = np.transpose(figures)
+    if first.skewed:
+        shape = Skewed(to_analysis_scale(value), to_analysis_scale(low), to_analysis_scale(high), level)
+        return Stack(Shaped(shape, axis), concave=False)
+    return Stack(Shaped(Normal(to_analysis_scale(value), se), axis), concave=True)
+
+
+def _stacked(studies: Sequence[Evidence]) -> Stack:
+    estimates = [study for study in studies if isinstance(study, Estimate)]
+    if estimates:
+        return _stacked_estimates(estimates)
     rows = as_rows(studies)
     curve = pooled_likelihood(rows)
     if isinstance(rows, Proportion | Rate):
@@ -201,17 +213,21 @@ def _stacked(studies: Sequence[Values]) -> Stack:
 
 
 def _decay(curve: Curve) -> list[tuple[Values, Values]]:
-    if isinstance(curve, Shaped):
-        parts = [getattr(curve.shape, name) for name in "ab" if hasattr(curve.shape, name)] or [curve.shape]
-        ends = [part.ends[1] for part in parts]  # symmetric, and a difference has the heavier of its arms' tails
-        powers = np.broadcast_arrays(*(np.inf if end.rate else end.power + 1 for end in ends))
-        return [(min(end.rate for end in ends), np.min(powers, axis=0))] * 2
-    if curve.axis.steps:  # a power of a ratio or a risk is a rate on its log
-        return [(np.where(end.rate > 0, np.inf, end.power), 0.0) for end in curve.ends]
-    return [(end.rate if np.isinf(end.at) else np.inf, 0.0) for end in mapped(curve.ends, curve.axis.inverse())]
+    """For the low and the high side, the exponential rate and the power with which the likelihood falls."""
+    if not isinstance(curve, Shaped):
+        if curve.axis.steps:  # a power of a ratio or a risk is a rate on its log
+            return [(np.where(end.rate > 0, np.inf, end.power), 0.0) for end in curve.ends]
+        return [(end.rate, 0.0) for end in curve.ends]
+    # These are symmetric, and a difference has the heavier of its arms' tails.
+    parts = (curve.shape.a, curve.shape.b) if isinstance(curve.shape, Contrast) else (curve.shape,)
+    ends = [part.ends[1] for part in parts]
+    powers = np.broadcast_arrays(*(np.inf if end.rate else end.power + 1 for end in ends))
+    either_side = min(end.rate for end in ends), np.min(powers, axis=0)
+    return [either_side, either_side]
 
 
 def _tabulated(stack: Stack, span: float) -> Stack:
+    """The stack with a table of its log likelihoods. `span` is the range of all the studies' estimates."""
     curve, (centre, width) = stack.curve, (part[0] for part in stack.peaks)
     # A log ratio's log likelihood is a straight line well before 40. Any other is followed far past every study.
     reach = np.abs(centre) + 40 if curve.axis.steps else 4000 * width + 100 * span
