@@ -44,7 +44,7 @@ class Command:
         return json.loads(self(line + " --json"), parse_constant=pytest.fail)
 
     def refusal(self, line):
-        """The one line that it prints when it exits with status 2."""
+        """What it prints when it exits with status 2: one line, and any flags that would settle the matter."""
         status, out, err = self._run(line)
         sentences = [line for line in err.splitlines() if not line.startswith(" ")]  # a list may follow, indented
         assert (status, out, len(sentences)) == (2, "", 1), err

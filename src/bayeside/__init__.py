@@ -10,6 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from bayeside.choices import OpenChoice as OpenChoice
 from bayeside.display import Displayable
 from bayeside.errors import AccuracyError as AccuracyError
 from bayeside.errors import InputError as InputError
@@ -42,7 +43,7 @@ _PACKAGES = (
 
 def __dir__() -> list[str]:
     names = [name for package in _PACKAGES for name in import_module(f"bayeside.{package}").__all__]
-    return ["AccuracyError", "InputError", *names]
+    return ["AccuracyError", "InputError", "OpenChoice", *names]
 
 
 if not TYPE_CHECKING:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from bayeside.errors import InputError
 
-TABLE_ENDINGS = tuple(".csv .tsv .txt .xlsx .xlsm .xls .sav .zsav .por .dta .sas7bdat .xpt .parquet .pq".split())  # noqa: SIM905
+TABLE_ENDINGS = tuple(
+    ".csv .tsv .txt .xlsx .xlsm .xls .sav .zsav .por .dta .sas7bdat .xpt .parquet .pq .rm5 .zip".split()
+)
 
 _WRITTEN: ContextVar[dict[Path, Path | None] | None] = ContextVar("written", default=None)
 """Inside `all_or_nothing`: each file written so far, with where the file that it replaced is kept, if there was one."""

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import bayeside as bs
-from bayeside.tables.reading import read_cells
+from bayeside.tables.loading import read_cells
 
 ARMS = ["treated_events", "treated_n", "control_events", "control_n"]
 COUNTS = pd.DataFrame([(24, 614, 22, 626), (0, 25, 4, 27), (9, 9, 3, 8), (8, 18198, 162, 18325)], columns=ARMS)
@@ -154,7 +154,7 @@ def test_a_frame_that_was_read_first(tmp_path):
         ("--out nowhere/a.csv", "cannot write"),
         ("--out a.csv --prior 'Normal(0, 1)'", "negative risk ratio"),
         ("--out a.csv --threshold -1", "impossible for the risk ratio"),
-        ("--out a.csv --measure HR", "use RR or OR or RD"),
+        ("--out a.csv --measure HR", "--measure RD"),
         ("--out a.csv --column deaths", "ROLE=HEADER"),
     ],
 )

@@ -9,9 +9,10 @@ import xlsxwriter
 import bayeside as bs
 from bayeside.reanalysis.table import Asked, reanalyse
 from bayeside.report.reanalysis import describe_reanalysis
-from bayeside.tables import as_frame
-from bayeside.tables.patients import Outcome, two_arms
-from bayeside.tables.reading import read_cells
+from bayeside.tables.ledger import Ledger
+from bayeside.tables.loading import read_cells
+from bayeside.tables.patients import Outcome, records_of, two_arms
+from bayeside.tables.results.rows import read_results
 
 TABLES = [
     "study ai n1i ci n2i/A 4 123 11 139/B 0 30 2 31",
@@ -65,8 +66,10 @@ def answered(seed, folder):
     out = folder / rng.choice(["a.csv", "a.xlsx", "a.parquet"])
     for use in (
         lambda: bs.read_studies(path, measure),
-        lambda: describe_reanalysis(reanalyse(read_cells(path), Asked(), (None, None, None), measure, out=out)),
-        lambda: two_arms(as_frame(path), Outcome("y"), "arm", None, None),
+        lambda: describe_reanalysis(
+            reanalyse(read_results(read_cells(path), measure), Asked(), (None, None, None), out)
+        ),
+        lambda: two_arms(records_of(Ledger.open(path), Outcome("y"), "arm"), Outcome("y"), None, None),
     ):
         with suppress(bs.InputError):
             results.append(use())

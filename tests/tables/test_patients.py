@@ -54,9 +54,9 @@ def test_the_same_answer_as_typed(cli, from_file, typed, used, missing):
 def test_every_row_is_accounted_for(cli):
     said = cli(f"compare {ARMS} --outcome died")
     assert said.startswith("died, Drug against Placebo")
-    assert (
-        "10 rows: 6 used, 1 missing the outcome (1 in Drug and 0 in Placebo), 1 missing the arm and 2 in other" in said
-    )
+    assert "p.csv has 10 rows, each read as a patient; 6 were used." in said
+    assert "rows 10 to 11: other arms ('Low dose'); row 9: the arm is missing; row 5: a value" in said
+    assert "missing for 1 in Drug and 0 in Placebo" in said
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_every_row_is_accounted_for(cli):
         ("proportion 1/2 --outcome died", "file is missing"),
         ("proportion 1/2 --file p.csv --outcome died", "not both"),
         ("rate p.csv --outcome falls", "exposure is missing"),
-        ("compare p.csv --arm arm --outcome died", "set treated and control"),
+        ("compare p.csv --arm arm --outcome died", "--treated Drug --control Placebo"),
         (f"compare {ARMS} --outcome code", "may be codes"),
     ],
 )

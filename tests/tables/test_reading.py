@@ -93,7 +93,7 @@ def test_a_spoilt_cell_is_named_when_its_column_is_used(read, cell):
     frame = read(f"Title\n\nid,CRP\n1,2.5\n\n2,{cell}\n3,4\n")
     assert list(frame["id"]) == [1, 2, 3]
     assert tables.column_kind(frame, "crp") == "spoilt"
-    for table in (frame, tables.as_frame(frame[frame["id"] > 0].sort_values("id", ascending=False))):
+    for table in (frame, tables.read_table(frame[frame["id"] > 0].sort_values("id", ascending=False))):
         with pytest.raises(bs.InputError, match=r"t.csv, row 6, column 'CRP'"):
             tables.numeric_column(table, "crp")
 
@@ -140,11 +140,6 @@ def test_lookup(read):
         tables.find_column(frame, "body wieght")
     with pytest.raises(bs.InputError, match=r"dose \(\d\)"):
         tables.find_column(frame, "dose")
-
-
-def test_totals_are_not_a_patient(read):
-    with pytest.raises(bs.InputError, match="row 5: 'Mean' sums up"):
-        tables.as_frame(read("id,y\na,1\nb,2\nc,3\nMean,2\n"))
 
 
 def test_frames():

@@ -9,6 +9,7 @@ import bayeside as bs
 COUNTS = bs.Comparison(bs.Proportion(4, 123), bs.Proportion(11, 139), "RR")
 MEANS = bs.Comparison(bs.Mean(5, 4.7, 13), bs.Mean(6.5, 3.8, 14), "MD")
 HAZARD = bs.Estimate(0.76, "HR", ci=(0.55, 1.04))
+PRINTED = bs.Estimate.parse("HR 0.76 (95% CI 0.55-1.04)")
 REVMAN = """\
 Comparison Number,Outcome Number,Subgroup Number,Name,Data Type,Effect Measure,Events 1,Mean 1,SD 1,Total 1,\
 Events 2,Mean 2,SD 2,Total 2,Effect Estimate,SE,CI Start,CI End
@@ -26,15 +27,6 @@ MORE = """\
 """
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def saved(text):
-        (path := tmp_path / "s.csv").write_text(text, encoding="utf-8")
-        return path
-
-    return saved
-
-
 @pytest.mark.parametrize(
     ("text", "measure", "want"),
     [
@@ -48,14 +40,38 @@ def saved(tmp_path):
         ("yi,vi\n-0.5,0.25", "OR", bs.Estimate(math.exp(-0.5), "OR", se=0.5)),
         ("logHR,SE\n0,0.25", None, bs.Estimate(1, "HR", se=0.25)),
         ("yi,sei\n-0.5,0.25", "smd", bs.Estimate(-0.5, "SMD", se=0.25)),
+        ("Ee,Ne,Ec,Nc\n4,123,11,139", None, COUNTS),
+        ("r0,n0,r1,n1\n11,139,4,123", None, COUNTS),
+        ("n (placebo),N (placebo),n (aspirin),N (aspirin)\n11,139,4,123", None, COUNTS),
+        ("Usual care deaths,Usual care total,Exercise deaths,Exercise total\n11,139,4,123", None, COUNTS),
+        ("Study,Placebo n/N,Drug n/N\nA,11/139 (7.9%),4/123 (3.3%)", None, COUNTS),
+        ("Study,Drug n (%),Drug N,Control n (%),Control N\nA,4 (3.3),123,11 (7.9),139", None, COUNTS),
+        (",Placebo,,Drug,\nStudy,Events,Total,Events,Total\nA,11,139,4,123", None, COUNTS),
+        (",,Placebo,,Drug\nStudy,n,N,n,N\nA,11,139,4,123", None, COUNTS),
+        (",Control,,Treatment,\nStudy,r1,n1,r2,n2\nA,11,139,4,123", None, COUNTS),
+        ("Study,Year,Site,Control,,Drug,\n,,,Events,Total,Events,Total\nA,1999,UK,11,139,4,123", None, COUNTS),
+        ("Nc,Mc,Sc,Ne,Me,Se\n14,6.5,3.8,13,5,4.7", None, MEANS),
+        ("Study,Control mean (SD),Control n,Drug mean (SD),Drug n\nA,6.5 (3.8),14,5 ± 4.7,13", None, MEANS),
+        ("mean_t,se_t,n_t,mean_c,se_c,n_c\n5,1,4,6,2,9", None, bs.Comparison(bs.Mean(5, 2, 4), bs.Mean(6, 6, 9), "MD")),
+        ("O-E,V\n-8,16", "HR", bs.Estimate(math.exp(-0.5), "HR", se=0.25)),
+        ("Trial,HR (95% CI)\nA,0.76 (0.55 to 1.04)", None, HAZARD),
+        ("Trial,Hazard ratio,95% CI,P\nA,0.76,0.55–1.04,0.09", None, HAZARD),
+        ("HR,P value,Lower CL,Upper CL\n0.76,0.09,0.55,1.04", None, HAZARD),
+        ("ai,n1i,ci,n2i,HR,LCL,UCL\n4,123,11,139,0.76,0.55,1.04", None, HAZARD),
+        ("Trial,MD (90% CI)\nA,-2 (-3--1)", None, bs.Estimate(-2, "MD", ci=(-3, -1), level=0.9)),
+        ("MD,ci99_lower,ci99_upper\n2,1,3", None, bs.Estimate(2, "MD", ci=(1, 3), level=0.99)),
+        (",,90% CI,\nTrial,MD,Lower,Upper\nA,2,1,3", None, bs.Estimate(2, "MD", ci=(1, 3), level=0.9)),
+        ("logOR,lower,upper\n0,0.5,2", None, bs.Estimate(1, "OR", ci=(0.5, 2))),
+        ("RR,lower,upper\n0.76,0.55,1.04", "HR", HAZARD),
+        ("n,N\n23,107", None, bs.Proportion(23, 107)),
         ("r,n\n23,107", None, bs.Proportion(23, 107)),
         ("mean,SD,n\n5,4.7,13", None, bs.Mean(5, 4.7, 13)),
         ("measure,estimate,lower,upper,events,n\nhazard ratio,0.76,0.55,1.04,9,99", None, HAZARD),
         ("HR,Lower 95% CI,Upper 95% CI\n0.76,0.55,1.04", None, HAZARD),
         ("ai,n1i,ci,n2i,estimate,lower,upper\n4,123,11,139,0.76,0.55,1.04", "HR", HAZARD),
         ("estimate,lower,upper,level\n2,1,3,90", "MD", bs.Estimate(2, "MD", ci=(1, 3), level=0.9)),
-        ("result\nHR 0.76 (95% CI 0.55-1.04)", None, HAZARD),
-        ("result\nHR 0.76 (95% CI 0.55, 1.04)", None, HAZARD),
+        ("result\nHR 0.76 (95% CI 0.55-1.04)", None, PRINTED),
+        ("result\nHR 0.76 (95% CI 0.55, 1.04)", None, PRINTED),
     ],
 )
 def test_usual_headers(saved, text, measure, want):
@@ -67,7 +83,7 @@ def test_named_columns_and_the_rest_of_the_table(saved):
     for columns in ({"treated_events": "Died"}, ["ai=died"]):
         studies = bs.read_studies(path, columns=columns)
         assert (studies.evidence, studies.labels, list(studies.table["latitude"])) == ([COUNTS], ["Aronson 1948"], [44])
-        assert "treated_events from 'died'" in studies.read_as
+        assert "'died' as treated_events" in studies.read_as
 
 
 def test_revman_totals_are_not_studies(saved):
@@ -75,7 +91,7 @@ def test_revman_totals_are_not_studies(saved):
     assert studies.labels == ["A", "B"]
     assert studies.evidence[0] == bs.Comparison(COUNTS.treated, COUNTS.control, "OR")
     assert bs.read_studies(saved(REVMAN), "RR").evidence[0] == COUNTS
-    with pytest.raises(bs.InputError, match="3 outcomes"):
+    with pytest.raises(bs.InputError, match="3 analyses"):
         bs.read_studies(saved(REVMAN + MORE))
     answers = bs.batch(saved(REVMAN + MORE))
     assert list(answers["Name"][answers["problem"] == ""]) == ["A", "B", "A", "A"]
@@ -86,13 +102,12 @@ def test_revman_totals_are_not_studies(saved):
     ("text", "message"),
     [
         ("r,n\n1,9\n<5,9", "row 3, column 'r': '<5' is a bound"),
-        ("r,n\n1,9\n,9", "row 3, column 'r' is empty"),
+        ("r,n\n1,9\n2,", "row 3, column 'n' is empty"),
         ("r,n\n1,9\n10,9", "row 3, columns 'r', 'n': events .10. cannot exceed"),
-        ("study,r,n\nA,1,9\nTotal,1,9", "count twice"),
-        ("study,r,n\nA,1,9\nA,1,9", "repeats row 2"),
-        ("yi,vi\n0.1,0.2", "set the measure"),
+        ("study,r,n\nA,1,9\nA,1,9", "rows 2 to 3 share the same result"),
+        ("yi,vi\n0.1,0.2", "set measure to"),
         ("treated_events,treated_n,control_events,n\n1,9,1,18", "lacks control_n"),
-        ("HR,OR,lower,upper\n1,1,0.5,2", "could be column"),
+        ("HR,OR,lower,upper\n1,1,0.5,2", "several columns hold estimates"),
         ("a,b\n1,2", "not recognised"),
     ],
 )

@@ -9,6 +9,7 @@ from contextlib import suppress
 from cyclopts import App, CycloptsError, UnusedCliTokensError
 
 from bayeside import __version__
+from bayeside.choices import OpenChoice
 from bayeside.cli.analysis import analysis_command
 from bayeside.cli.studies import COMMANDS, Command
 from bayeside.errors import AccuracyError, InputError, ListedError, suggestion
@@ -30,6 +31,10 @@ def dispatch(arguments: Sequence[str], *others: Command) -> int:
             return _run(tokens, commands)
     except ListedError as error:
         return _refuse(error.opening, error.lines)
+    except OpenChoice as error:
+        choice = error.choice
+        lines = [f"  {option.flags}  # {option.meaning}".removesuffix("  # ") for option in choice.options]
+        return _refuse(f"{choice.question}; add one of:" if lines else choice.question, lines)
     except (InputError, AccuracyError, CycloptsError) as error:
         hint = " Write counts as 5/420, and quote what has spaces." if isinstance(error, UnusedCliTokensError) else ""
         return _refuse(f"{error}{hint}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from bayeside.meta.sources import gathered
 from bayeside.meta.studies import Studies, effective_size, made_log_concave
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, LOG, Map, affine
+
+if TYPE_CHECKING:
+    from bayeside.tables import Reading
 
 MAX_REFITTED = 500
 
@@ -50,7 +53,8 @@ class Pooled(Displayable):
     """None for a common effect."""
     default_priors: frozenset[str]
     """Which of "prior" and "heterogeneity" were left out."""
-    read_as: str | None
+    reading: "Reading | None"
+    """How the studies' table was read, if they came from one."""
     fit: Fit
 
     @property
@@ -249,7 +253,7 @@ class MetaAnalysis(Pooled):
         evidence, labels = (tuple(part[i] for i in which) for part in (self.evidence, self.labels))
         borrows = self.measure in BORROWING_MEASURES  # a study that is left out must not lend its risks
         fit = replace(self.fit, studies=Studies.of(evidence) if borrows else self.fit.studies.take(which))
-        part = replace(self, evidence=evidence, labels=labels, read_as=None, fit=fit)
+        part = replace(self, evidence=evidence, labels=labels, reading=None, fit=fit)
         if "prior" in self.default_priors and not self.prior.proper:  # only counts of zero may be left
             part = part.with_default_prior()
         _proper(part.fit)
@@ -274,7 +278,7 @@ def meta_analysis(
     >>> round(m.effect.median(), 2)
     0.27
     """
-    found, names, read_as = gathered(evidence, measure, labels)
+    found, names, reading = gathered(evidence, measure, labels)
     found, axis = defaults.on_one_scale(found)
     studies = Studies.of(found)
     left_out = frozenset(name for name, given in (("prior", prior), ("heterogeneity", heterogeneity)) if given is None)
@@ -285,7 +289,7 @@ def meta_analysis(
         heterogeneity = defaults.default_heterogeneity(found, studies, axis)
     tau = defaults.heterogeneity_prior(heterogeneity, found[0].measure)
     fit = _proper(Fit(studies, on_analysis_scale(prior, axis), tau))
-    return MetaAnalysis(found, names, axis, prior, tau, left_out, read_as, fit)
+    return MetaAnalysis(found, names, axis, prior, tau, left_out, reading, fit)
 
 
 def shrink_subgroups(

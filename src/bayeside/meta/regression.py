@@ -83,7 +83,7 @@ def meta_regression(
         headers = [covariates] if isinstance(covariates, str) else covariates
         evidence, covariates = _from_table(evidence, headers, measure)
     row_labels = _row_labels(evidence)
-    found, names, read_as = gathered(evidence, measure, labels)
+    found, names, reading = gathered(evidence, measure, labels)
     columns: dict[str, Array] = {}
     for name, given in covariates.items():
         columns |= _columns(str(name), _in_order(str(name), given, names, row_labels), names)
@@ -98,7 +98,7 @@ def meta_regression(
         fit = replace(fit, prior=analysed, slope_sd=analysed.sd())
     contrasts = frozenset(columns) - set(map(str, covariates))
     settings = plain.axis, prior, plain.heterogeneity_prior, plain.default_priors
-    return MetaRegression(plain.evidence, names, *settings, read_as, fit, columns, contrasts)
+    return MetaRegression(plain.evidence, names, *settings, reading, fit, columns, contrasts)
 
 
 def _design(columns: Mapping[str, Array]) -> Array:

@@ -17,8 +17,8 @@ from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.explained import own_measure
 from bayeside.progress import Progress
-from bayeside.tables.layouts import PRINTED
-from bayeside.tables.recognition import Group, Recognised
+from bayeside.tables.results.layouts import PRINTED
+from bayeside.tables.results.recognition import Group, Recognised
 
 _CHUNK = 4096
 _CHUNK_OF_ARMS = 1024  # each of these rows takes integrals of its own

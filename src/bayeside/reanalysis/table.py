@@ -24,9 +24,12 @@ from bayeside.progress import Progress
 from bayeside.reanalysis.rowwise import Sorter, posterior_under, unsuited
 from bayeside.tables import limits, writing
 from bayeside.tables.cells import key
+from bayeside.tables.ledger import Columns, Meant
+from bayeside.tables.loading import TableLike, read_cells
 from bayeside.tables.origin import Origin
-from bayeside.tables.reading import OVERFLOW, TableLike, read_cells, tidy
-from bayeside.tables.recognition import Columns, recognise
+from bayeside.tables.reading import Reading
+from bayeside.tables.results.rows import Results, read_results
+from bayeside.tables.selection import Where
 
 MAX_THRESHOLDS = 50
 NONINFERIOR = "prob_noninferior"
@@ -86,7 +89,7 @@ class Reanalysis(Displayable):
     """A table's answers, with what a reader needs to know of how they came about."""
 
     asked: Asked
-    read_as: str
+    reading: Reading
     cells: pd.DataFrame = field(repr=False)
     tidied: pd.DataFrame = field(repr=False)
     answers: pd.DataFrame = field(repr=False)
@@ -124,6 +127,8 @@ def batch(
     columns: Columns = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
+    where: Where = None,
+    meant: Meant = None,
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -142,46 +147,49 @@ def batch(
     if target and isinstance(table, str | os.PathLike) and _same_file(table, target):
         raise InputError(f"{str(out)!r} is the input, and would be lost; save under another name")
     asked, priors = Asked(thresholds, level, better, reference, noninferiority), (prior, treated_prior, control_prior)
-    result = reanalyse(read_cells(table, sheet), asked, priors, measure, columns, decimal, target, progress)
+    result = reanalyse(
+        read_results(read_cells(table, sheet), measure, columns, decimal, where, meant), asked, priors, target, progress
+    )
     answered = result.table()
-    answered.attrs = {"read_as": result.read_as, "cautions": {i: " ".join(c) for i, c in result.cautions.items()}}
+    answered.attrs = {
+        "read_as": " ".join([str(result.reading), *result.reading.cautions]),
+        "cautions": {i: " ".join(c) for i, c in result.cautions.items()},
+    }
     return answered
 
 
 def reanalyse(
-    cells: pd.DataFrame,
+    table: Results,
     asked: Asked,
     priors: Priors,
-    measure: str | None = None,
-    columns: Columns = None,
-    decimal: str | None = None,
     out: Path | None = None,
     progress: Progress | None = None,
 ) -> Reanalysis:
     """Whatever would stop the answers from being saved is refused before any is computed."""
+    cells, found, ledger = table.cells, table.found, table.ledger
     origin, rows, width = Origin.of(cells), len(cells), cells.shape[1] + len(asked.headers) + 1
     limits.check_shape(f"{origin.name} with its answers", rows, width)
     if out is not None:
         writing.check_target(out, rows)
     _check_priors(priors)
-    frame = tidy(cells, decimal)
-    found = recognise(frame, measure, columns)
     sorter = Sorter(found, priors, dict(found.problems))
     answers, measures, examples = _analysed(sorter, asked, rows, progress)
-    problems = sorter.problems | dict.fromkeys(origin.overflowing, OVERFLOW.format(origin.delimiter))
+    problems = sorter.problems | dict(found.problems)
     answers[:, list(problems)], measures[list(problems)] = np.nan, None
     added = pd.DataFrame(dict(zip(asked.headers, answers, strict=True)))
     added["problem"] = pd.Series(problems, dtype=str).reindex(added.index, fill_value="")
+    ledger.leave_out(sorted(problems), "each has its reason under problem")
+    found.record(ledger)
     result = Reanalysis(
         asked,
-        f"From {origin.name}: {found.read_as or 'no complete rows'}.",
+        ledger.reading("result"),
         cells,
-        frame,
+        ledger.frame,
         added,
         pd.Series(measures),
         examples,
         {i: said for i, said in sorted(sorter.cautions.items()) if i not in problems},
-        found.columns.get("study"),
+        next((found.columns[role] for role in ("study", "outcome", "subgroup") if role in found.columns), None),
     )
     if out is not None:
         result.save(out)

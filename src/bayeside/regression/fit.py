@@ -27,6 +27,10 @@ from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings,
 from bayeside.regression.spread import MAX_ARMS, allowing_overdispersion, with_arm_spreads
 from bayeside.regression.stratified import Stratified, stratified
 from bayeside.regression.survival import Survival
+from bayeside.regression.table import Table
+from bayeside.tables import Reading
+from bayeside.tables.ledger import Columns, Meant
+from bayeside.tables.selection import Where
 
 MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
 _KEPT_FITS = 4
@@ -249,6 +253,11 @@ class Fit(Displayable):
             base.effect(column, treated, control),
         )
 
+    @property
+    def reading(self) -> Reading:
+        """How the table was read: each column's role, and what became of each row."""
+        return self.model.reading
+
     def predict(self, patients: Any, *, at: Any = None, arm: str | None = None) -> prediction.Predictions:
         """For a table of new patients, or a dict for one. An unknown or absent cluster is a new one.
 
@@ -328,6 +337,9 @@ def regress(
     knots: Sequence[float] | None = None,
     reference: Mapping[str, Any] | None = None,
     priors: Mapping[str, Distribution] | None = None,
+    where: Where = None,
+    meant: Meant = None,
+    columns: Columns = None,
     method: str = "auto",
     draws: int = 4000,
     seed: int = 0,
@@ -339,6 +351,8 @@ def regress(
     in a logistic model, and in a survival model the column that marks events (or `censored`, that marks the rest).
     Poisson counts that prove overdispersed are fitted as negative binomial, unless `model` is strict_poisson.
     `method` is auto, importance or nuts; whichever is used, a fit that fails its diagnostics is an AccuracyError.
+    `where` chooses rows, as {"visit": 4}. `meant` lists columns, or values as "age=999", that look like slips but are
+    right. `columns` gives a column the role of patient, count or flag.
 
     >>> import pandas as pd
     >>> data = pd.DataFrame({"arm": ["drug"] * 100 + ["placebo"] * 100, "died": [1] * 10 + [0] * 170 + [1] * 20})
@@ -349,7 +363,7 @@ def regress(
         checks.choice("method", method, METHODS), checks.count("draws", draws, MIN_DRAWS), checks.count("seed", seed)
     )
     options = {"event": event, "censored": censored, "exposure": exposure, "levels": levels, "knots": knots}
-    built = build(formula, data, model, cluster, **options)
+    built = build(formula, Table(data, where, meant, columns), model, cluster, **options)
     built = built.against(_mapping("reference", reference, "{'arm': 'placebo'}"))
     treatment = built.treatment
     built = with_arm_spreads(allowing_overdispersion(built), treatment)

@@ -13,6 +13,8 @@ MAX_LENGTH, MAX_TERMS, MAX_SPLINE = 5000, 200, 10
 _NAME = r"`[^`]+`|[\w.]+"
 _CALL = re.compile(rf"(\w+)\(({_NAME})(?:, ?(?:df ?= ?)?(\d{{1,3}}))?\)")
 _CLUSTER = re.compile(rf"\+\s*\(\s*1\s*\|\s*({_NAME})\s*\)")
+_QUOTED = re.compile(r"`([^`]+)`|(?<!\w)['‘]([^'’]+)['’]|[\"“]([^\"”]+)[\"”]")
+_EMPTY_TERM = re.compile(r"[~+*:(|]\s*[+*:)]|[~+*:]\s*$")
 _SYNONYMS = {"C": "factor", "ns": "spline"}
 _HINTS = {"Surv": "put the time before ~ and set event or censored", "offset": "set exposure to the person-time column"}
 
@@ -41,6 +43,9 @@ def parse_formula(text: object) -> Formula:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
+    if isinstance(text, str) and len(text) <= MAX_LENGTH:
+        text = _QUOTED.sub(lambda name: f"`{name[1] or name[2] or name[3]}`", text)
+        _refuse_empty_terms(text)
     if not isinstance(text, str) or re.sub("`[^`]*`", "", text).count("~") != 1:
         raise InputError(f"formula ({text!r:.100}) must have the form 'outcome ~ arm + age'")
     if len(text) > MAX_LENGTH:
@@ -59,7 +64,7 @@ def parse_formula(text: object) -> Formula:
     except (FormulaicError, SyntaxError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise InputError(
             f"formula ({text!r:.100}) cannot be read; join column names with + or *, "
-            "and put a name with spaces in backticks, as in died ~ arm + `age at entry`"
+            "and put a name with spaces in quotes, as in died ~ arm + 'age at entry'"
         ) from None
     outcome = [_factor(factor) for term in left for factor in term]
     if len(outcome) != 1 or outcome[0].transform:
@@ -73,6 +78,15 @@ def parse_formula(text: object) -> Formula:
             names = [str(factor) for factor in term]
             raise InputError(f"the interaction {':'.join(names)} needs its parts too; write {' * '.join(names)}")
     return Formula(outcome[0].column, terms, clusters[0] if clusters else None)
+
+
+def _refuse_empty_terms(text: str) -> None:
+    """A shell runs what is in backticks and leaves a gap, which would drop that covariate without a word."""
+    if _EMPTY_TERM.search(re.sub("`[^`]*`", "name", text)):
+        raise InputError(
+            f"formula ({text!r:.100}) has an empty term. A shell removes what is in backticks, so put a name with "
+            "spaces in quotes, as in \"died ~ arm + 'age at entry'\""
+        )
 
 
 def _size(node: Any) -> int:

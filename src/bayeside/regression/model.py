@@ -20,6 +20,7 @@ from bayeside.regression.families import INTERCEPT, Family, Linear
 from bayeside.regression.formula import parse_formula
 from bayeside.regression.outcomes import OPTIONS, read_outcome
 from bayeside.regression.parameters import WIDE, Parameter
+from bayeside.regression.table import Table
 from bayeside.regression.variables import Variable, among, read_column
 from bayeside.tables.columns import NO
 
@@ -48,6 +49,9 @@ class Model:
     lost: pd.DataFrame
     """The other rows of the columns used, as labels for those that have them."""
     stated: Mapping[str, Distribution]
+    frame: pd.DataFrame
+    """The table's chosen rows, to which `kept` refers."""
+    reading: tables.Reading
     in_place_of: str | None = None
     """The kind of model that was asked for, if the data ruled it out."""
 
@@ -173,10 +177,12 @@ def _simple(name: str) -> str:
     return "".join(name.lower().replace("`", "").split())
 
 
-def build(formula: str, table: Any, kind: str, cluster: str | None, **options: Any) -> Model:
+def build(formula: str, table: Table, kind: str, cluster: str | None, **options: Any) -> Model:
     """Rows with a missing value in any column used are set aside."""
     kind = checks.choice("model", "_".join(str(kind).replace("-", " ").split()), OPTIONS)
-    parsed, frame = parse_formula(formula), tables.as_frame(table)
+    parsed = parse_formula(formula)
+    records = table.records(parsed, cluster, kind, options)
+    frame = records.frame
     outcome = read_outcome(frame, tables.find_column(frame, parsed.outcome, "outcome"), kind, **options)
     terms = [[replace(f, column=tables.find_column(frame, f.column)) for f in term] for term in parsed.terms]
     uses: dict[str, set[str]] = {}
@@ -216,4 +222,19 @@ def build(formula: str, table: Any, kind: str, cluster: str | None, **options: A
         if np.std(y - scaled @ np.linalg.lstsq(scaled, y)[0]) < 1e-9 * family.unit:
             raise InputError(f"the formula gives {parsed.outcome!r} exactly; leave out the column that it comes from")
     names = tuple(outcome.columns)
-    return Model(formula, kind, outcome.meaning, family, names, covariates, variables, values, cluster, kept, lost, {})
+    return Model(
+        formula,
+        kind,
+        outcome.meaning,
+        family,
+        names,
+        covariates,
+        variables,
+        values,
+        cluster,
+        kept,
+        lost,
+        {},
+        frame,
+        records.reading(missing=gone),
+    )

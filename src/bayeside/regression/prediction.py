@@ -85,7 +85,7 @@ def predict(model: Model, sample: Sample, patients: Any, at: Any, seed: int) -> 
             patients = pd.DataFrame(patients, None if any(map(np.ndim, patients.values())) else [0])
         except ValueError:
             raise InputError("the new patients' columns must be single values, or lists equally long") from None
-    frame = tables.as_frame(patients)
+    frame = tables.read_table(patients)
     if not 0 < len(frame) <= MAX_PATIENTS:
         raise InputError(f"there are {len(frame):,} new patients; give from 1 to {MAX_PATIENTS:,} at a time")
     headers = {key(header).replace(" ", "_") for header in frame.columns}

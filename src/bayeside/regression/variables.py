@@ -10,9 +10,7 @@ import pandas as pd
 from bayeside import checks, tables
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Values
-
-_CONTROLS = {"control", "placebo", "usual care", "standard care", "standard of care", "sham", "untreated", "none"}
-_CONTROLS |= {"0", "no", "false"}
+from bayeside.tables.labels import evident_control
 
 
 @dataclass(frozen=True)
@@ -74,8 +72,10 @@ def among(column: str, values: Array, labels: tuple[str, ...]) -> tuple[Variable
         return Variable(column), values
     present, codes = np.unique(values.astype(int), return_inverse=True)
     levels = tuple(labels[i] for i in present)
-    controls = [i for i, level in enumerate(levels) if level.lower().replace("_", " ") in _CONTROLS]
-    return Variable(column, levels, controls[0] if controls else 0, len(controls) == 1), codes.astype(float)
+    control = evident_control(levels)
+    return Variable(column, levels, 0 if control is None else levels.index(control), control is not None), codes.astype(
+        float
+    )
 
 
 def require_cells(frame: pd.DataFrame, column: str, values: Array, wrong: Values, cause: str) -> None:

@@ -12,6 +12,7 @@ from bayeside.report.distributions import with_margin
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.inference import method_in_words, prior_in_words, priors_used
 from bayeside.report.present import describer
+from bayeside.report.tables import with_reading
 from bayeside.report.words import Units, chance
 from bayeside.tables.columns import label_column
 from bayeside.tables.origin import row_number
@@ -48,17 +49,17 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
             Table("Problems" + f" (the first {len(first)})" * (len(bad) > len(first)), ["Row", "Problem"], listed)
         )
     examples = result.examples
-    notes = [Note("Read as", result.read_as)]
+    notes = []
     if examples:
         methods = dict.fromkeys(map(method_in_words, examples))
         notes.append(Note("Prior", " ".join(dict.fromkeys(map(prior_in_words, examples)))))
         notes.append(Note("Method", " ".join(["Each row was analysed on its own.", *methods])))
-    data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": result.read_as}
+    data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": str(result.reading)}
     data |= noninferiority
     data |= {"out": saved_as} if saved_as else {"answers": result.answers.to_dict("list")}
-    data["row_cautions"] = {row_number(result.cells, i): said for i, said in result.cautions.items()}
+    data["row_cautions"] = {row_number(result.tidied, i): said for i, said in result.cautions.items()}
     priors = {(used.subject, repr(used.distribution)): used for post in examples for used in priors_used(post)}
-    return Document(
+    document = Document(
         "Re-analysis of each row",
         answer,
         tables,
@@ -68,6 +69,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
         data,
         list(priors.values()),
     )
+    return with_reading(document, result.reading)
 
 
 def _noninferiority(result: Reanalysis) -> tuple[str, dict[str, Any]]:
@@ -83,7 +85,7 @@ def _noninferiority(result: Reanalysis) -> tuple[str, dict[str, Any]]:
 
 def _names(result: Reanalysis, rows: Any, numbered: bool = False) -> list[str]:
     """Each row's label. Its number in the file is added where the label would not find it."""
-    numbers = [f"Row {row_number(result.cells, i)}" for i in rows]
+    numbers = [f"Row {row_number(result.tidied, i)}" for i in rows]
     if result.label is None:
         return numbers
     labels = list(label_column(result.tidied.iloc[rows], result.label))
@@ -125,7 +127,7 @@ def _cautions(result: Reanalysis) -> list[str]:
         for said in cautions:
             rows.setdefault(said, []).append(i)
     for said, (first, *rest) in list(rows.items())[:_PROBLEMS_SHOWN]:
-        found.append(f"Row {row_number(result.cells, first)}{f' and {len(rest):,} more' * bool(rest)}: {said}")
+        found.append(f"Row {row_number(result.tidied, first)}{f' and {len(rest):,} more' * bool(rest)}: {said}")
     if len(rows) > _PROBLEMS_SHOWN:
         found.append(
             f"There are {len(rows) - _PROBLEMS_SHOWN:,} more cautions on single rows; the JSON output has them."

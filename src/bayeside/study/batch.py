@@ -4,13 +4,13 @@ from pydantic import Field
 
 from bayeside.report.document import Document
 from bayeside.study.asking import NonInferiority
-from bayeside.study.findings import Text, measured_prior
-from bayeside.study.request import Request
+from bayeside.study.findings import measured_prior
+from bayeside.study.tabular import ReadsATable
 from bayeside.study.typed import Number, Numbers
 from bayeside.study.workspace import Workspace
 
 
-class Batch(Request):
+class Batch(ReadsATable):
     positional = ("file",)
 
     file: str = Field(description="A table with a row for each result: counts, means, estimates or printed text.")
@@ -24,14 +24,12 @@ class Batch(Request):
     better: str | None = Field(None, description="'lower' or 'higher': the side of each threshold to report.")
     noninferiority: NonInferiority = None
     reference: Number | None = Field(None, description="The null value for rows of one arm.")
-    column: list[str] = Field([], description="A column by its role, as treated_events=deaths. Can be repeated.")
-    sheet: Text | None = Field(None, description="The Excel sheet, by name or by number; the first if left out.")
-    decimal: str | None = Field(None, description="'.' or ',': the file's decimal mark, if 1.234 could be either.")
 
     def run(self, workspace: Workspace) -> Document:
         from bayeside.reanalysis.table import Asked, reanalyse
         from bayeside.report.reanalysis import describe_reanalysis
-        from bayeside.tables.reading import read_cells
+        from bayeside.tables.loading import read_cells
+        from bayeside.tables.results.rows import read_results
 
         source = workspace.read(self.file)
         asked = Asked(self.threshold, self.level, self.better, self.reference, self.noninferiority)
@@ -42,5 +40,6 @@ class Batch(Request):
         out = None if self.out is None else workspace.write(self.out)
         with workspace.progress("Rows") as advance:
             cells = read_cells(source, self.sheet)
-            result = reanalyse(cells, asked, priors, self.measure, self.column, self.decimal, out, advance)
+            table = read_results(cells, self.measure, self.column, self.decimal, self.where, self.meant)
+            result = reanalyse(table, asked, priors, out, advance)
         return describe_reanalysis(result, saved_as=out.name if out else None)

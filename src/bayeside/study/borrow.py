@@ -38,7 +38,7 @@ class Borrow(FromStudies):
         for name, needs in (("vague", "robust"), ("rbest", "save")):
             if getattr(self, name) and getattr(self, needs) is None:
                 raise FieldError(needs, f"{name} needs {needs}: {type(self).model_fields[needs].description}")
-        studies = self.studies(workspace)
+        studies = self.studies(workspace, controls_only=True)
         if (measure := studies.evidence[0].measure) == "VE":
             raise InputError("no mixture family suits an efficacy; give each study as its ratio, 1 - efficacy")
         if scale := {"proportion": "logit", "rate": "log"}.get(measure):  # so that no impossible value is predicted
@@ -61,7 +61,7 @@ class Borrow(FromStudies):
             workspace.write(self.save),
             measure=m.measure,
             sd=sd,
-            source=f"The meta-analytic-predictive prior from {counted(m)}. {m.read_as}",
+            source=f"The meta-analytic-predictive prior from {counted(m)}. {m.reading}",
             justification=" ".join(note.text for note in document.notes[1:] if note.label in ("Prior", "Method")),
             format="rbest" if self.rbest else "bayeside",
         )

@@ -44,15 +44,13 @@ class Compare(FromPatients, AskingOfAnEffect):
                 findings.arm(self.given(role), self.measure, role, self.known_sd) for role in ("treated", "control")
             )
             return self._answer(treated, control, workspace)
-        from bayeside.report.tables import with_patients
+        from bayeside.report.patients import with_patients
         from bayeside.tables.patients import Outcome, two_arms
 
         kind = None if self.measure is None else _OUTCOMES[checks.choice("measure", self.measure, _OUTCOMES)]
-        outcome, arm = (
-            Outcome(self.needed("outcome"), kind, self.event, self.exposure, self.known_sd),
-            self.needed("arm"),
-        )
-        found = two_arms(self.frame(workspace), outcome, arm, self.treated, self.control)
+        outcome = Outcome(self.needed("outcome"), kind, self.event, self.exposure, self.known_sd)
+        self.needed("arm")
+        found = two_arms(self.records(workspace, outcome), outcome, self.treated, self.control)
         return with_patients(self._answer(found.arms[0].evidence, found.arms[1].evidence, workspace), found)
 
     def _answer(self, treated: Evidence, control: Evidence, workspace: Workspace) -> Document:

@@ -1,9 +1,12 @@
 """A table of studies, pooled."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
+from bayeside.choices import Choice
 from bayeside.distributions import Distribution
 from bayeside.evidence import MEASURES
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
@@ -18,20 +21,22 @@ from bayeside.report.meta import (
     with_repeats,
 )
 from bayeside.report.meta.checks import pooled_evidence
+from bayeside.report.meta.subgroups_of_studies import describe_apart, with_subgroups
 from bayeside.study.asking import NonInferiority
 from bayeside.study.community import community_of, describe_on_one_effect
-from bayeside.study.findings import Text
-from bayeside.study.request import FieldError, Request
+from bayeside.study.findings import Text, Texts
+from bayeside.study.request import FieldError
+from bayeside.study.tabular import ReadsATable
 from bayeside.study.typed import Number, Numbers
 from bayeside.study.workspace import Workspace
 
 if TYPE_CHECKING:
-    from bayeside.tables import Studies
+    from bayeside.tables.results.studies import SeparateSubgroups, Studies
 
 _COMMUNITY_METHOD = "Each prior of the community was set against the pooled effect's marginal likelihood."
 
 
-class FromStudies(Request):
+class FromStudies(ReadsATable):
     """The fields of every request that starts from a table of studies."""
 
     positional = ("file",)
@@ -47,15 +52,21 @@ class FromStudies(Request):
     )
     prior: str | None = Field(None, description="A prior for the mean, in clinical units, as 'LogNormal(0, 0.35)'.")
     level: Number = Field(0.95, description="The probability inside the intervals.")
-    column: list[str] = Field([], description="A column by its role, as treated_events=deaths. Can be repeated.")
-    sheet: Text | None = Field(None, description="The Excel sheet, by name or by number; the first if left out.")
-    decimal: str | None = Field(None, description="'.' or ',': the file's decimal mark, if 1.234 could be either.")
+    analysis: str | None = Field(
+        None, description="One analysis of a Cochrane review, as 1.2; or a subgroup, as 1.2.1."
+    )
+    treated: Texts = Field(
+        [], description="The treated arm's label, where arms have rows or columns of their own. Can be repeated."
+    )
+    control: Text | None = Field(None, description="The control arm's label, likewise.")
 
-    def studies(self, workspace: Workspace) -> "Studies":
+    def studies(self, workspace: Workspace, controls_only: bool = False) -> "Studies":
         from bayeside.tables import read_studies
 
-        path = workspace.read(self.file)
-        return read_studies(path, self.measure, self.column, sheet=self.sheet, decimal=self.decimal)
+        options = self.model_dump(include={"sheet", "decimal", "where", "analysis", "treated", "control", "meant"})
+        return read_studies(
+            workspace.read(self.file), self.measure, self.column, controls_only=controls_only, **options
+        )
 
     def spread(self, workspace: Workspace) -> Distribution | str | None:
         """The heterogeneity's prior, or the word that stands for one."""
@@ -78,10 +89,49 @@ class Meta(FromStudies):
     subgroups: bool = Field(False, description="The rows are one trial's subgroups, to be shrunk toward each other.")
 
     def run(self, workspace: Workspace) -> Document:
-        studies, spread = self.studies(workspace), self.spread(workspace)
+        from bayeside.tables.results.studies import SeparateSubgroups
+
+        try:
+            studies = self.studies(workspace)
+        except SeparateSubgroups as apart:
+            return self._apart(apart, workspace)
+        document = self._together(studies, workspace)
+        if studies.subgroups and not (self.covariate or self.subgroups):
+            document = with_subgroups(document, self._each(studies.subgroups, workspace), **self._question())
+        if studies.title is None:
+            return document
+        return replace(document, title=studies.title, answer=f"{studies.title.rstrip('.')}. {document.answer}")
+
+    def _each(self, subgroups: "Mapping[str, Studies]", workspace: Workspace) -> dict[str, MetaAnalysis]:
+        spread, prior = self.spread(workspace), workspace.prior(self.prior)
+        return {
+            name: meta_analysis(studies.evidence, spread, prior, labels=studies.labels)
+            for name, studies in subgroups.items()
+        }
+
+    def _apart(self, apart: "SeparateSubgroups", workspace: Workspace) -> Document:
+        """Each subgroup by itself. Whatever else is asked needs one of them chosen."""
+        from bayeside.report.tables import with_reading
+
+        if self.covariate or self.subgroups or self.bayes_factors or self.leave_one_out or self.cumulative:
+            raise apart
+        pooled = self._each(apart.subgroups, workspace)
+        document = describe_apart(apart.title, apart.choice.question, pooled, **self._question())
+        more = Choice(
+            "For more on one subgroup, set analysis to its number, such as " + apart.choice.options[0].settings[0][1],
+            apart.choice.options,
+        )
+        reading = replace(apart.reading, choices=(*apart.reading.choices, more))
+        return replace(with_reading(document, reading), title=apart.title)
+
+    def _question(self) -> dict[str, Any]:
         options: dict[str, Any] = {name: getattr(self, name) for name in ("level", "better", "margin", "reference")}
         options["thresholds"] = self.threshold
         options["noninferiority"] = self.noninferiority
+        return options
+
+    def _together(self, studies: "Studies", workspace: Workspace) -> Document:
+        spread, options = self.spread(workspace), self._question()
         if self.covariate:
             for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
                 if getattr(self, name):

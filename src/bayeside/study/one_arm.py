@@ -40,14 +40,14 @@ class OneArm(FromPatients, Asking):
     def run(self, workspace: Workspace) -> Document:
         if self.file is None:
             return self._answer(self.evidence(), workspace)
-        from bayeside.report.tables import with_patients
+        from bayeside.report.patients import with_patients
         from bayeside.tables.patients import Outcome, one_arm
 
         for name in (name for name in self.positional if getattr(self, name) is not None):
             raise InputError(f"give {name} or a file, not both")
         details = self.model_dump(include={"event", "exposure", "known_sd"})
         outcome = Outcome(self.needed("outcome"), self.quantity, **details)
-        found = one_arm(self.frame(workspace), outcome, self.arm, self.group)
+        found = one_arm(self.records(workspace, outcome), outcome, self.group)
         if self.predict is not None and found.arms[0].dispersion:
             raise InputError(
                 "these counts are overdispersed, so a prediction from their total would be too narrow; "

@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from bayeside.study.findings import Text
-from bayeside.study.request import FieldError, Request
+from bayeside.study.request import FieldError
+from bayeside.study.tabular import ReadsPatients
 from bayeside.study.workspace import Workspace
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from bayeside.tables.patients import Outcome
+    from bayeside.tables.records import Records
 
 
-class FromPatients(Request):
+class FromPatients(ReadsPatients):
     file: str | None = Field(None, description="A table with one row for each patient, in place of the numbers.")
     outcome: Text | None = Field(None, description="The file's column of outcomes.")
     arm: Text | None = Field(None, description="The file's column of arms.")
-    sheet: Text | None = Field(None, description="The Excel sheet, by name or by number; the first if left out.")
-    decimal: str | None = Field(None, description="'.' or ',': the file's decimal mark, if 1.234 could be either.")
 
     def given(self, name: str) -> str:
         """A field that is needed when there is no file."""
-        for other in ("outcome", "arm", "sheet", "decimal", "event", "exposure", "group"):
-            if getattr(self, other, None) is not None:
+        for other in ("outcome", "arm", "event", "exposure", "group", *ReadsPatients.model_fields):
+            if getattr(self, other, None) not in (None, []):
                 raise FieldError("file", f"file is missing: {other} refers to a table with one row for each patient")
         return self.needed(name)
 
@@ -31,10 +31,12 @@ class FromPatients(Request):
             raise FieldError(name, f"{name} is missing: {type(self).model_fields[name].description}")
         return str(value)
 
-    def frame(self, workspace: Workspace) -> "pd.DataFrame":
-        from bayeside.tables.reading import read_table, without_totals
+    def records(self, workspace: Workspace, outcome: "Outcome") -> "Records":
+        from bayeside.tables.ledger import Ledger
+        from bayeside.tables.patients import records_of
 
-        return without_totals(read_table(workspace.read(self.needed("file")), self.sheet, decimal=self.decimal))
+        ledger = Ledger.open(workspace.read(self.needed("file")), self.sheet, self.decimal, self.meant)
+        return records_of(ledger, outcome, self.arm, self.where, self.column)
 
 
 EVENT = "The outcome that counts as an event, if the file does not use yes/no, TRUE/FALSE or 1/0."

@@ -13,7 +13,8 @@ from bayeside.study import typed
 from bayeside.study.asking import NonInferiority
 from bayeside.study.community import community_of, describe_on_one_effect
 from bayeside.study.findings import Text, Texts, needed_prior
-from bayeside.study.request import FieldError, Request
+from bayeside.study.request import FieldError
+from bayeside.study.tabular import ReadsPatients
 from bayeside.study.typed import Number, Numbers, Whole
 from bayeside.study.workspace import Workspace
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from bayeside.regression import Fit
 
 
-class Regress(Request):
+class Regress(ReadsPatients):
     positional = ("file", "formula")
 
     file: str = Field(description="A table with a row for each patient: CSV, Excel, SPSS, Stata, SAS or Parquet.")
@@ -69,7 +70,6 @@ class Regress(Request):
     predict: str | None = Field(None, description="A table of new patients to predict for.")
     check: bool = Field(False, description="Compare the data with data simulated from the fit.")
     versus: Texts = Field([], description="A formula to compare by leave-one-out, both under default priors.")
-    sheet: str | None = Field(None, description="The sheet of an Excel file, by name.")
     method: str = Field("auto", description="auto, importance or nuts.")
     draws: Whole = Field(4000, description="The effective draws to aim for; more give finer probabilities.")
     seed: Whole = Field(0, description="The seed of the random numbers.")
@@ -80,11 +80,11 @@ class Regress(Request):
         from bayeside.report import regression as report
         from bayeside.report.regression.fit import evident_comparison, time_for
 
-        frame = tables.read_table(workspace.read(self.file), self.sheet)
+        frame = tables.read_table(workspace.read(self.file), self.sheet, decimal=self.decimal)
         new = None if self.predict is None else tables.read_table(workspace.read(self.predict))
         compare, stated = self._compared(frame), self._term_priors(workspace)
         references = dict(_pair("reference", text, "=", "sex=female") for text in self.reference)
-        if compare and self._has_levels(frame, compare[0]):
+        if compare and self._has_levels(tables.read_table(frame, where=self.where), compare[0]):
             references |= {compare[0]: compare[2]} if compare[2] is not None else {}
         elif compare and self.prior:
             raise FieldError("prior", f"{compare[0]!r} holds measurements; give its prior per unit, by term_prior")
@@ -95,7 +95,7 @@ class Regress(Request):
             stated[name] = needed_prior(self.prior, workspace)
         with workspace.progress("Fitting and standardising") as advance:
             options = {"reference": references, "priors": stated, "progress": advance}
-            fit = self._fit(self.formula, frame, **options)
+            fit = self._fit(self.formula, frame, where=self.where, columns=self.column, **options)
             at = self.at if self.at is None or fit.model.kind != "survival" else typed.number(self.at)
             asked: dict[str, Any] = {"thresholds": self.threshold, "level": self.level, "better": self.better}
             asked["noninferiority"] = self.noninferiority
@@ -126,7 +126,7 @@ class Regress(Request):
             if self.check:
                 shown = shown.including("checks", report.describe_checks(fit.check(arms and arms[0]), self.level))
             if self.versus:
-                rows = frame.iloc[fit.model.kept]
+                rows = fit.model.frame.iloc[fit.model.kept]
                 rivals = [self._fit(formula, rows, progress=advance) for formula in self.versus]
                 if any(rival.n < fit.n for rival in rivals):
                     raise FieldError("versus", "versus lacks values for patients analysed; swap it with the formula")
@@ -137,7 +137,7 @@ class Regress(Request):
     def _fit(self, formula: str, frame: "pd.DataFrame", **options: Any) -> "Fit":
         from bayeside.regression import regress
 
-        same = {name: getattr(self, name) for name in ("event", "censored", "exposure", "cluster", "method")}
+        same = {name: getattr(self, name) for name in ("event", "censored", "exposure", "cluster", "method", "meant")}
         levels = None if self.levels is None else self.levels.split(",")
         numbers: dict[str, Any] = {"draws": self.draws, "seed": self.seed, "knots": self.knots or None}
         return regress(formula, frame, self.model, levels=levels, **same, **numbers, **options)

@@ -1,5 +1,6 @@
 """What the text in a column's cells means: a number, a label or nothing."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ NO_VALUE = ("nr", "unknown", "not known", "not reported", "not available", "not 
 UNSAVED = "#UNCALCULATED!"
 """What stands for a spreadsheet's formula that has no saved result."""
 NO_RESULT = "is a formula with no saved result; open the workbook in a spreadsheet, and save it again"
+_FIGURE = re.compile(r"[\W_]*\d[\W\d_]*(?:[eE][-+]?\d+)?")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -58,6 +60,11 @@ def all_whole(values: Array) -> bool:
 def spelt(value: Any) -> str:
     """A cell as text. The number 1.0 is "1"."""
     return str(int(value)) if isinstance(value, float | np.floating) and all_whole(np.array(value)) else str(value)
+
+
+def is_figure(cell: object) -> bool:
+    """Whether the cell holds digits and no words, as a number or a date does."""
+    return _FIGURE.fullmatch(str(cell)[:60]) is not None
 
 
 def _flags(array: Any) -> Any:

@@ -10,8 +10,8 @@ import pandas as pd
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.tables.cells import NO_RESULT, NO_VALUE, UNSAVED, Cells, key, spelt
+from bayeside.tables.loading import is_text
 from bayeside.tables.origin import Origin, where
-from bayeside.tables.reading import is_text
 
 YES = ("1", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "wahr", "vrai")
 NO = ("0", "no", "n", "false", "f", "nein", "non", "falsch", "faux")

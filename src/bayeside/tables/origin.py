@@ -1,12 +1,12 @@
 """Where a table came from, so that a message can name a row as the file numbers it."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+
+from bayeside.numerics.arrays import Index
 
 
 @dataclass(frozen=True)
@@ -25,32 +25,54 @@ class Origin:
     other_sheets: Sequence[str] = ()
     overflowing: Sequence[int] = ()
     """The rows of a text file that have more cells than its header."""
+    indexed: bool = False
+    """Whether the frame's index counts the table's rows, as it does for any that was read from a file."""
+    hidden: Sequence[int] = ()
+    """The rows that a sheet hides, as it numbers them."""
+    banners: Mapping[str, str] = field(default_factory=dict)
+    """For a header, the label that stands over it in the row above, such as an arm's name."""
+    blanked: Mapping[str, str] = field(default_factory=dict)
+    """For a header, the labelled codes for no answer that were made missing."""
+    remarks: Sequence[str] = ()
+    """What was done to the file's cells that its reader should be told."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Origin":
         return cls(**frame.attrs.get("bayeside", {}))
 
-    def numbered(self, rows: Any) -> "Origin":
+    def numbered(self, rows: Index) -> "Origin":
         """The same origin, for a frame whose rows have these numbers in the file."""
         offsets = rows - np.arange(len(rows))
         starts = np.flatnonzero(np.diff(offsets, prepend=-1))
         return replace(self, starts=starts.tolist(), offsets=offsets[starts].tolist())
+
+    def remarking(self, remark: str) -> "Origin":
+        return replace(self, remarks=[*self.remarks, remark])
 
     def stamp(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame.attrs["bayeside"] = dict(vars(self))
         return frame
 
 
+def row_numbers(frame: pd.DataFrame, positions: Index | None = None) -> Index:
+    """The file's own numbers for the frame's rows, or for those at these positions. Otherwise rows count from 1."""
+    origin = Origin.of(frame)
+    positions = np.arange(len(frame)) if positions is None else positions
+    if not origin.indexed or frame.index.dtype.kind not in "iu":
+        return positions + 1
+    index = frame.index.to_numpy()[positions]
+    return np.asarray(index + np.array(origin.offsets)[np.searchsorted(origin.starts, index, side="right") - 1])
+
+
 def row_number(frame: pd.DataFrame, position: int) -> int:
-    """The file's own number for the frame's row at this position. Without a file, rows count from 1."""
-    origin, label = Origin.of(frame), frame.index[position]
-    if origin.name == Origin.name or not isinstance(label, int | np.integer):
-        return int(position) + 1
-    return int(label) + origin.offsets[bisect_right(origin.starts, int(label)) - 1]
+    return int(row_numbers(frame, np.array([position]))[0])
 
 
 def where(frame: pd.DataFrame, position: int, column: str | None = None) -> str:
     """The place of that row, such as "trial.csv, row 7, column 'age'"."""
-    name, row = Origin.of(frame).name, f"row {row_number(frame, position)}"
-    row = f"{row} (index {frame.index[position]})" if name == Origin.name else f"{name}, {row}"
-    return row if column is None else f"{row}, column {column!r:.60}"
+    origin, place = Origin.of(frame), f"row {row_number(frame, position)}"
+    if origin.name != Origin.name:
+        place = f"{origin.name}, {place}"
+    elif not origin.indexed:
+        place += f" (index {frame.index[position]})"
+    return place if column is None else f"{place}, column {column!r:.60}"

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayeside.choices import OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.evidence import Evidence, Mean, Proportion, Rate
 from bayeside.evidence.dispersion import EffectiveRate, effective_rate
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.tables.cells import key
 from bayeside.tables.columns import (
-    NO,
     column_kind,
     find_column,
     find_label,
@@ -24,9 +24,13 @@ from bayeside.tables.columns import (
     some,
     yes_no_column,
 )
+from bayeside.tables.labels import evident_control
+from bayeside.tables.ledger import Columns, Ledger
 from bayeside.tables.origin import Origin
+from bayeside.tables.reading import Reading
+from bayeside.tables.records import Records, Uses
+from bayeside.tables.selection import Where
 
-_CONTROLS = ("control", "controls", "placebo", "sham", "usual care", "standard care", "standard of care")
 _CENSORING = re.compile(r"cnsr|cens|censor(ed|ing)?")
 
 
@@ -46,8 +50,7 @@ class Arm:
 class Patients:
     """The arms, and what became of every row."""
 
-    source: str
-    rows: int
+    reading: Reading
     arms: tuple[Arm, ...]
     outcome: str
     event: str | None
@@ -55,7 +58,6 @@ class Patients:
     arm: str | None
     no_arm: int
     other_arms: int
-    other_labels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -82,51 +84,71 @@ class Outcome:
         return "mean"
 
 
-def two_arms(frame: pd.DataFrame, outcome: Outcome, arm: str, treated: str | None, control: str | None) -> Patients:
+def records_of(
+    ledger: Ledger, outcome: Outcome, arm: str | None, where: Where = None, columns: Columns = None
+) -> Records:
+    """The table's rows, ready to be summed up for this outcome."""
+    frame = ledger.frame
+    outcomes = {find_column(frame, outcome.column, "outcome"): "outcome"}
+    if outcome.exposure is not None:
+        outcomes[find_column(frame, outcome.exposure, "exposure")] = "person-time"
+    predictors = {} if arm is None else {find_column(frame, arm, "arm"): "arm"}
+    return Records(ledger, Uses(outcomes, predictors), where, columns)
+
+
+def two_arms(records: Records, outcome: Outcome, treated: str | None, control: str | None) -> Patients:
     """With only two arms one label gives the other, and a control called placebo or the like needs none."""
-    refuse_errors(frame, arm := find_column(frame, arm, "arm"))
-    labels = label_column(frame, arm)
+    (arm,) = records.uses.predictors
+    refuse_errors(records.frame, arm)
+    labels = label_column(records.frame, arm)
     known = list(labels.categories)
     treated = None if treated is None else find_label(labels, treated, arm, "treated")
     control = None if control is None else find_label(labels, control, arm, "control")
-    if len(known) == 2:
-        usual = [label for label in known if key(label) in _CONTROLS or (key(label) in NO and is_yes_no(frame, arm))]
-        if treated is None and control is None and len(usual) == 1:
-            control = usual[0]
-        if (treated is None) != (control is None):
-            (other,) = set(known) - {treated, control}
-            treated, control = treated or other, control or other
+    if control is None and treated != evident_control(known):
+        control = evident_control(known)
+    if len(known) == 2 and (treated is None) != (control is None):
+        (other,) = set(known) - {treated, control}
+        treated, control = treated or other, control or other
     if treated is None or control is None:
-        raise InputError(
-            f"column {arm!r} holds {some(known) or 'nothing'}; set treated and control to two of its labels"
-        )
+        pairs = [
+            (a, b) for b in known[:20] for a in known[:20] if a != b and treated in (None, a) and control in (None, b)
+        ]
+        question = f"column {arm!r} holds {some(known) or 'nothing'}, and two of its labels must be compared"
+        raise OpenChoice(question, [Option((("treated", a), ("control", b))) for a, b in pairs])
     if treated == control:
         raise InputError(f"treated and control are both {treated!r}; column {arm!r} holds {some(known)}")
-    return _summed(frame, outcome, arm, [treated, control])
+    return _summed(records, outcome, arm, [treated, control])
 
 
-def one_arm(frame: pd.DataFrame, outcome: Outcome, arm: str | None, group: str | None) -> Patients:
+def one_arm(records: Records, outcome: Outcome, group: str | None) -> Patients:
     """Every row, or those of one group."""
-    if arm is None:
+    if not records.uses.predictors:
         if group is not None:
             raise InputError(f"group {group!r:.60} needs arm, the column that holds it")
-        return _summed(frame, outcome, None, [None])
-    refuse_errors(frame, arm := find_column(frame, arm, "arm"))
-    labels = label_column(frame, arm)
+        return _summed(records, outcome, None, [None])
+    (arm,) = records.uses.predictors
+    refuse_errors(records.frame, arm)
+    labels = label_column(records.frame, arm)
     if group is None:
-        raise InputError(f"group is missing: set it to one of {some(list(labels.categories))}, or use compare")
-    return _summed(frame, outcome, arm, [find_label(labels, group, arm, "group")])
+        options = [Option.of("group", label) for label in labels.categories[:100]]
+        raise OpenChoice(f"group is missing, which says which arm of {arm!r} to analyse", options)
+    return _summed(records, outcome, arm, [find_label(labels, group, arm, "group")])
 
 
-def _summed(frame: pd.DataFrame, outcome: Outcome, arm: str | None, wanted: list[str] | list[None]) -> Patients:
-    source, rows, column = Origin.of(frame).name, len(frame), find_column(frame, outcome.column, "outcome")
-    no_arm, others, members = 0, list[str](), [np.ones(rows, dtype=bool)]
+def _summed(records: Records, outcome: Outcome, arm: str | None, wanted: list[str] | list[None]) -> Patients:
+    source, column = Origin.of(records.frame).name, find_column(records.frame, outcome.column, "outcome")
+    no_arm = elsewhere = 0
     if arm is not None:
-        labels = label_column(frame, arm)
-        chosen = labels.isin(wanted)
-        frame, no_arm = frame[chosen], int(labels.isna().sum())
+        labels = label_column(records.frame, arm)
         others = [label for label in labels.categories if label not in wanted]
-        members = [np.asarray(labels[chosen] == label) for label in wanted]
+        no_arm, elsewhere = int(labels.isna().sum()), int(labels.isin(others).sum())
+        records.keep(~labels.isin(others), f"other arms ({some(others)})")
+        records.keep(records.frame[arm].notna().to_numpy(), "the arm is missing")
+    records.settle()
+    frame = records.frame
+    members = [np.ones(len(frame), dtype=bool)]
+    if arm is not None:
+        members = [np.asarray(label_column(frame, arm) == label) for label in wanted]
     kind = outcome.kind_in(frame)
     values, times = _values(frame, outcome, kind)
     arms = []
@@ -138,8 +160,8 @@ def _summed(frame: pd.DataFrame, outcome: Outcome, arm: str | None, wanted: list
         evidence = dispersion.effective if dispersion else evidence
         arms.append(Arm(label, evidence, int(used.sum()), int((member & ~used).sum()), dispersion))
     exposure = outcome.exposure and find_column(frame, outcome.exposure)
-    elsewhere = rows - no_arm - len(frame)
-    return Patients(source, rows, tuple(arms), column, outcome.event, exposure, arm, no_arm, elsewhere, tuple(others))
+    reading = records.reading(missing=np.isnan(values + times))
+    return Patients(reading, tuple(arms), column, outcome.event, exposure, arm, no_arm, elsewhere)
 
 
 def _values(frame: pd.DataFrame, outcome: Outcome, kind: str) -> tuple[Array, Array]:

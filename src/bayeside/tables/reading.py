@@ -1,144 +1,108 @@
-"""One reader for every file and frame."""
+"""How a table was read: what each column stands for, and what became of every row."""
 
-import os
-import re
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from bayeside import checks
-from bayeside.errors import InputError
-from bayeside.tables import binary, limits
-from bayeside.tables.cells import Cells, all_whole
-from bayeside.tables.grid import distinct_names
-from bayeside.tables.origin import Origin, where
+from bayeside.choices import Choice
+from bayeside.numerics.arrays import Index
 
-TableLike: TypeAlias = Any
-"""A path, or a pandas or polars frame."""
+Unit = Literal["study", "arm", "result", "patient", "visit", "count"]
+"""What one row of a table stands for. A row that is a count stands for that many patients who are alike."""
 
-TOTAL = re.compile(
-    r"(?i)((sub-?|grand )?totals?|overall|pooled( estimate)?|summary|all studies|sum|mean|average):?( \(.*)?"
-)
-OVERFLOW = "it has more cells than the header; put quotation marks round any cell that holds {!r}"
-_KINDS = dict.fromkeys((".xlsx", ".xlsm", ".xls"), "an Excel workbook") | {
-    ".parquet": "a Parquet file",
-    ".pq": "a Parquet file",
+_A_ROW_IS: dict[Unit, str] = {
+    "study": "a study",
+    "arm": "one arm of a study",
+    "result": "a result",
+    "patient": "a patient",
+    "visit": "one of a patient's visits",
+    "count": "a count of patients",
 }
-_KINDS |= dict.fromkeys(binary.PACKAGES, "an SPSS, Stata or SAS file")
-_UNREAD = (".ods", ".xlsb", ".numbers", ".rds", ".rdata", ".rda", ".json", ".pdf", ".docx", ".zip", ".gz", ".rm5")
+_MOST_NAMED = 8
+"""A sentence names this many rows or columns, and counts the rest."""
 
 
-def read_table(table: TableLike, sheet: str | int | None = None, *, decimal: str | None = None) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, SPSS, Stata, SAS or Parquet file, or tidy a pandas or polars frame.
+@dataclass(frozen=True)
+class Column:
+    """A column under the header that the user wrote. Its `role` is None if it played no part."""
 
-    `sheet` is a name, or a number from 1. `decimal` ("." or ",") settles what 1.234 means if the file does not.
-    A column with a cell such as "<0.5" among numbers stays text, and any analysis that uses it names that cell.
+    header: str
+    role: str | None = None
 
-    >>> import pandas as pd
-    >>> read_table(pd.DataFrame({" Dose ": ["0,5", "1.250,0", "n/a"]}))["Dose"].tolist()
-    [0.5, 1250.0, nan]
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows, numbered as the file numbers them, with why they were set apart and any labels that they have."""
+
+    numbers: Index
+    reason: str
+    labels: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def runs(self) -> list[tuple[int, int]]:
+        """The first and last number of each run of neighbouring rows."""
+        breaks = np.flatnonzero(np.diff(self.numbers) != 1)
+        firsts, lasts = self.numbers[np.r_[0, breaks + 1]], self.numbers[np.r_[breaks, -1]]
+        return list(zip(firsts.tolist(), lasts.tolist(), strict=True))
+
+    @property
+    def place(self) -> str:
+        """Such as "row 7" or "rows 2 to 5, 9"."""
+        runs = self.runs
+        spans = [f"{first}" if first == last else f"{first} to {last}" for first, last in runs[:_MOST_NAMED]]
+        return f"{'row' if len(self) == 1 else 'rows'} {', '.join(spans)}{', …' if len(runs) > _MOST_NAMED else ''}"
+
+    def __str__(self) -> str:
+        if len(self.runs) > _MOST_NAMED and not self.labels:
+            return f"{len(self):,} rows: {self.reason}"
+        return f"{self.place}{f' ({some_of(self.labels)})' if self.labels else ''}: {self.reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How a table was read. Printing it gives the same in plain words.
+
+    Every row under the header is either `used` or in one part of `left_out`. Rows that were `merged` are among those
+    used. `choices` are other ways to read the table that the user may have meant, and `cautions` are weaknesses of
+    this one.
     """
-    cells = read_cells(table, sheet)
-    if (origin := Origin.of(cells)).overflowing:
-        raise InputError(f"{where(cells, origin.overflowing[0])}: {OVERFLOW.format(origin.delimiter)}")
-    return tidy(cells, decimal)
+
+    source: str
+    unit: Unit
+    rows: int
+    used: Index = field(repr=False)
+    columns: tuple[Column, ...]
+    left_out: tuple[Rows, ...] = ()
+    merged: tuple[Rows, ...] = ()
+    remarks: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+
+    def __str__(self) -> str:
+        size = "1 row," if self.rows == 1 else f"{self.rows:,} rows, each"
+        count = "all" if len(self.used) == self.rows > 1 else f"{len(self.used):,}"
+        sentences = [
+            f"{self.source} has {size} read as {_A_ROW_IS[self.unit]}; "
+            f"{count} {'was' if len(self.used) == 1 else 'were'} used.",
+            *self.remarks,
+        ]
+        roles = [f"{column.header!r} as {column.role}" for column in self.columns if column.role]
+        if roles:
+            sentences.append(f"Columns: {'; '.join(roles)}.")
+        for title, parts in (("Merged", self.merged), ("Left out", self.left_out)):
+            if parts:
+                more = f"; and {len(parts) - _MOST_NAMED:,} more" if len(parts) > _MOST_NAMED else ""
+                sentences.append(f"{title} {'; '.join(map(str, parts[:_MOST_NAMED]))}{more}.")
+        sentences += [f"{choice.question}." for choice in self.choices]
+        return " ".join(sentences)
 
 
-def as_frame(table: TableLike) -> pd.DataFrame:
-    """What an analysis of patients calls first. The caller's own frame is never changed."""
-    return without_totals(read_table(table))
-
-
-def without_totals(frame: pd.DataFrame) -> pd.DataFrame:
-    """The same frame, unless it ends in a row of totals, which would pass for a patient."""
-    for position in range(max(len(frame) - 3, 2), len(frame)):
-        for name, cell in frame.iloc[position].dropna().head(1).items():
-            if TOTAL.fullmatch(str(cell)) and (frame[name] == cell).sum() == 1:
-                raise InputError(f"{where(frame, position)}: {cell!r} sums up other rows; remove that row")
-    return frame
-
-
-def read_cells(table: TableLike, sheet: str | int | None = None) -> pd.DataFrame:
-    """The table with its headers and cells as they were."""
-    if isinstance(table, str | os.PathLike):
-        return _read_file(Path(table), sheet)
-    if sheet is not None:
-        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file")
-    if type(table).__module__.startswith("polars") and hasattr(table, "lazy"):
-        table = table.lazy().collect().to_pandas()
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"a table must be a file's path, or a pandas or polars frame, not {table!r:.60}")
-    limits.check_shape("the table", *table.shape)
-    return table
-
-
-def _read_file(path: Path, sheet: str | int | None) -> pd.DataFrame:
-    name, suffix = path.name, path.suffix.lower()
-    kind = _KINDS.get(suffix, "a table")
-    if sheet is not None and not suffix.startswith(".xls"):
-        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file, which {name} is not")
-    if not os.path.isfile(path):
-        raise InputError(f"there is no file {str(path)!r:.200}")
-    if suffix in _UNREAD:
-        raise InputError(f"{suffix} files cannot be read; save the table in {name} as .csv or .xlsx")
-    limits.check_bytes(name, path.stat().st_size)
-    try:
-        if suffix in binary.PACKAGES:
-            return binary.read_package(path, name)
-        if "Parquet" in kind:
-            return binary.read_parquet(path, name)
-        if "Excel" in kind:
-            from bayeside.tables.workbooks import read_workbook
-
-            return read_workbook(path, name, sheet)
-        from bayeside.tables.delimited import read_delimited
-
-        return read_delimited(path, name)
-    except InputError:
-        raise
-    except Exception as error:  # each library has its own errors for a damaged file
-        cause = " ".join(str(getattr(error, "strerror", None) or error).replace(str(path), name).split())
-        raise InputError(f"{name} cannot be read as {kind} ({cause:.100}); save it again, with no password") from error
-
-
-def tidy(cells: pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
-    """Numbers as numbers, one spelling for each label, and one kind of missing."""
-    origin = Origin.of(cells)
-    if decimal is not None:
-        origin = replace(origin, decimal=checks.choice("decimal", decimal, (".", ",")))
-    bare = pd.DataFrame(cells, copy=False).set_axis(distinct_names(cells.columns), axis=1)
-    bare.attrs = {}
-    columns = {str(name): column for name, column in bare.items()}
-    texts = {name: Cells(column) for name, column in columns.items() if is_text(column)}
-    marks = origin.marks + "".join(text.marks for text in texts.values() if text.mostly_numbers)
-    origin = replace(origin, marks="".join(mark for mark in ".," if mark in marks))
-    for name, text in texts.items():
-        columns[name] = _tidied(text, origin)
-    return origin.stamp(pd.DataFrame({name: column.array for name, column in columns.items()}, index=cells.index))
-
-
-def is_text(column: "pd.Series[Any]") -> bool:
-    return (
-        column.dtype == object
-        or isinstance(column.dtype, pd.CategoricalDtype)
-        or pd.api.types.is_string_dtype(column.dtype)
-    )
-
-
-def _tidied(cells: Cells, origin: Origin) -> "pd.Series[Any]":
-    column = cells.column
-    if isinstance(column.dtype, pd.CategoricalDtype):  # its order is the user's, and so is its being a category
-        if pd.api.types.is_numeric_dtype(column.cat.categories):
-            return column
-        labels = cells.labels()
-        order = labels.iloc[np.argsort(column.cat.codes.to_numpy(), kind="stable")].dropna().unique()
-        return labels.astype(pd.CategoricalDtype(order, column.cat.ordered))
-    if not cells.all_numbers:
-        return column if column.dtype == object and cells.meant_as_numbers else cells.labels()
-    values, unreadable = cells.numbers(origin)
-    if unreadable or np.any((np.abs(values) > 2**53) & cells.all_digits):  # a long identifier would lose digits
-        return column if column.dtype == object else cells.text()
-    return pd.Series(values.astype(np.int64) if all_whole(values) else values)
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, quoted, and a count of the rest."""
+    shown = ", ".join(repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:_MOST_NAMED])
+    return shown + (f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else "")

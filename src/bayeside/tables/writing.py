@@ -13,9 +13,9 @@ import pandas as pd
 from bayeside.errors import InputError
 from bayeside.files import replacing
 from bayeside.tables.cells import all_whole, distinct, spelt
-from bayeside.tables.grid import distinct_names
+from bayeside.tables.formats.grid import distinct_names
+from bayeside.tables.loading import is_text
 from bayeside.tables.origin import Origin
-from bayeside.tables.reading import is_text
 
 _EXCEL_ROWS = 1_048_575
 _EXCEL_TEXT = 32_767

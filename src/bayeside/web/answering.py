@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from bayeside.choices import Choice, OpenChoice
 from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence.printed import SeveralResults
+from bayeside.study import request_type
 from bayeside.study.file import Study
 from bayeside.study.running import answer
 from bayeside.study.workspace import Workspace
@@ -31,7 +33,16 @@ def reply(page: Page, what: str, typed: Mapping[str, str], uploads: Mapping[str,
         choices = None
         if isinstance(error, SeveralResults):
             choices = [{"pick": finding.pick, "text": str(finding)} for finding in error.findings]
-        return {"error": text, "field": forms.blamed(page, error, typed), "choices": choices}
+        refusal = {"error": text, "field": forms.blamed(page, error, typed), "choices": choices}
+        if isinstance(error, OpenChoice) and _can_be_set(page, error.choice):
+            options = [{"settings": option.settings, "text": option.label} for option in error.choice.options]
+            return refusal | {"error": error.choice.question, "options": options}
+        return refusal
+
+
+def _can_be_set(page: Page, choice: Choice) -> bool:
+    fields = request_type(page.kind).model_fields.keys() - set(page.off)
+    return bool(choice.options) and all(name in fields for option in choice.options for name, _ in option.settings)
 
 
 def _make(page: Page, what: str, typed: dict[str, str], workspace: Workspace) -> bytes:

@@ -26,7 +26,8 @@ class Page:
 OFF_THE_PAGE = ("save", "rbest", "out", "workers", "scheduler")
 CHOICES = {"better": {"": "Not stated", "lower": "Lower is better", "higher": "Higher is better"}}
 LABELS = {"sd": "SD", "known_sd": "Known SD", "level": "Level of the interval", "per": "People in the tree"}
-LABELS["noninferiority"] = "Margin of non-inferiority"
+LABELS |= {"noninferiority": "Margin of non-inferiority", "where": "Only the rows where", "column": "Columns' roles"}
+LABELS |= {"meant": "Not a slip", "analysis": "Analysis of a Cochrane review"}
 
 _EFFECT = {
     "better": "Direction of benefit",
@@ -69,7 +70,7 @@ PAGES = (
                 "SMD": "Standardised mean difference",
             }
         },
-        off=("file", "outcome", "arm", "sheet", "decimal", "event", "exposure"),
+        off=("file", "outcome", "arm", "where", "column", "meant", "sheet", "decimal", "event", "exposure"),
     ),
     Page(
         "proportion",
@@ -81,7 +82,7 @@ PAGES = (
         | {"threshold": "Other risks that matter", "prior": "Your prior"},
         _POSTERIOR,
         clears={"counts": "reference multiple"},
-        off=("file", "outcome", "arm", "sheet", "decimal", "event", "group"),
+        off=("file", "outcome", "arm", "where", "column", "meant", "sheet", "decimal", "event", "group"),
     ),
     Page(
         "diagnosis",

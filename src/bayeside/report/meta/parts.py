@@ -19,6 +19,7 @@ from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, d
 from bayeside.report.evidence import evidence_data, likelihood_in_words
 from bayeside.report.inference import prior_name
 from bayeside.report.question import Question
+from bayeside.report.tables import with_reading
 from bayeside.report.words import Units
 
 MAX_LISTED = 200
@@ -114,13 +115,25 @@ def forest(name: str, caption: str, lines: list[Line], units: Units, level: floa
 def completed(document: Document, m: Pooled, lines: list[Line], units: Units, spread: dict[str, Reading]) -> Document:
     """A document that has its answer, with the studies, the heterogeneity, the priors and the methods added."""
     (one, many), tables, figures = nouns(m), list(document.tables), list(document.figures)
-    data = {**document.data, "measure": m.measure, "count": len(m.evidence), "prior": repr(m.prior)}
+    headline = document.data["effect"]  # at the top level too, as every command has it
+    data = {
+        **headline,
+        **document.data,
+        "measure": m.measure,
+        "count": len(m.evidence),
+        "prior": repr(m.prior),
+    }
     data["patient_sd"] = patient_sd(m.evidence)
     data["heterogeneity_prior"] = m.heterogeneity_prior and repr(m.heterogeneity_prior)
     data["studies"] = [{"label": a, "evidence": evidence_data(b)} for a, b in zip(m.labels, m.evidence, strict=True)]
     for entry, line in zip(data["studies"], lines, strict=False):
         entry["shrunken"] = {"median": line.posterior[1], "interval": line.posterior[::2]}
-    notes = [Note("Read as", m.read_as or f"{counted(m)} of the {MEASURES[m.measure].label}."), *document.notes]
+    notes = [
+        Note(
+            "Read as", f"That makes {counted(m)}." if m.reading else f"{counted(m)} of the {MEASURES[m.measure].label}."
+        ),
+        *document.notes,
+    ]
     if lines:
         rows = [[x.label, cell(x.observed, units) if x.observed else "none", cell(x.posterior, units)] for x in lines]
         last = 3 if spread else 2
@@ -140,7 +153,7 @@ def completed(document: Document, m: Pooled, lines: list[Line], units: Units, sp
         caption = "The prior and the posterior of the heterogeneity."
         figures.append(Figure("heterogeneity", caption, drawing("meta.heterogeneity", m.heterogeneity_prior, tau)))
     notes += [Note("Prior", _priors(m)), Note("Method", _method(m)), Note("Accuracy", _accuracy(m))]
-    return replace(
+    document = replace(
         document,
         tables=tables,
         notes=notes,
@@ -150,6 +163,7 @@ def completed(document: Document, m: Pooled, lines: list[Line], units: Units, sp
         priors=used,
         references=[SOURCES[name]] if (name := source(m)) else [],
     )
+    return document if m.reading is None else with_reading(document, m.reading)
 
 
 def source(m: Pooled) -> str | None:

@@ -20,6 +20,7 @@ from bayeside.report.regression import methods
 from bayeside.report.regression.conflict import with_stated_priors_checked
 from bayeside.report.regression.effects import describe_effect, standardisation
 from bayeside.report.regression.reading import brief_header, forest, reading_of
+from bayeside.report.tables import with_reading
 
 _ALONGSIDE = {  # what goes beside the effect asked for, without and with `at`
     "logistic": (("OR", "RD", "RR"), ()),
@@ -108,7 +109,7 @@ def describe_fit(
         [UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
         [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS, *document.references],
     )
-    return with_stated_priors_checked(document, fit)
+    return with_stated_priors_checked(with_reading(document, fit.reading), fit)
 
 
 def time_for(fit: Fit, measure: str | None, at: Any) -> Any:

@@ -50,6 +50,25 @@ function offer(results) {
   });
 }
 
+// A table that can be read in several ways: each button fills in the fields that settle the matter.
+function ask(question, options) {
+  clearProblems();
+  status.textContent = brief.textContent = `${question[0].toUpperCase()}${question.slice(1)}. Choose one:`;
+  for (const { settings, text } of options) {
+    const button = Object.assign(document.createElement("button"), { type: "button", textContent: text });
+    button.addEventListener("click", () => {
+      for (const [name, value] of settings) {
+        const input = form.elements[name];
+        input.value = input.tagName === "TEXTAREA" ? `${input.value}\n${value}`.trim() : value;
+        input.closest("details")?.setAttribute("open", "");
+      }
+      newData = true;
+      update();
+    });
+    choices.append(button);
+  }
+}
+
 // A threshold or a direction set for one measure means something else, or nothing, for the next.
 function forgetSettings() {
   const set = ["better", "threshold", "community", "margin", "between"].map((name) => form.elements[name]).filter((input) => input?.value);
@@ -86,6 +105,7 @@ async function update() {
     brief.textContent = "";
     status.textContent = "There is no answer yet: see the message in the form.";
     if (problem.choices) offer(problem.choices);
+    else if (problem.options) ask(problem.error, problem.options);
     else showProblem(problem);
   } finally {
     clearTimeout(slow);
@@ -95,10 +115,14 @@ async function update() {
 
 form.addEventListener("input", ({ target }) => {
   target.dataset.own = "yes";
-  newData = target.name === "result";
+  newData = ["result", "analysis", "where"].includes(target.name);
   // The example's threshold, or its direction of benefit, would be a guess about the user's own data.
   for (const name of target.dataset.clears.split(" ").filter(Boolean)) {
     if (!form.elements[name].dataset.own) form.elements[name].value = "";
+  }
+  // What was said about one file's rows and columns says nothing about the next file's.
+  for (const name of target.type === "file" ? ["where", "analysis", "column", "meant", "treated", "control", "sheet"] : []) {
+    if (form.elements[name]) form.elements[name].value = "";
   }
   outdate();
   timer = setTimeout(update, 250);

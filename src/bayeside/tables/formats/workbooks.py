@@ -12,9 +12,9 @@ from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.tables import limits
 from bayeside.tables.cells import UNSAVED
-from bayeside.tables.grid import table_in
+from bayeside.tables.formats.grid import table_in
+from bayeside.tables.formats.packed import Packed
 from bayeside.tables.origin import Origin
-from bayeside.tables.packed import Packed
 
 
 def read_workbook(path: Path, name: str, sheet: str | int | None) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def read_workbook(path: Path, name: str, sheet: str | int | None) -> pd.DataFram
         chosen = None
         for title in shown if sheet is None else [_chosen(sheet, [s.name for s in sheets], shown)]:
             unsaved = packed.unsaved_in(title) if packed else {}
-            if (found := book.get_sheet_by_name(title, load_merged_cells=False)).end is not None:
+            if (found := book.get_sheet_by_name(title, load_merged_cells=True)).end is not None:
                 limits.check_shape(name, found.height - 1, found.width)
                 if not (cover := _is_cover(found)) or chosen is None:
                     chosen = title, found, unsaved
@@ -39,7 +39,9 @@ def read_workbook(path: Path, name: str, sheet: str | int | None) -> pd.DataFram
             raise InputError(f"{name if sheet is None else f'sheet {sheet!r} of {name}'} is empty")
         title, found, unsaved = chosen
         others = [other for other in shown if other != title]
-        return table_in(_rows(found, unsaved), Origin(name + f", sheet {title!r}" * bool(others), other_sheets=others))
+        hidden = packed.hidden[title] if packed else []
+        origin = Origin(f"{name}, sheet {title!r}" if others else name, other_sheets=others, hidden=hidden)
+        return table_in(_unmerged(_rows(found, unsaved), found), origin)
 
 
 def _is_cover(sheet: CalamineSheet) -> bool:
@@ -62,6 +64,25 @@ def _rows(sheet: CalamineSheet, unsaved: Mapping[int, list[int]]) -> Iterator[li
         for j in unsaved.get(i, ()):
             if j >= first:
                 row[j - first] = UNSAVED
+        yield row
+
+
+def _unmerged(rows: Iterator[list[Any]], sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """A cell that is merged down over several rows belongs to each of them, though the file keeps it in the first."""
+    first_column = sheet.start[1] if sheet.start else 0
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if bottom > top:
+            starting.setdefault(top, []).append((left - first_column, bottom))
+    running: dict[int, tuple[Any, int]] = {}
+    for number, row in enumerate(rows):
+        running = {column: (value, bottom) for column, (value, bottom) in running.items() if bottom >= number}
+        if any(cell != "" for cell in row):  # a tall title does not make the empty rows under it into data
+            for column, (value, _) in running.items():
+                row[column] = value
+        for column, bottom in starting.get(number, ()):
+            if 0 <= column < len(row):
+                running[column] = row[column], bottom
         yield row
 
 

@@ -6,25 +6,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
 from bayeside.errors import InputError
 from bayeside.files import decode
 from bayeside.tables import limits
-from bayeside.tables.grid import SAMPLE, is_figure, table_in
+from bayeside.tables.cells import is_figure
+from bayeside.tables.formats.grid import SAMPLE, table_in
 from bayeside.tables.origin import Origin
 
 _DECIMAL = re.compile(r"\d[.,·]\d")
 
 
-def read_delimited(path: Path, name: str) -> pd.DataFrame:
-    raw = path.read_bytes()
+def read_delimited(raw: bytes, name: str) -> pd.DataFrame:
     lines = max(raw.count(b"\n"), raw.count(b"\r"))
     limits.check_shape(name, lines - SAMPLE, 1)
     text = decode(raw, name)
-    del raw
     delimiter = _delimiter(text[:500_000])
     limits.check_cells(name, text.count(delimiter))
     return table_in(_rows(text, delimiter, name), Origin(name, delimiter=delimiter))

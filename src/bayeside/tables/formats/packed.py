@@ -27,6 +27,8 @@ class Packed:
     """Where each sheet is in the archive."""
     uncalculated: bool = False
     """Whether the program that wrote it left the formulas for the spreadsheet to work out."""
+    hidden: dict[str, list[int]] = field(default_factory=dict)
+    """The hidden rows of each sheet that has been looked at, from 1."""
 
     @classmethod
     def checked(cls, path: Path, name: str) -> "Packed":
@@ -60,6 +62,7 @@ class Packed:
     def unsaved_in(self, title: str) -> dict[int, list[int]]:
         """The columns of each row's formulas that have no result, from 0, once the sheet is within the limits."""
         unsaved: dict[int, list[int]] = {}
+        hidden = self.hidden[title] = []
         row = column = height = width = size = 0
         kind, inside, formula = "", False, False
 
@@ -80,6 +83,8 @@ class Packed:
                     row, column = int(place[len(letters) :]), _column(letters)
             elif tag == "row":
                 row, column = int(attributes.get("r", row + 1)), 0
+                if attributes.get("hidden") in ("1", "true") and row <= limits.MAX_ROWS:
+                    hidden.append(row)
             elif (inside or tag in ("is", "f")) and (row > height or column > width):
                 height, width = max(row, height), max(column, width)
                 limits.check_shape(self.name, height - 1, width)

@@ -1,6 +1,5 @@
 """Finding the table among the rows of a text file or a sheet."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,17 +13,13 @@ import pyarrow as pa
 
 from bayeside.errors import InputError
 from bayeside.tables import limits
-from bayeside.tables.cells import all_whole, key, spelt
+from bayeside.tables.cells import all_whole, is_figure, key, spelt
+from bayeside.tables.formats.banners import header_in
 from bayeside.tables.origin import Origin
 
 Row = Sequence[Any]
 SAMPLE = 200
 _BLOCK = 2_000
-_FIGURE = re.compile(r"[\W_]*\d[\W\d_]*(?:[eE][-+]?\d+)?")
-
-
-def is_figure(cell: object) -> bool:
-    return _FIGURE.fullmatch(str(cell)[:60]) is not None
 
 
 def table_in(rows: Iterable[Row], origin: Origin) -> pd.DataFrame:
@@ -33,8 +28,9 @@ def table_in(rows: Iterable[Row], origin: Origin) -> pd.DataFrame:
     sample = list(islice(numbered, SAMPLE))
     if not sample:
         raise InputError(f"{origin.name} is empty")
-    at = _header(sample)
-    first, header = sample[at]
+    at, header, banners = header_in([row for _, row in sample], _header(sample))
+    first = sample[at][0]
+    origin = replace(origin, banners=banners)
     if all(is_figure(cell) for cell in header if str(cell).strip()):
         raise InputError(f"{origin.name} has no header: row {first} holds numbers; name each column in a row above")
     if origin.delimiter and _has_row_names(header, [row for _, row in sample[at + 1 :]]):
@@ -69,6 +65,8 @@ def table_in(rows: Iterable[Row], origin: Origin) -> pd.DataFrame:
         frame, rows_at = frame.set_axis(rows_at), np.arange(rows_at[0], rows_at[-1] + 1)
         frame = frame.reindex(rows_at).reset_index(drop=True)
     end = _before_footnotes(frame, rows_at)
+    if end < len(frame):
+        origin = origin.remarking(f"The notes under the table, from row {rows_at[end]}, were not read.")
     overflowing = np.flatnonzero(np.isin(rows_at[:end], overflowing)).tolist()
     return replace(origin, overflowing=overflowing).numbered(rows_at[:end]).stamp(frame.iloc[:end])
 

@@ -1,0 +1,49 @@
+"""The table that a model is fitted to, put through the checks that every analysis of patients makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bayeside.regression.formula import Formula
+from bayeside.tables import find_column
+from bayeside.tables.ledger import Columns, Ledger, Meant
+from bayeside.tables.loading import TableLike
+from bayeside.tables.records import Records, Uses
+from bayeside.tables.selection import Where
+
+
+@dataclass(frozen=True)
+class Table:
+    """The user's data, and what the user has said about its rows and columns."""
+
+    data: TableLike
+    where: Where = None
+    meant: Meant = None
+    columns: Columns = None
+
+    def records(self, formula: Formula, cluster: str | None, kind: str, options: Mapping[str, object]) -> Records:
+        ledger = Ledger.open(self.data, meant=self.meant)
+        frame = ledger.frame
+        outcomes = {find_column(frame, formula.outcome, "outcome"): "outcome"}
+        named = (
+            ("event", "censored")
+            if kind == "survival"
+            else ("exposure",)
+            if "poisson" in kind or "binomial" in kind
+            else ()
+        )
+        for role in named:
+            if options.get(role) is not None:
+                outcomes.setdefault(_column_in(frame, str(options[role]), role), role)
+        terms = {find_column(frame, factor.column, "term"): "term" for term in formula.terms for factor in term}
+        cluster = cluster or formula.cluster
+        uses = Uses(outcomes, terms, None if cluster is None else find_column(frame, cluster, "cluster"))
+        records = Records(ledger, uses, self.where, self.columns)
+        records.settle()
+        return records
+
+
+def _column_in(frame: pd.DataFrame, text: str, role: str) -> str:
+    """The column in "status" or in "status=dead"."""
+    return find_column(frame, text if text in frame.columns else text.partition("=")[0].strip(), role)

@@ -1,0 +1,146 @@
+"""Cells that do not mean what they seem to: a blank for no, a mistyped label, 999 for unknown, a date."""
+
+import datetime
+import re
+
+import numpy as np
+
+from bayeside.choices import OpenChoice, Option
+from bayeside.errors import InputError
+from bayeside.numerics.arrays import Array
+from bayeside.tables.cells import key
+from bayeside.tables.columns import YES, column_kind, label_column, scan_numbers
+from bayeside.tables.labels import are_near_twins, is_no_answer
+from bayeside.tables.ledger import Ledger
+from bayeside.tables.reading import some_of
+
+_TICKS = (*YES, "x", "checked", "✓")
+_ADAM_FLAG = re.compile(r"[A-Z][A-Z0-9]{1,6}F[LN]")
+_MOST_LABELS = 60
+"""Beyond this many, labels are names or codes, which are often alike."""
+_RARE = 0.1
+"""A slip is made in at most this share of the rows that should have had the label, or in one row."""
+_SENTINELS = [9, 99, 999, 9999, 99999, 999999, 88, 888, 8888, 77, 777, 7777, 97, 98, 997, 998, 99.9, 999.9]
+_SENTINELS += [-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999]
+_FEWEST_VALUES = 5
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"(?i)(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}"
+    rf"|{_MONTH}\.? \d\d?,? \d{{4}})(?:[ T].*)?"
+)
+
+
+def fill_flags(ledger: Ledger, used: list[str], flags: list[str]) -> None:
+    """In a column that is yes or blank, blank is no. CDISC's flags are so by their standard; others are asked about."""
+    for header in used:
+        column = ledger.frame[header]
+        if not column.isna().any() or (ledger.meant.cover(header) and header not in flags):
+            continue
+        labels = list(label_column(ledger.frame, header).categories) if column.nunique() <= 2 else []
+        if header in flags and len(labels) != 1:
+            raise InputError(f"flag {header!r} must hold one label and blanks")
+        if header not in flags and (len(labels) != 1 or key(labels[0]) not in _TICKS):
+            continue
+        if header not in flags and not _ADAM_FLAG.fullmatch(header.upper()):
+            options = [
+                Option.of("column", f"flag={header}", "a blank is no"),
+                Option.of("meant", header, "a blank is missing"),
+            ]
+            raise OpenChoice(f"column {header!r} holds only {labels[0]!r} and {column.isna().sum():,} blanks", options)
+        yes = labels[0] if key(labels[0]) in YES else "yes"
+        ledger.replace(header, np.where(column.isna(), "0" if yes == "1" else "N" if yes == "Y" else "no", yes))
+        ledger.remarks.append(f"In {header!r}, which is {labels[0]!r} or blank, a blank was taken as no.")
+
+
+def refuse_near_twins(ledger: Ledger, used: list[str]) -> None:
+    """A rare label that is a common one mistyped would become an arm or a level of its own."""
+    for header in used:
+        if ledger.meant.cover(header) or column_kind(ledger.frame, header) != "labels":
+            continue
+        labels = label_column(ledger.frame, header)
+        if len(labels.categories) > _MOST_LABELS:
+            continue
+        counts = labels.value_counts().sort_values(kind="stable")
+        for rare, few in counts.items():
+            twins = [
+                str(common)
+                for common, many in counts.items()
+                if many > 2 * few and few <= max(1, _RARE * many) and are_near_twins(str(rare), str(common))
+            ]
+            if twins and not ledger.meant.name(header, rare):
+                rows = ledger.rows(np.flatnonzero(labels == rare))
+                raise OpenChoice(
+                    f"{ledger.name}, {rows.place}, column {header!r}: {rare!r} looks like {twins[-1]!r} mistyped; "
+                    "correct it, or say what to do",
+                    _leave_out_or_keep(header, str(rare)),
+                )
+
+
+def _leave_out_or_keep(header: str, value: str) -> list[Option]:
+    return [
+        Option.of("where", f"{header}!={value}", "to leave out those rows"),
+        Option.of("meant", f"{header}={value}", "if it is right"),
+    ]
+
+
+def blank_no_answers(ledger: Ledger, outcomes: list[str]) -> None:
+    """An outcome of "Don't know" is missing. It is neither a third outcome nor the top of a scale."""
+    for header in outcomes:
+        if ledger.meant.cover(header) or column_kind(ledger.frame, header) == "numbers":
+            continue
+        labels = label_column(ledger.frame, header)
+        unknown = [x for x in labels.categories[:10_000] if is_no_answer(x) and not ledger.meant.name(header, x)]
+        if unknown:
+            ledger.replace(header, ledger.frame[header].mask(labels.isin(unknown)).array)
+            ledger.remarks.append(f"In {header!r}, {some_of(unknown)} was taken as missing.")
+
+
+def refuse_dates(ledger: Ledger, predictors: list[str]) -> None:
+    """Each date would become a level of its own, or a number of nanoseconds."""
+    for header in predictors:
+        cells = ledger.frame[header].dropna().head(100).tolist()
+        dates = [isinstance(x, datetime.date) or (isinstance(x, str) and bool(_DATE.fullmatch(x))) for x in cells]
+        if 2 * sum(dates) > len(dates) and not ledger.meant.cover(header):
+            raise OpenChoice(
+                f"column {header!r} holds dates; use a number made from them, such as an age or a count of days",
+                [Option.of("meant", header, "to make each date a level")],
+            )
+
+
+def refuse_sentinels(ledger: Ledger, used: list[str]) -> None:
+    """A 999 among ages is a code for unknown that the file does not declare."""
+    for header in used:
+        if ledger.meant.cover(header) or column_kind(ledger.frame, header) != "numbers":
+            continue
+        values = scan_numbers(ledger.frame, header)[0]
+        for code in _stray_codes(values[~np.isnan(values)]):
+            if not ledger.meant.name(header, f"{code:g}"):
+                rows = ledger.rows(np.flatnonzero(values == code))
+                raise OpenChoice(
+                    f"{ledger.name}, {rows.place}, column {header!r}: {code:g} is far from every other value, "
+                    "and looks like a code for missing; empty the cell, or say what to do",
+                    _leave_out_or_keep(header, f"{code:g}"),
+                )
+
+
+def _stray_codes(values: Array) -> list[float]:
+    """The usual codes for missing that stand off from the other values by more than those values' whole range."""
+    candidates = np.intersect1d(values, _SENTINELS)
+    extreme = [code for code in candidates.tolist() if abs(code) > 9]
+    stray = []
+    for code in candidates.tolist():
+        # Codes come in sets, as 888 and 999 do, and one must not hide behind another.
+        rest = values[
+            (values != code) & ~np.isin(values, [x for x in extreme if 0.7 < x / code < 1.4 or abs(x) > abs(code)])
+        ]
+        if len(rest) < max(_FEWEST_VALUES, len(values) / 2) or np.ptp(rest) == 0:
+            continue
+        low, high = float(rest.min()), float(rest.max())
+        gap = max(code - high, low - code)
+        is_negative_among_positives = code < 0 <= low and (code <= -7 or low > 10) and gap > (high - low) / 4
+        is_small = abs(code) <= 9  # a count may well reach 9, but a yes or no does not
+        if is_negative_among_positives or (
+            gap > high - low and (not is_small or len(np.unique(rest)) == 2 or code < 0 < low)
+        ):
+            stray.append(code)
+    return stray

@@ -1,0 +1,240 @@
+"""What a row stands for: one patient, one of a patient's visits, or a count of patients who are alike."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from bayeside.choices import Choice, OpenChoice, Option
+from bayeside.tables import limits
+from bayeside.tables.cells import key
+from bayeside.tables.columns import column_kind, label_column, numeric_column, refuse, scan_numbers
+from bayeside.tables.ledger import Ledger
+from bayeside.tables.reading import Unit, some_of
+from bayeside.tables.selection import Mask
+
+_PERSON = "(subj(ect)?|patient|pat|pt|participant|person|case|child|infant|respondent|record|rand(omi[sz]ation)?)"
+_IDENTIFIERS = (  # the surest first
+    "usubjid",
+    "recordid",
+    rf"(unique)?{_PERSON}(id|no|nr|num|number|code|identifier)|id{_PERSON}|pid|mrn|nhs(no|number)",
+    "subj|subject|patient|participant",
+    "id|idno|idnr",
+)
+_OCCASIONS = (  # what tells a patient's rows apart, the likeliest first
+    "paramcd|param|parameter|[a-z]{2}testcd",
+    "redcapeventname|eventname|redcaprepeat(instrument|instance)|repeat(instrument|instance)",
+    "a?visit(n|num|no|number|name)?|time(point)?|week|month|day|period|occasion|wave|atptn?|eye|side",
+)
+_COPIES = {
+    "parameters": "paramcd|param|[a-z]{2}testcd",
+    "imputations": "imp|impno|imputation(number|no)?|mim|mj",
+}
+_CENTRES = "(site|cent(er|re)|clinic|hospital|study|trial)(id|no|number|code|name)?"
+_COUNTS = "counts?|freq|frequency|fweight"
+_MAYBE_COUNTS = "n|num|number|patients|(n|no|number)(of)?(patients|subjects)|total|weights?|wt|cases"
+_POPULATIONS = "(itt|fas|saf|eff|pprot|pp|rand|compl|mitt)fl"
+_MOST_OPTIONS = 40
+
+
+def _headers_like(frame: pd.DataFrame, *patterns: str) -> list[str]:
+    """The headers that match each pattern in turn, whatever their case and punctuation."""
+    bare = {str(header): re.sub(r"[\W_]", "", key(header)) for header in frame.columns}
+    return [header for pattern in patterns for header, name in bare.items() if re.fullmatch(pattern, name)]
+
+
+def identifier(ledger: Ledger, named: str | None) -> str | None:
+    """The column that says which patient a row belongs to. In a REDCap export it is the first, whatever its name."""
+    if named is not None:
+        return named
+    if _headers_like(ledger.frame, "redcap(eventname|repeatinstrument)"):
+        return str(ledger.frame.columns[0])
+    for header in _headers_like(ledger.frame, *_IDENTIFIERS):
+        if ledger.frame[header].nunique() > 2:  # "patient" may also be a yes or no
+            return header
+    return None
+
+
+def carry_across_events(ledger: Ledger, patient: str | None, predictors: list[str]) -> None:
+    """REDCap keeps the arm and the covariates in a patient's first row, and leaves them blank in later events."""
+    if patient is None or not _headers_like(ledger.frame, _OCCASIONS[1]):
+        return
+    for header in predictors:
+        by_patient = ledger.frame[header].groupby(ledger.frame[patient].to_numpy(), observed=True)
+        if header != patient and by_patient.count().max() == 1 and ledger.frame[header].isna().any():
+            ledger.replace(header, by_patient.transform("first").array)
+            ledger.remarks.append(f"{header!r} is recorded once for each {patient!r}, and was used for all its rows.")
+
+
+def refuse_stacked_copies(ledger: Ledger, complete: Mask, used: list[str]) -> None:
+    """Several parameters, or several imputed copies of the data, one under another."""
+    for kind, pattern in _COPIES.items():
+        for header in _headers_like(ledger.frame, pattern)[:1]:
+            values = _values(ledger.frame, header, complete)
+            if len(values) < 2 or header in used or ledger.meant.cover(header):
+                continue
+            if kind == "imputations" and (
+                column_kind(ledger.frame, header) != "numbers" or not _are_copies(ledger, header)
+            ):
+                continue
+            question = f"column {header!r} of {ledger.name} has {len(values)} {kind} ({some_of(values)})"
+            if kind == "imputations":
+                question += (
+                    ", so each patient would count that many times; one alone ignores the uncertainty of imputing"
+                )
+            raise OpenChoice(question, [Option.of("where", f"{header}={value}") for value in values])
+
+
+def _are_copies(ledger: Ledger, header: str) -> bool:
+    """Imputed copies are equally long. A header such as "imp" may also be an improvement."""
+    sizes = ledger.frame[header].value_counts().drop(0, errors="ignore")
+    return len(sizes) > 1 and sizes.nunique() == 1
+
+
+def _values(frame: pd.DataFrame, header: str, rows: Mask) -> list[str]:
+    labels = label_column(frame, header)[rows].remove_unused_categories()
+    return [*labels.categories, *([""] if labels.isna().any() else [])]
+
+
+def count_column(ledger: Ledger, used: list[str], named: str | None, patient: str | None) -> str | None:
+    """The column of counts in a table of frequencies, whose other columns are categories with a row for each mix."""
+    frame = ledger.frame
+    if named is not None or patient is not None:
+        return named
+    for header in _headers_like(frame, _COUNTS, _MAYBE_COUNTS):
+        values = scan_numbers(frame, header)[0]
+        if (
+            header in used
+            or ledger.meant.cover(header)
+            or not np.nanmax(values, initial=0) > 1
+            or np.any(values % 1 > 0)
+        ):
+            continue
+        shares = _headers_like(frame, r"(cum|cumulative|row|col)?(percent(age)?|pct|prop(ortion)?|)")
+        others = [other for other in frame.columns if other != header and other not in shares]
+        mixes = math.prod(frame[other].nunique(dropna=False) for other in others)
+        is_crosstab = mixes <= 3 * len(frame) and not frame.duplicated(others).any()
+        if is_crosstab and _headers_like(frame[[header]], _COUNTS):
+            return header
+        if is_crosstab or (_headers_like(frame[[header]], "n|total|freq|frequency|patients") and values.min() >= 5):
+            raise OpenChoice(
+                f"column {header!r} of {ledger.name} seems to count patients, so a row is not one patient "
+                "(for events out of a total, type them, as 10/100)",
+                [
+                    Option.of("column", f"count={header}", "each row stands for that many patients who are all alike"),
+                    Option.of("meant", header, "each row is one patient"),
+                ],
+            )
+    return None
+
+
+def expand(ledger: Ledger, header: str) -> None:
+    """Give the frame a row for each patient that the counts stand for."""
+    counts = numeric_column(ledger.frame, header, whole=True)
+    refuse(ledger.frame, header, dict.fromkeys(np.flatnonzero(np.isnan(counts)).tolist(), "the count is missing"))
+    limits.check_shape(f"{ledger.name}, with a row for each patient counted,", int(counts.sum()), ledger.frame.shape[1])
+    ledger.assign(header, "count")
+    ledger.remarks.append(f"The counts add up to {int(counts.sum()):,} patients.")
+    ledger.replace(header, np.ones(len(counts), dtype=np.int64))
+    ledger.take(np.repeat(np.arange(len(counts)), counts.astype(np.intp)))
+
+
+def unit_of_a_row(ledger: Ledger, complete: Mask, used: list[str], patient: str | None, cluster: str | None) -> Unit:
+    """A patient with several rows is refused, unless the model knows that they belong together."""
+    frame = ledger.frame
+    patient = patient or _unnamed_identifier(frame[complete], used, cluster)
+    if patient is None:
+        return "patient"
+    ids = pd.factorize(frame[patient])[0]
+    rows_of_each = np.bincount(ids[complete & (ids >= 0)], minlength=ids.max() + 1)
+    ledger.assign(patient, "patient")
+    if rows_of_each.max(initial=0) <= 1:
+        _set_aside_spare_rows(ledger, ids, complete)
+        return "patient"
+    if patient in used or (cluster is not None and _is_same_grouping(frame[complete], patient, cluster)):
+        patients = int((rows_of_each > 0).sum())
+        ledger.remarks.append(f"The {int(complete.sum()):,} complete rows belong to {patients:,} patients.")
+        return "visit"
+    if ledger.meant.cover(patient):
+        ledger.remarks.append(f"Rows with the same {patient!r} were taken as different patients, as you said.")
+        return "patient"
+    for centre in _headers_like(frame, _CENTRES):
+        if not frame[complete].duplicated([centre, patient]).any():
+            ledger.remarks.append(f"Patients are numbered within each {centre!r}.")
+            return "patient"
+    raise _repeated(ledger, complete, patient, used)
+
+
+def _is_same_grouping(frame: pd.DataFrame, first: str, second: str) -> bool:
+    return len(frame.drop_duplicates([first, second])) == frame[first].nunique() == frame[second].nunique()
+
+
+def _set_aside_spare_rows(ledger: Ledger, ids: np.ndarray, complete: Mask) -> None:
+    """A patient's other events, which do not hold this outcome, are not patients with missing data."""
+    order = np.argsort(~complete, kind="stable")
+    is_spare = np.zeros(len(ids), dtype=bool)
+    is_spare[order] = pd.Series(ids[order]).duplicated().to_numpy() & (ids[order] >= 0)
+    ledger.keep(~is_spare, "further rows of the same patients, without these values")
+
+
+def _unnamed_identifier(frame: pd.DataFrame, used: list[str], cluster: str | None) -> str | None:
+    """Beside a column of visits, a column in which each of many values comes once at each visit."""
+    occasions = [h for h in _headers_like(frame, *_OCCASIONS) if 1 < frame[h].nunique() <= len(frame) / 4]
+    for occasion in occasions[:3]:
+        for header in frame.columns[:10]:
+            if header == occasion or (header in used and header != cluster):
+                continue
+            if 4 <= frame[header].nunique() <= len(frame) / 1.5 and not frame.duplicated([header, occasion]).any():
+                return str(header)
+    return None
+
+
+def _repeated(ledger: Ledger, complete: Mask, patient: str, used: list[str]) -> OpenChoice:
+    """The refusal, with the conditions that would leave each patient one row."""
+    frame = ledger.frame[complete]
+    repeats = frame[patient].duplicated(keep=False).to_numpy() & frame[patient].notna().to_numpy()
+    example = frame[patient][repeats].iloc[0]
+    rows = ledger.rows(np.flatnonzero(complete)[(frame[patient] == example).to_numpy()])
+    question = (
+        f"the {len(frame):,} rows of {ledger.name} belong to {frame[patient].nunique():,} patients, by column "
+        f"{patient!r} ({rows.place} are one patient's), and each patient must count once"
+    )
+    options = []
+    candidates = dict.fromkeys([*_headers_like(frame, *_OCCASIONS), *_headers_like(frame, r"anl\d\dfl|aocc\w*fl")])
+    flags = [header for header in candidates if header.lower().endswith("fl")]
+    for headers in ([*flags[:k], header] for k in (0, 1) for header in candidates if header not in (*used, *flags[:k])):
+        options = _options_for_one_row(frame, patient, headers)
+        if options:
+            break
+    if not options:
+        question += "; choose one row for each with where, or in a regression make that column the cluster"
+    return OpenChoice(question, [*options, Option.of("meant", patient, "if those rows are different patients")])
+
+
+def _options_for_one_row(frame: pd.DataFrame, patient: str, headers: list[str]) -> list[Option]:
+    """Each value of the last column that leaves a patient one row, with any flags before it at Y."""
+    *flags, header = headers
+    for flag in flags:
+        frame = frame[frame[flag] == "Y"]
+    labels = label_column(frame, header)
+    if not 0 < len(labels.categories) <= _MOST_OPTIONS:
+        return []
+    repeats = frame.duplicated([patient, header]).to_numpy()
+    clean = [label for label in labels.categories if not repeats[np.asarray(labels == label)].any()]
+    if 2 * len(clean) <= len(labels.categories) or (
+        not flags and len(clean) < len(labels.categories) and "ANL01FL" in frame
+    ):
+        return []
+    return [Option((*(("where", f"{flag}=Y") for flag in flags), ("where", f"{header}={label}"))) for label in clean]
+
+
+def offer_populations(ledger: Ledger, used: list[str]) -> None:
+    """CDISC data mark each analysis population. All rows are analysed unless one is chosen."""
+    frame = ledger.frame
+    flags = [
+        h for h in _headers_like(frame, _POPULATIONS) if h not in used and 0 < (frame[h] == "Y").sum() < len(frame)
+    ]
+    if flags:
+        options = tuple(Option.of("where", f"{flag}=Y") for flag in flags)
+        ledger.choices.append(Choice(f"No population was chosen by {some_of(flags)}", options))

@@ -1,0 +1,264 @@
+"""The role of each column in a table of results, and the layouts that those roles allow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bayeside import checks
+from bayeside.choices import Choice, OpenChoice, Option
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES
+from bayeside.tables.columns import find_column, other_sheets, scan_numbers
+from bayeside.tables.ledger import Columns, Ledger, role_pairs
+from bayeside.tables.reading import some_of
+from bayeside.tables.results.arms import Found, arm_columns
+from bayeside.tables.results.compound import parted
+from bayeside.tables.results.crude import agreement_with_arms
+from bayeside.tables.results.effects import effect_columns, unnamed_limits
+from bayeside.tables.results.headers import Heading, heading_of, headings_of, side_of, squashed
+from bayeside.tables.results.keys import KEY_ROLES, key_columns
+from bayeside.tables.results.layouts import LAYOUTS, PRINTED, ROLES, WITH_P, Layout, part_of
+
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Assignment:
+    frame: pd.DataFrame
+    """The table, with a column added for each piece of a cell such as 10/100."""
+    roles: dict[str, Heading]
+    keys: dict[str, str]
+    """The headers of the columns that say what a row is, such as its study."""
+    layouts: list[Layout]
+    measure: str | None
+    """The measure that a header names, if one does."""
+
+
+def assign(
+    ledger: Ledger, measure: str | None, columns: Columns, treated: Sequence[str], control: str | None, controls: bool
+) -> Assignment:
+    """The user's own roles come first. Headers give the rest, and whatever they leave in doubt is asked."""
+    given = _given_roles(ledger.frame, columns)
+    table = parted(ledger.frame, headings_of(list(ledger.frame.columns), dict(ledger.origin.banners)))
+    headings = [_with_contents(table.frame, heading) for heading in table.headings]
+    named = _named(headings, {role: header for role, header in given.items() if role in ROLES})
+    keys = {role: header for role, header in given.items() if role in KEY_ROLES}
+    headings = [heading for heading in headings if heading.header not in keys.values()]
+
+    arms = arm_columns(headings, named, treated[0] if len(treated) == 1 else None, control)
+    effects = effect_columns(headings, named)
+    claimed = {heading.column for heading in named.values()}
+    roles = {role: h for role, h in (arms.roles | effects.roles).items() if h.column not in claimed} | named
+    if controls and any(role.startswith("control_") for role in roles):
+        roles = {part_of(role): heading for role, heading in roles.items() if role.startswith("control_")}
+        named = {}
+    if (
+        measure
+        and MEASURES[measure].null is not None
+        and "mean" in roles
+        and not roles.keys() & {"estimate", "yi", "sd"}
+    ):
+        roles["estimate"] = roles.pop("mean")  # a mean with its standard error, which the user says is a difference
+
+    layouts = _suited(_complete(roles, named, measure, arms, effects), measure)
+    if not layouts:
+        raise effects.undecided or arms.undecided or _not_recognised(ledger, roles)
+    own_measure = next(
+        (roles[role].measure for role in ("estimate", "yi") if role in roles and roles[role].measure), None
+    )
+    layouts = _reconciled(ledger, table.frame, roles, layouts, measure, own_measure, chosen=bool(named))
+    used = {role for layout in layouts for role in layout.roles}
+    _settle_doubts(used - named.keys(), arms.doubts | effects.doubts)
+    if layouts[0] is WITH_P and "p" not in named:
+        _ask_for_limits(table.frame, roles, headings)
+    if not (measure or own_measure or "measure" in roles or any(x.measures or x is PRINTED for x in layouts)):
+        raise _which_measure(table.frame, layouts[0].roles[0], roles)
+
+    if layouts[0].measures:
+        ledger.cautions += [arms.assumed] if arms.assumed else []
+        if arms.undecided is None and effects.undecided is not None:
+            ledger.choices.append(effects.undecided.choice)
+    headers = {roles[role].header for role in used}
+    ledger.cautions += [guess for header, guess in table.guesses.items() if header in headers]
+    keys = key_columns(ledger.frame, {heading.header for heading in roles.values()}, keys)
+    suits_arms = not layouts[0].measures or own_measure in layouts[0].measures
+    return Assignment(table.frame, roles, keys, layouts, own_measure if suits_arms else None)
+
+
+def _given_roles(frame: pd.DataFrame, columns: Columns) -> dict[str, str]:
+    """The user's roles and headers. A role may be called as a usual header calls it: ai is treated_events."""
+    given = {}
+    for name, header in role_pairs(columns):
+        role = next((role for role in (*ROLES, *KEY_ROLES) if squashed(role) == squashed(name)), None)
+        if role is None:
+            heading = heading_of(name)
+            side = side_of(heading.words)
+            usual = f"{side}_{heading.part}" if side else heading.part if not heading.words else None
+            role = usual if usual in ROLES else checks.choice("column role", name, (*ROLES, *KEY_ROLES))
+        given[str(role)] = find_column(frame, header, str(role))
+    return given
+
+
+def _named(headings: list[Heading], given: Mapping[str, str]) -> dict[str, Heading]:
+    """The heading for each of the user's roles. Naming one piece of a cell such as 10/100 names its fellows too."""
+    named: dict[str, Heading] = {}
+    for role, header in given.items():
+        pieces = [heading for heading in headings if heading.header == header]
+        if len(pieces) > 1:
+            arm = role.removesuffix(part_of(role))
+            pieces = [replace(h, part=role) if h.part in ("estimate", "yi") and not arm else h for h in pieces]
+            named |= {arm + str(h.part): h for h in pieces if arm + str(h.part) in ROLES}
+        else:
+            named[role] = pieces[0]
+    return named
+
+
+def _with_contents(frame: pd.DataFrame, heading: Heading) -> Heading:
+    """A header that sounds like a result's, over a column of words, is about something else."""
+    first = frame[[heading.column]].dropna().head(_SAMPLE)
+    if heading.part in ("result", "measure") or first.empty:
+        return heading
+    values = scan_numbers(first, heading.column)[0]
+    known = values[np.isfinite(values)]
+    if not len(known) and not first[heading.column].astype(str).str.contains(r"^\W*\d").any():
+        return replace(heading, part=None, measure=None, holds="words")
+    return replace(heading, holds="counts" if len(known) and np.all((known >= 0) & (known % 1 == 0)) else "numbers")
+
+
+def _complete(
+    roles: Mapping[str, Heading], named: Mapping[str, Heading], measure: str | None, arms: Found, effects: Found
+) -> list[Layout]:
+    """The layouts whose columns are all there, and which use those that the user named."""
+    wanted = named.keys() - {"measure", "level"}
+    complete = [layout for layout in LAYOUTS if roles.keys() >= set(layout.roles)]
+    layouts = [x for x in complete if wanted <= set(x.roles)] or [x for x in complete if wanted & set(x.roles)]
+    if not wanted:
+        # What cannot be told apart must not be passed over for a poorer result beside it.
+        if arms.undecided is not None and not any(not layout.measures for layout in layouts):
+            return []
+        if effects.undecided is not None:
+            layouts = [layout for layout in layouts if layout.measures and not layout.one_arm]
+    if measure is not None and MEASURES[measure].null is None:
+        return sorted(layouts, key=lambda layout: not layout.one_arm)
+    comparing = [layout for layout in layouts if not layout.one_arm]
+    # Beside the columns of two arms or of an effect, events and n are the whole trial's.
+    sides = {role.split("_")[0] for role in roles} & {"treated", "control"}
+    has_more = bool(roles.keys() & {"estimate", "yi"}) or len(sides) == 2 or (sides and not _is_one_arms(roles))
+    return comparing if comparing or (has_more and not wanted) else layouts
+
+
+def _is_one_arms(roles: Mapping[str, Heading]) -> bool:
+    """Whether the columns read as one arm's are the same that name an arm, as in placebo_events and placebo_n."""
+    return all(roles.get(part_of(role)) == heading for role, heading in roles.items() if role != part_of(role))
+
+
+def _suited(layouts: list[Layout], measure: str | None) -> list[Layout]:
+    """Those that can give the measure. One arm's results can give a comparison, if the table has a row for each arm."""
+    of_arms = {"proportion": ("RR", "OR", "RD"), "rate": ("IRR", "IRD"), "mean": ("MD", "SMD")}
+    suited = [
+        layout
+        for layout in layouts
+        if measure is None
+        or measure in (layout.measures or MEASURES)
+        or (layout.one_arm and measure in of_arms[layout.measures[0]])
+    ]
+    if layouts and not suited:
+        options = [Option.of("measure", name) for name in layouts[0].measures]
+        raise OpenChoice(f"measure {measure!r} cannot come from {layouts[0].words}", options)
+    if any("upper" in layout.roles for layout in suited):  # a rounded P value is no stand-in for a lost limit
+        suited = [layout for layout in suited if layout is not WITH_P]
+    return suited
+
+
+def _reconciled(
+    ledger: Ledger,
+    frame: pd.DataFrame,
+    roles: Mapping[str, Heading],
+    layouts: list[Layout],
+    asked: str | None,
+    own_measure: str | None,
+    chosen: bool,
+) -> list[Layout]:
+    """The layouts to use where a table has both the arms and an estimate, which must then tell the same story."""
+    of_arms = [layout for layout in layouts if layout.measures and not layout.one_arm]
+    of_estimates = [layout for layout in layouts if not layout.measures and layout is not PRINTED]
+    if not of_arms or not of_estimates or chosen or "measure" in roles:
+        return layouts
+    role = of_estimates[0].roles[0]
+    use_estimate = Option.of("column", f"{role}={roles[role].header}", "the table's own estimates")
+    first = of_arms[0].roles[0]
+    use_arms = Option.of("column", f"{first}={roles[first].header}", f"the {of_arms[0].words} as they stand")
+    giving = [layout for layout in of_arms if own_measure in layout.measures]
+    if own_measure is not None and not giving and asked is None:
+        ledger.choices.append(
+            Choice(f"The {of_arms[0].words} were not used, since they give no {own_measure}", (use_arms,))
+        )
+        return of_estimates
+    layout = (giving or of_arms)[0]
+    arms = [scan_numbers(frame, roles[part].column)[0] for part in layout.roles]
+    printed = scan_numbers(frame, roles[role].column)[0]
+    verdict = (
+        agreement_with_arms(layout, arms, printed, own_measure, is_log=role == "yi") if role != "o_minus_e" else ""
+    )
+    if verdict == "inverse":
+        question = (
+            f"column {roles[role].header!r} points the other way from the {layout.words}, as if they were swapped"
+        )
+        raise OpenChoice(question, [use_estimate, use_arms])
+    if verdict == "different" and own_measure is not None and asked in (None, own_measure):
+        question = f"column {roles[role].header!r} is not what the {layout.words} give; it may be adjusted"
+        raise OpenChoice(question, [use_estimate, use_arms])
+    ledger.choices.append(Choice(f"Column {roles[role].header!r} was used only for rows without arms", (use_estimate,)))
+    return layouts
+
+
+def _which_measure(frame: pd.DataFrame, role: str, roles: Mapping[str, Heading]) -> OpenChoice:
+    """Only the measures that the column could be are offered."""
+    ratios, differences = ["HR", "OR", "RR", "IRR"], ["MD", "SMD", "RD"]
+    values = scan_numbers(frame, roles[role].column)[0]
+    if np.any(np.abs(values) > 1):
+        differences.remove("RD")
+    if role == "o_minus_e":
+        ratios, differences = ["HR", "OR"], []
+    elif role == "estimate" and np.any(values <= 0):
+        ratios = []
+    options = [Option.of("measure", name, MEASURES[name].label) for name in ratios + differences]
+    return OpenChoice(f"nothing says what column {roles[role].header!r} measures", options)
+
+
+def _settle_doubts(roles: set[str], doubts: Mapping[str, list[Heading]]) -> None:
+    for role in sorted((roles | {"measure"}) & doubts.keys()):
+        headers = [heading.header for heading in doubts[role]]
+        question = f"{role} could be column {' or '.join(map(repr, headers[:5]))}"
+        raise OpenChoice(question, [Option.of("column", f"{role}={header}") for header in headers])
+
+
+def _ask_for_limits(frame: pd.DataFrame, roles: Mapping[str, Heading], headings: list[Heading]) -> None:
+    """A rounded P value gives a poor standard error, so limits under unknown headers are not passed over."""
+    used = {heading.column for heading in roles.values()}
+    limits = unnamed_limits(frame, roles["estimate"], [heading for heading in headings if heading.column not in used])
+    if limits is not None:
+        by_p = Option.of("column", f"p={roles['p'].header}", "if they are not")
+        raise OpenChoice("two columns hold every estimate between them, and may be its limits", [limits, by_p])
+
+
+def _not_recognised(ledger: Ledger, roles: Mapping[str, Heading]) -> InputError:
+    """It names the roles that are lacking, and never a column for them: any such guess might be wrong."""
+    nearest = max(LAYOUTS, key=lambda layout: (len(roles.keys() & set(layout.roles)), -len(layout.roles)))
+    lacking = [role for role in nearest.roles if role not in roles]
+    if lacking and len(lacking) <= len(nearest.roles) / 2:
+        hint = (
+            f"for {nearest.words} it lacks {', '.join(lacking)}; if a column has it, set column to {lacking[0]}=HEADER"
+        )
+    else:
+        hint = (
+            "name each column by setting column to ROLE=HEADER, with the roles treated_events, treated_n, "
+            "control_events and control_n; treated_mean, treated_sd, treated_n and the same for control; "
+            "estimate, lower and upper; or events and n"
+        )
+    return InputError(
+        f"the columns of {ledger.name} ({some_of(ledger.headers)}) are not recognised"
+        f"{other_sheets(ledger.origin)}: {hint}"
+    )

@@ -1,0 +1,197 @@
+"""Rows that are not independent studies: several outcomes, several comparisons, a shared control, a repeated label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bayeside.choices import OpenChoice, Option
+from bayeside.evidence import MEASURES, Comparison, Mean
+from bayeside.tables.columns import column_kind
+from bayeside.tables.labels import is_control
+from bayeside.tables.ledger import Ledger
+from bayeside.tables.reading import some_of
+from bayeside.tables.results.entries import Entry, by_label, joined, rows_of
+from bayeside.tables.results.headers import words_in
+from bayeside.tables.results.keys import texts
+from bayeside.tables.results.recognition import Recognised
+
+_ALIKE_IN_SIZE = 0.15
+"""Two outcomes of the same patients differ in their numbers, through missing data, by less than this share."""
+_A_SHARE = 0.7
+"""Half a control group is below this share of a treated arm, and a whole one is seldom so."""
+_OCCASIONS = frozenset(
+    "time timepoint visit week weeks month months day days follow followup fup scale analysis heading".split()
+)
+_MOST_VALUES = 30
+
+
+def require_one_outcome(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
+    column = found.columns.get("outcome")
+    if column is None or ledger.meant.cover(column):
+        return
+    labels = texts(ledger.frame, column)
+    outcomes = list(dict.fromkeys(labels[row] or "" for row in rows_of(entries)))
+    is_a_tally = column_kind(ledger.frame, column) == "numbers" and len(by_label(entries)) == len(entries)
+    if len(outcomes) > 1 and not is_a_tally:
+        options = [Option.of("where", f"{column}={outcome}") for outcome in outcomes]
+        if len(by_label(entries)) == len(entries):
+            options.append(Option.of("meant", column, "if they measure one thing"))
+        question = f"column {column!r} of {ledger.name} has {len(outcomes)} outcomes ({some_of(outcomes)})"
+        raise OpenChoice(f"{question}, which cannot be pooled together", options)
+
+
+def require_one_measure(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
+    """Where the user has named no measure, the table must leave only one that makes sense."""
+    measures = list(dict.fromkeys(entry.evidence.measure for entry in entries))
+    of_arms = [layout for layout in found.layouts if layout.measures and not layout.one_arm]
+    if "measure" not in found.columns and {"MD", "RR"} <= {layout.measures[0] for layout in of_arms}:
+        has_counts = np.nansum(found.values.get("treated_events", np.zeros(1)).astype(float)) > 0
+        measures = ["MD", "RR"] if has_counts and "MD" in measures else measures
+    if {"MD", "RR"} == set(measures) and "measure" not in found.columns and "result" not in found.values:
+        options = [Option.of("measure", name, MEASURES[name].label) for name in measures]
+        raise OpenChoice(f"{ledger.name} has both means and counts, which measure different things", options)
+    column = found.columns.get("scale")
+    if measures == ["MD"] and column is not None and isinstance(entries[0].evidence, Comparison):
+        labels = texts(ledger.frame, column)
+        scales = list(dict.fromkeys(filter(None, (labels[row] for row in rows_of(entries)))))
+        if len(scales) > 1:
+            options = [
+                Option.of("measure", "SMD", "for different scales"),
+                Option.of("measure", "MD", "if their units agree"),
+            ]
+            raise OpenChoice(f"column {column!r} has {len(scales)} scales ({some_of(scales)})", options)
+
+
+def require_one_comparison(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
+    """Where each row names its two treatments, they must be the same pair, with any control second."""
+    first, second = found.columns.get("treated_name"), found.columns.get("control_name")
+    if first is None or second is None or ledger.meant.cover(first):
+        return
+    names = list(zip(texts(ledger.frame, first), texts(ledger.frame, second), strict=True))
+    pairs = list(dict.fromkeys((str(names[row][0]), str(names[row][1])) for row in rows_of(entries)))
+    if len(pairs) > 1:
+        options = [Option((("where", f"{first}={a}"), ("where", f"{second}={b}"))) for a, b in pairs]
+        options.append(Option.of("meant", first, "if they are all one comparison"))
+        raise OpenChoice(f"columns {first!r} and {second!r} name {len(pairs)} different comparisons", options)
+    ledger.remarks.append(f"Each row compares {pairs[0][0]!r} with {pairs[0][1]!r}.")
+    if is_control(pairs[0][0]):
+        ledger.cautions.append(
+            f"The first arm is {pairs[0][0]!r}, so the effect is that of {pairs[0][0]!r} against {pairs[0][1]!r}."
+        )
+
+
+def shares_a_control(entries: Sequence[Entry]) -> bool:
+    """Whether these are different treated arms against the very same control."""
+    pairs = [entry.evidence for entry in entries if isinstance(entry.evidence, Comparison)]
+    same_control = len({pair.control for pair in pairs}) == 1
+    return len(pairs) == len(entries) > 1 and same_control and len({pair.treated for pair in pairs}) > 1
+
+
+def has_a_split_control(entries: Sequence[Entry]) -> bool:
+    """Whether the controls are equal shares of one group, as the Cochrane Handbook (23.3.4) tells authors to make them.
+
+    Such shares are alike, and each is much smaller than its treated arm.
+    """
+    pairs = [entry.evidence for entry in entries if isinstance(entry.evidence, Comparison)]
+    if len(pairs) < max(len(entries), 2) or (len({pair.treated for pair in pairs}) == 1 and len(set(pairs)) > 1):
+        return False
+    sizes = np.array([pair.control.n for pair in pairs])
+    if isinstance(pairs[0].control, Mean):
+        alike = len({pair.control.mean for pair in pairs}) == 1
+    else:
+        alike = bool(np.ptp([pair.control.events for pair in pairs]) <= 1)
+    return bool(alike and np.ptp(sizes) <= 1 and sizes.mean() <= _A_SHARE * np.mean([pair.treated.n for pair in pairs]))
+
+
+def may_be_the_same_patients(entries: Sequence[Entry], sizes: np.ndarray) -> bool:
+    """Whether any two of a study's rows are alike in the size of both arms, or do not say their sizes."""
+    own = sizes[[entry.rows[0] for entry in entries]]
+    if not np.all(own > 0):
+        return True
+    gaps = np.abs(own[:, None] - own[None]) / np.maximum(own[:, None], own[None])
+    return bool(np.triu(np.all(gaps <= _ALIKE_IN_SIZE, axis=2), 1).any())
+
+
+def merged_doses(ledger: Ledger, entries: list[Entry]) -> list[Entry]:
+    """Each set of a study's rows that share a control becomes one, so that the control counts once."""
+    found = []
+    for label, own in by_label(entries).items():
+        by_control: dict[object, list[Entry]] = {}
+        for entry in own:
+            pair = entry.evidence
+            by_control.setdefault(pair.control if isinstance(pair, Comparison) else entry.rows, []).append(entry)
+        for doses in by_control.values():
+            if not shares_a_control(doses):
+                found += doses
+                continue
+            pairs = [entry.evidence for entry in doses if isinstance(entry.evidence, Comparison)]
+            evidence = Comparison(joined([pair.treated for pair in pairs]), pairs[0].control, pairs[0].measure)
+            subgroups = {entry.subgroup for entry in doses}
+            found.append(Entry(label, evidence, rows_of(doses), subgroups.pop() if len(subgroups) == 1 else None))
+            ledger.merge(rows_of(doses), "the treated arms were joined, and their shared control counts once", label)
+    return sorted(found, key=lambda entry: entry.rows[0])
+
+
+def independent(ledger: Ledger, found: Recognised, entries: list[Entry]) -> list[Entry]:
+    """The entries with each study once. A label that repeats is merged, vouched for by the user, or asked about."""
+    column = found.columns.get("study")
+    studies = texts(ledger.frame, column)
+    repeated = {label: own for label, own in by_label(entries).items() if len(own) > 1}
+    if column is None or not repeated:
+        return entries
+    vouched = {label for label, own in repeated.items() if ledger.meant.cover(column, studies[own[0].rows[0]])}
+    open_rows = [own for label, own in repeated.items() if label not in vouched]
+    telling = telling_columns(ledger, found, open_rows)
+    # Rows for two occasions can have the same control by chance, as when it had no events.
+    occasions = [header for header in telling if set(words_in(header)) & _OCCASIONS]
+    unexplained = [own for own in open_rows if occasions or not shares_a_control(own)]
+    if unexplained:
+        raise repeated_label(ledger, column, unexplained, occasions or telling)
+    kept = [entry for entry in entries if entry.label in vouched]
+    if vouched:
+        ledger.remarks.append(f"The rows of {some_of(sorted(vouched))} were taken as separate patients, as you said.")
+    merged = merged_doses(ledger, [entry for entry in entries if entry.label not in vouched])
+    return numbered_apart(sorted(kept + merged, key=lambda entry: entry.rows[0]))
+
+
+def telling_columns(ledger: Ledger, found: Recognised, repeats: Sequence[Sequence[Entry]]) -> list[str]:
+    """The columns that tell a study's rows apart, the one that does so for the most studies first."""
+    results = {header for role, header in found.columns.items() if role in found.values or role in ("study", "year")}
+    scores = {}
+    for header in (header for header in ledger.frame.columns if header not in results):
+        labels = texts(ledger.frame, header)
+        apart = sum(len({labels[entry.rows[0]] for entry in own}) == len(own) for own in repeats)
+        distinct = len(set(labels))
+        if apart and distinct <= _MOST_VALUES and distinct < len(labels):
+            scores[header] = (-apart, distinct)
+    return sorted(scores, key=lambda header: scores[header])
+
+
+def repeated_label(
+    ledger: Ledger, column: str, repeats: Sequence[Sequence[Entry]], telling: Sequence[str]
+) -> OpenChoice:
+    first = repeats[0]
+    more = f", and so do those of {len(repeats) - 1:,} more" if len(repeats) > 1 else ""
+    shared = "the same result for" if len({entry.evidence for entry in first}) == 1 else "the label"
+    place = f"{ledger.name}, {ledger.rows(rows_of(first)).place}"
+    question = f"{place} share {shared} {first[0].label!r}{more}, so patients may count twice"
+    options = []
+    for header in telling[:1]:
+        values = dict.fromkeys(
+            label or "" for label, used in zip(texts(ledger.frame, header), ledger.used, strict=True) if used
+        )
+        options += [Option.of("where", f"{header}={value}") for value in values]
+    options.append(Option.of("meant", column, "if such rows are separate patients"))
+    return OpenChoice(question, options)
+
+
+def numbered_apart(entries: list[Entry]) -> list[Entry]:
+    """Separate parts of one study get labels that differ."""
+    counts = {label: len(own) for label, own in by_label(entries).items()}
+    seen: dict[str, int] = {}
+    found = []
+    for entry in entries:
+        seen[entry.label] = seen.get(entry.label, 0) + 1
+        found.append(replace(entry, label=f"{entry.label} ({seen[entry.label]})") if counts[entry.label] > 1 else entry)
+    return found

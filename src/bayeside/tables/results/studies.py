@@ -1,0 +1,282 @@
+"""A table of studies, read so that every row is accounted for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from bayeside.choices import Choice, OpenChoice, Option
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, Evidence
+from bayeside.tables.ledger import Columns, Ledger, Meant, role_pairs
+from bayeside.tables.loading import TableLike, load, tidy
+from bayeside.tables.origin import where as place_of
+from bayeside.tables.reading import Reading, Unit
+from bayeside.tables.results import arm_rows, independence, review_rows
+from bayeside.tables.results.blocks import fill_blocks
+from bayeside.tables.results.entries import Entry, by_label
+from bayeside.tables.results.headers import measure_named
+from bayeside.tables.results.keys import texts
+from bayeside.tables.results.non_studies import HEADING, set_aside_prose, set_aside_totals
+from bayeside.tables.results.recognition import NO_PRECISION, Recognised, recognise
+from bayeside.tables.results.review import Review, choose_analysis, with_context
+from bayeside.tables.results.review_results import review_results
+from bayeside.tables.results.scales import require_logs
+from bayeside.tables.selection import Where
+
+MAX_STUDIES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Studies:
+    """Each study's evidence and label, and how the table was read."""
+
+    evidence: list[Evidence]
+    labels: list[str]
+    reading: Reading
+    table: pd.DataFrame = field(repr=False)
+    """Every column, with a row for each study. A study that was merged from several rows has its first."""
+    title: str | None = None
+    """The name of a review's analysis."""
+    subgroups: Mapping[str, "Studies"] = field(default_factory=dict, repr=False)
+    """The studies of each subgroup, where the table has two or more."""
+
+    @property
+    def read_as(self) -> str:
+        return str(self.reading)
+
+
+class SeparateSubgroups(OpenChoice):
+    """An analysis whose subgroups must not be pooled together. `subgroups` has the studies of each."""
+
+    def __init__(self, choice: Choice, title: str, reading: Reading, subgroups: Mapping[str, Studies]) -> None:
+        super().__init__(choice.question, choice.options)
+        self.title, self.reading, self.subgroups = title, reading, subgroups
+
+
+@dataclass(frozen=True)
+class _Asked:
+    measure: str | None
+    columns: Columns
+    treated: Sequence[str]
+    control: str | None
+    controls_only: bool
+
+
+def read_studies(
+    table: TableLike,
+    measure: str | None = None,
+    columns: Columns = None,
+    *,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    where: Where = None,
+    analysis: str | None = None,
+    treated: str | Sequence[str] = (),
+    control: str | None = None,
+    meant: Meant = None,
+    controls_only: bool = False,
+) -> Studies:
+    """What did each study in this table find?
+
+    Totals, sub-headings and studies without the outcome are left out and named. Whatever would count patients twice,
+    or could be read in two ways, raises `OpenChoice`, which lists the arguments that settle it.
+
+    Args:
+        table: A path, or a pandas or polars frame.
+        measure: Such as "OR" or "MD". It outranks whatever the table shows.
+        columns: The header for each role that is not recognised, as {"treated_events": "deaths"}.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        decimal: "." or ",", which settles what 1.234 means if the file does not.
+        where: Conditions that the rows must meet, as {"outcome": "death"} or ["year>=2000"].
+        analysis: One analysis of a Cochrane review, as "1.2", or one of its subgroups, as "1.2.1".
+        treated: The treated arm's label, or several to join, where the arms have rows or columns of their own.
+        control: The control arm's label, likewise.
+        meant: Columns, or values as "study=TOTAL", that look like slips but are to be taken as they stand.
+        controls_only: Whether a table with a row for each arm gives its control arms, and not comparisons.
+
+    >>> import pandas as pd
+    >>> read_studies(pd.DataFrame({"study": ["A", "B"], "r": [23, 12], "n": [107, 44]})).evidence
+    [Proportion(events=23, n=107), Proportion(events=12, n=44)]
+    """
+    if isinstance(analysis, float):
+        raise InputError(f"analysis ({analysis}) must be given as text, since 1.1 and 1.10 are different analyses")
+    labels = [treated] if isinstance(treated, str) else list(treated)
+    asked = _Asked(None if measure is None else measure_named(measure), columns, labels, control, controls_only)
+    frame = load(table, sheet, decimal)
+    ledger = Ledger(frame, meant)
+    if Review.is_one(frame):
+        ledger.frame = with_context(frame)
+        ledger.select(where)
+        return _from_a_review(ledger, asked, analysis)
+    if analysis is not None:
+        raise InputError(
+            f"analysis is for a Cochrane review's export, which {ledger.name} is not; choose rows with where"
+        )
+    _check_size(ledger, 5 * MAX_STUDIES)
+    set_aside_prose(ledger)
+    ledger.frame = fill_blocks(tidy(ledger.frame))
+    ledger.select(where)
+    return _from_a_sheet(ledger, asked)
+
+
+def _check_size(ledger: Ledger, most: int) -> None:
+    if not 0 < len(ledger.frame) <= most:
+        raise InputError(
+            f"{ledger.name} has {len(ledger.frame):,} rows; a table of studies needs from 1 to {MAX_STUDIES:,}"
+        )
+
+
+def _from_a_sheet(ledger: Ledger, asked: _Asked) -> Studies:
+    _check_size(ledger, MAX_STUDIES)
+    wants_controls = asked.controls_only and asked.measure in ("proportion", "rate", "mean")
+    found = recognise(ledger, asked.measure, asked.columns, asked.treated, asked.control, controls=wants_controls)
+    set_aside_totals(ledger, found)
+    entries = _entries(ledger, found)
+    require_logs(ledger, found)
+    independence.require_one_outcome(ledger, found, entries)
+    independence.require_one_comparison(ledger, found, entries)
+    unit: Unit = "study"
+    if MEASURES[entries[0].evidence.measure].null is None:
+        entries, unit = _from_single_arms(ledger, found, entries, asked)
+    if asked.measure is None:
+        independence.require_one_measure(ledger, found, entries)
+    entries = independence.independent(ledger, found, entries)
+    found.record(ledger)
+    subgroups = {name: [entry for entry in entries if entry.subgroup == name] for name in _subgroup_names(entries)}
+    has_groups = len(subgroups) < len(entries) and all(entry.subgroup for entry in entries)
+    return _studies(ledger, unit, entries, None, subgroups if has_groups else {})
+
+
+def _from_single_arms(
+    ledger: Ledger, found: Recognised, entries: list[Entry], asked: _Asked
+) -> tuple[list[Entry], Unit]:
+    """Rows of one arm each are single-arm studies, or the arms of trials."""
+    column = arm_rows.arm_column(ledger, found)
+    wants_comparison = asked.measure is not None and MEASURES[asked.measure].null is not None
+    if column is None or (ledger.meant.cover(column) and not wants_comparison):
+        if wants_comparison:
+            question = f"measure {asked.measure!r} needs two arms, and each row has one"
+            raise OpenChoice(f"{question}; if a column says which arm a row is, set column to arm=HEADER")
+        return entries, "study"
+    has_pairs = len(by_label(entries)) < len(entries)
+    if asked.controls_only and not wants_comparison:
+        return arm_rows.control_arms(ledger, entries, column, asked.control), "arm"
+    arms = texts(ledger.frame, column)
+    if not has_pairs or (asked.measure is not None and not wants_comparison):
+        options = [
+            Option.of("where", f"{column}={arm}") for arm in dict.fromkeys(arms[e.rows[0]] or "" for e in entries)
+        ]
+        options.append(Option.of("meant", column, "to pool them all"))
+        raise OpenChoice(f"the rows are single arms with different treatments, in column {column!r}", options)
+    by_arm = [replace(entry, label=f"{entry.label}, {arms[entry.rows[0]]}") for entry in entries]
+    repeats = [own for own in by_label(by_arm).values() if len(own) > 1]
+    if repeats and not ledger.meant.cover(found.columns["study"]):
+        telling = [header for header in independence.telling_columns(ledger, found, repeats) if header != column]
+        raise independence.repeated_label(ledger, found.columns["study"], repeats, telling)
+    return arm_rows.comparisons(ledger, entries, column, asked.measure, asked.treated, asked.control), "arm"
+
+
+def _from_a_review(ledger: Ledger, asked: _Asked, analysis: str | None) -> Studies:
+    title = choose_analysis(ledger, analysis)
+    _check_size(ledger, MAX_STUDIES)
+    wants_controls = asked.controls_only and asked.measure in ("proportion", "mean")
+    if role_pairs(asked.columns):
+        found = recognise(ledger, asked.measure, asked.columns)
+        found = replace(found, columns={**found.columns, "study": Review(ledger.frame).headers["study"]})
+    else:
+        found = review_results(ledger, None if wants_controls else asked.measure)
+    entries = _entries(ledger, found, by_year=False)
+    if wants_controls:
+        entries = review_rows.control_arms(entries, str(asked.measure))
+    parts = review_rows.parts_of(ledger, entries)
+    found.record(ledger)
+    title = f"{title}: {parts.only}" if parts.only else title
+    ledger.remarks.insert(0, f"{title.rstrip('.')}.")
+    if parts.apart is None:
+        return _studies(ledger, "study", parts.overall, title, parts.subgroups)
+    whole = _studies(ledger, "study", entries, title, parts.subgroups)
+    raise SeparateSubgroups(parts.apart, title, whole.reading, whole.subgroups)
+
+
+def _entries(ledger: Ledger, found: Recognised, by_year: bool = True) -> list[Entry]:
+    """Each row's evidence. Rows with no result are left out, and a mistake in any other is refused."""
+    labels = _labels(ledger, found, by_year)
+    subgroup = found.columns.get("subgroup") or (
+        HEADING if HEADING in ledger.frame and HEADING not in ledger.headers else None
+    )
+    subgroups = texts(ledger.frame, subgroup)
+    for reason in dict.fromkeys(found.absent.values()):
+        rows = [row for row, own in found.absent.items() if own == reason and ledger.used[row]]
+        ledger.leave_out(rows, reason, [labels[row] for row in rows])
+        if rows and reason == NO_PRECISION:
+            unweighed = ledger.rows(rows, reason, [labels[row] for row in rows])
+            ledger.cautions.append(f"A result that could not be weighed was left out: {unweighed}.")
+    used, entries = ledger.used, []
+    problems = {row: why for row, why in found.problems.items() if used[row]}
+    for group in found.groups:
+        for row in group.rows[used[group.rows]].tolist():
+            try:
+                entries.append(Entry(labels[row], found.evidence(group, row), (row,), subgroups[row]))
+            except InputError as error:
+                headers = ", ".join(dict.fromkeys(repr(found.columns[role]) for role in group.layout.roles))
+                problems[row] = f"columns {headers}: {error}"
+    if problems:
+        raise _unreadable(ledger, found, problems)
+    if not entries:
+        raise InputError(
+            f"no row of {ledger.name}{' in this analysis' if not by_year else ''} has a result that can be weighed"
+        )
+    for role in ("study", "subgroup"):
+        if found.columns.get(role) in ledger.headers and ledger.frame[found.columns[role]].notna().any():
+            ledger.assign(found.columns[role], role)
+    return sorted(entries, key=lambda entry: entry.rows)
+
+
+def _unreadable(ledger: Ledger, found: Recognised, problems: Mapping[int, str]) -> OpenChoice:
+    first, more = min(problems), len(problems) - 1
+    joint = ", " if problems[first].startswith("column") else ": "
+    others = f" (and {more:,} more {'row' if more == 1 else 'rows'} cannot be read)" if more else ""
+    column = found.columns.get("study")
+    studies = texts(ledger.frame, column)
+    labels = list(dict.fromkeys(studies[row] or "" for row in sorted(problems)))
+    options = []
+    if column is not None and len(labels) <= 5 and len(labels) < len(set(studies)):
+        options.append(Option(tuple(("where", f"{column}!={label}") for label in labels), "to go on without"))
+    return OpenChoice(f"{place_of(ledger.frame, first)}{joint}{problems[first]}{others}", options)
+
+
+def _labels(ledger: Ledger, found: Recognised, by_year: bool) -> list[str]:
+    """Each row's study. An author gets a year, and a row with no label continues the study above it."""
+    column = found.columns.get("study")
+    names = texts(ledger.frame, column)
+    subgroups = texts(ledger.frame, found.columns.get("subgroup"))
+    if by_year and len(set(names)) == 1 and None not in subgroups and len(set(subgroups)) == len(subgroups) > 1:
+        return [str(name) for name in subgroups]  # one trial's subgroups
+    if column is None:
+        return [f"Study {i}" for i in range(1, len(names) + 1)]
+    years = texts(ledger.frame, found.columns.get("year") if by_year else None)
+    with_years = "author" in column.lower() or len(set(names)) < len(set(zip(names, years, strict=True)))
+    labels: list[str] = []
+    for i, (name, year) in enumerate(zip(names, years, strict=True)):
+        if name is None:
+            labels.append(labels[-1] if i and any(names[:i][-50:]) else f"Study {i + 1}")
+        else:
+            labels.append(f"{name} {year}" if with_years and year and year not in name else name)
+    return labels
+
+
+def _subgroup_names(entries: Sequence[Entry]) -> list[str]:
+    return list(dict.fromkeys(entry.subgroup for entry in entries if entry.subgroup is not None))
+
+
+def _studies(
+    ledger: Ledger, unit: Unit, entries: Sequence[Entry], title: str | None, subgroups: Mapping[str, Sequence[Entry]]
+) -> Studies:
+    reading = ledger.reading(unit)
+
+    def of(own: Sequence[Entry], name: str | None, parts: Mapping[str, Studies]) -> Studies:
+        rows = ledger.frame.iloc[[entry.rows[0] for entry in own]]
+        return Studies([entry.evidence for entry in own], [entry.label for entry in own], reading, rows, name, parts)
+
+    return of(entries, title, {name: of(own, name, {}) for name, own in subgroups.items() if len(subgroups) > 1})

@@ -1,0 +1,117 @@
+"""`compare` and `regress` guard alike against rows that are not patients, and codes that are not values."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+import bayeside as bs
+
+COMMANDS = ["compare t.csv --outcome ill --arm arm", "regress t.csv 'ill ~ arm' --model logistic"]
+
+
+def trial():
+    """8 of 40 ill on the drug, and 20 of 40 on placebo."""
+    ill = ["yes"] * 8 + ["no"] * 32 + ["yes"] * 20 + ["no"] * 20
+    return pd.DataFrame({"arm": ["drug"] * 40 + ["placebo"] * 40, "ill": ill, "age": np.arange(80) % 37 + 40})
+
+
+def stacked(identifier, column, values):
+    return pd.concat([trial().assign(**{identifier: [f"P{i}" for i in range(80)], column: value}) for value in values])
+
+
+def with_row(**cells):
+    return pd.concat([trial(), pd.DataFrame([{"arm": "drug", "ill": "no", "age": 50} | cells])])
+
+
+def redcap():
+    first = trial().assign(ill=None, redcap_event_name="enrolment")
+    later = trial().assign(arm=None, age=None, redcap_event_name="month_6")
+    return pd.concat([first, later]).sort_index(kind="stable").rename_axis("study_no").reset_index()
+
+
+def counted(header):
+    return trial().groupby(["arm", "ill"]).size().rename(header).reset_index()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(
+    ("table", "asks"),
+    [
+        (stacked("USUBJID", "AVISIT", ["Week 2", "Week 4"]), "80 patients, by column 'USUBJID'"),
+        (stacked("initials", "visit", [1, 2]), "by column 'initials'"),
+        (stacked("record_id", "PARAMCD", ["RASH", "PAIN"]), "2 parameters"),
+        (stacked(".id", ".imp", [1, 2, 3]), "3 imputations"),
+        (counted("n"), "seems to count patients"),
+        (trial().replace({"ill": {"no": None}}), "only 'yes' and 52 blanks"),
+        (with_row(arm="plcebo"), "row 82, column 'arm': 'plcebo' looks like 'placebo'"),
+        (with_row(arm="drug."), "'drug.' looks like 'drug'"),
+        (counted("Freq"), None),
+        (redcap(), None),
+        (with_row(ill="Don't know"), None),
+        (with_row(arm="Total", ill=28), None),
+        (trial().assign(site=np.arange(80) // 10, id=np.arange(80) % 10), None),
+    ],
+)
+def test_the_clean_answer_at_once_or_by_the_first_flag_offered(cli, command, table, asks):
+    trial().to_csv("t.csv", index=False)
+    clean = cli.json(command)["median"]
+    table.to_csv("t.csv", index=False)
+    if asks:
+        question, first, *_ = cli.refusal(command).splitlines()
+        assert asks in question
+        command += " " + shlex.join(shlex.split(first, comments=True))
+    assert cli.json(command)["median"] == pytest.approx(clean, rel=0.03 if "regress" in command else 1e-12)
+
+
+def test_a_cdisc_flag_is_no_where_blank(cli):
+    trial().assign(DTHFL=lambda t: t["ill"].map({"yes": "Y"})).to_csv("t.csv", index=False)
+    assert cli.json("compare t.csv --outcome DTHFL --arm arm")["median"] == cli.json("compare 8/40 20/40")["median"]
+
+
+def test_repeated_rows_are_accepted_when_the_model_knows():
+    table = stacked("id", "week", [1, 2]).assign(y=np.random.default_rng(1).normal(size=160))
+    table = table[table["id"].str[-1].isin(["0"])]
+    assert bs.regress("y ~ arm + (1 | id)", table, "linear", draws=400).reading.unit == "visit"
+
+
+@pytest.mark.parametrize("code", [999, -9])
+def test_a_stray_code_stops_the_analysis_until_it_is_meant(code):
+    with pytest.raises(bs.OpenChoice, match=f"row 81, column 'age': {code} is far"):
+        bs.regress("ill ~ arm + age", with_row(age=code), "logistic")
+    assert bs.regress("ill ~ arm + age", with_row(age=code), "logistic", where=f"age!={code}").n == 80
+    assert bs.regress("ill ~ arm + age", with_row(age=code), "logistic", meant=f"age={code}").n == 81
+
+
+@pytest.mark.parametrize("cells", [{"age": 99}, {"arm": "drug B"}, {"arm": "undrug"}])
+def test_what_is_merely_rare_passes(cells):
+    assert bs.regress("ill ~ arm + age", with_row(**cells), "logistic").n == 81
+
+
+@pytest.mark.parametrize("form", [None, "%d/%m/%Y", "%d %b %Y"])
+def test_a_date_is_no_covariate(form):
+    dates = pd.Series(pd.date_range("2020-01-01", periods=80))
+    with pytest.raises(bs.OpenChoice, match="holds dates"):
+        bs.regress("ill ~ arm + seen", trial().assign(seen=dates.dt.strftime(form) if form else dates), "logistic")
+
+
+def test_labelled_codes(cli):
+    table = pd.DataFrame({"pain": [1, 2, 3, 4, 5, 8], "grade": [1, 2, 3, 1, 2, 3]})
+    labels = {"pain": {1: "None", 5: "Worst", 8: "Don't know"}, "grade": {1: "high", 2: "low", 3: "medium"}}
+    pyreadstat.write_sav(table, "t.sav", variable_value_labels=labels)
+    assert cli.json("mean t.sav --outcome pain")["median"] == pytest.approx(3)
+    assert "order of 'grade' is not plain" in cli.refusal("regress t.sav 'grade ~ pain' --model ordinal")
+
+
+@pytest.mark.parametrize("name", ["'age at entry'", '"age at entry"', "`age at entry`", "“age at entry”"])
+def test_a_name_with_spaces(name):
+    fit = bs.regress(f"ill ~ arm + {name}", trial().rename(columns={"age": "age at entry"}), "logistic")
+    assert "age at entry" in fit.priors
+
+
+@pytest.mark.parametrize("formula", ["ill ~ arm + ", "ill ~ arm +  + age", "ill ~  + arm", "ill ~ arm + log()"])
+def test_an_empty_term_is_refused(formula):
+    with pytest.raises(bs.InputError, match="empty term"):
+        bs.regress(formula, trial(), "logistic")
