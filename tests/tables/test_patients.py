@@ -54,7 +54,7 @@ def test_the_same_answer_as_typed(cli, from_file, typed, used, missing):
 def test_every_row_is_accounted_for(cli):
     said = cli(f"compare {ARMS} --outcome died")
     assert said.startswith("died, Drug against Placebo")
-    assert "p.csv has 10 rows, each read as a patient; 6 were used." in said
+    assert "p.csv has 10 rows; 6 were used, each as a patient." in said
     assert "rows 10 to 11: other arms ('Low dose'); row 9: the arm is missing; row 5: a value" in said
     assert "missing for 1 in Drug and 0 in Placebo" in said
 

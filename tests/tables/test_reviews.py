@@ -75,6 +75,12 @@ def test_studies_with_only_an_estimate_join_those_with_counts(review):
     assert studies.evidence == [table(6, 40, 15, 42), bs.Estimate(math.exp(-0.5), "OR", se=0.25)]
 
 
+def test_an_estimate_with_its_own_error_outranks_the_counts_beside_it(review):
+    y = math.log(6 * 27 / (15 * 34))
+    clustered = row("B", y, 0.9, giv=y, giv_se=0.9, a=6, n1=40, c=15, n2=42)
+    assert bs.read_studies(review(odds("A", 9, 70, 14, 66), clustered)).evidence[1].se == 0.9
+
+
 def test_a_whole_export_lists_its_analyses_and_reports_one(cli, review, tmp_path):
     path = review(odds("A", 6, 40, 15, 42), odds("B", 9, 70, 14, 66), odds("A", 30, 40, 20, 42, number=10))
     assert "--analysis 1.10  # Outcome 10" in cli.refusal(f"meta {path}")

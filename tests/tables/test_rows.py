@@ -110,7 +110,8 @@ def test_doses_are_joined_as_their_patients_would_be(saved):
     assert (treated.n, untreated.n, list(studies.reading.merged[0].numbers)) == (7, 3, [2, 3])
 
 
-ARMS = "trial,group,r,n\nIto,Placebo,9,48\nIto,drug 5 mg,1,26\nIto,drug 10 mg,2,25\nKay,drug 5 mg,7,80\nKay,placebo,12,77\n"
+ARMS = "trial,group,r,n\nIto,Placebo,9,48\nIto,drug 5 mg,1,26\nIto,drug 10 mg,2,25\n"
+ARMS += "Kay,drug 5 mg,7,80\nKay,placebo,12,77\n"
 
 
 def test_a_row_for_each_arm(saved):

@@ -84,11 +84,11 @@ class Reading:
     choices: tuple[Choice, ...] = ()
 
     def __str__(self) -> str:
-        size = "1 row," if self.rows == 1 else f"{self.rows:,} rows, each"
+        size = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
         count = "all" if len(self.used) == self.rows > 1 else f"{len(self.used):,}"
+        used = "1 was used," if len(self.used) == 1 else f"{count} were used, each"
         sentences = [
-            f"{self.source} has {size} read as {_A_ROW_IS[self.unit]}; "
-            f"{count} {'was' if len(self.used) == 1 else 'were'} used.",
+            f"{self.source} has {size}; {used} as {_A_ROW_IS[self.unit]}.",
             *self.remarks,
         ]
         roles = [f"{column.header!r} as {column.role}" for column in self.columns if column.role]

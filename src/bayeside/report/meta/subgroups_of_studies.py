@@ -73,7 +73,7 @@ def _side_by_side(pooled: Mapping[str, MetaAnalysis], options: dict[str, Any]) -
     first = next(iter(effects.values()))
     sides = [first.side(cut) for cut in first.cuts]
     header = ["Subgroup", "Studies", words.capital(measure.label), f"{words.percent(question.level)} interval"]
-    header += [f"P({side} {first.units.value(cut.threshold)})" for cut, side in zip(first.cuts, sides, strict=True)]
+    header += [f"P({side} {first.units.exact(cut.threshold)})" for cut, side in zip(first.cuts, sides, strict=True)]
     rows = [
         [
             name,

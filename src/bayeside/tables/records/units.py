@@ -201,7 +201,7 @@ def _repeated(ledger: Ledger, complete: Mask, patient: str, used: list[str]) -> 
         f"{patient!r} ({rows.place} are one patient's), and each patient must count once"
     )
     options = []
-    candidates = dict.fromkeys([*_headers_like(frame, *_OCCASIONS), *_headers_like(frame, r"anl\d\dfl|aocc\w*fl")])
+    candidates = dict.fromkeys([*_headers_like(frame, *_OCCASIONS), *_headers_like(frame, r"anl\d\dfl")])
     flags = [header for header in candidates if header.lower().endswith("fl")]
     for headers in ([*flags[:k], header] for k in (0, 1) for header in candidates if header not in (*used, *flags[:k])):
         options = _options_for_one_row(frame, patient, headers)

@@ -16,17 +16,17 @@ _CLOSE = 0.5
 @quiet
 def from_counts(measure: str, a: Array, n1: Array, c: Array, n2: Array) -> tuple[Array, Array]:
     """The estimate, a ratio as its log, and its standard error, as RevMan computes them (Deeks and Higgins 2010)."""
-    if measure == "RD":
-        p1, p2 = a / n1, c / n2
-        return p1 - p2, np.sqrt(p1 * (1 - p1) / n1 + p2 * (1 - p2) / n2)
     if measure == "Peto":
         n, events = n1 + n2, a + c
         variance = n1 * n2 * events * (n - events) / (n**2 * (n - 1))
         return (a - n1 * events / n) / variance, 1 / np.sqrt(variance)
+    difference, all_had_it = a / n1 - c / n2, (a == n1) & (c == n2)
     half = 0.5 * ((a == 0) | (c == 0) | (a == n1) | (c == n2))
     a, c, n1, n2 = a + half, c + half, n1 + 2 * half, n2 + 2 * half
+    if measure == "RD":
+        return difference, np.sqrt(a * (n1 - a) / n1**3 + c * (n2 - c) / n2**3)
     if measure == "RR":
-        return np.log(a / n1 * n2 / c), np.sqrt(1 / a - 1 / n1 + 1 / c - 1 / n2)
+        return np.where(all_had_it, 0, np.log(a / n1 * n2 / c)), np.sqrt(1 / a - 1 / n1 + 1 / c - 1 / n2)
     return np.log(a / (n1 - a) * (n2 - c) / c), np.sqrt(1 / a + 1 / (n1 - a) + 1 / c + 1 / (n2 - c))
 
 

@@ -67,7 +67,8 @@ def review_results(ledger: Ledger, asked: str | None) -> Recognised:
             rows_of.setdefault((way.layout, measure), []).extend(rows[own].tolist())
             for role, cells in way.values.items():
                 values[role][rows[own]] = cells[own]
-        has_mean = np.nan_to_num(np.abs(review.part(chosen).numbers("treated_mean"))) > 0
+        part = review.part(chosen)
+        has_mean = (np.abs(part.numbers("treated_mean")) > 0) | np.isfinite(part.numbers("estimate"))
         absent |= {
             int(i): NO_PRECISION if mean else NOT_REPORTED
             for i, mean in zip(rows[unread], has_mean[unread], strict=True)
@@ -97,9 +98,11 @@ def _readings(
     measure = _measure(way, own, asked, is_known=shown is not None or stated is not None)
     differs = way.usable & np.isfinite(review.numbers("estimate")) & ~_matches(way, review)[0] & (shown is not None)
     readings = [(way, measure, way.usable)]
-    # Among studies with arms, some may have only an estimate.
+    # Among studies with arms, some may have only an estimate, or one with its own error, as a cluster trial does.
     for other in (other for other in every if other.layout is LOG_SCALE and way.layout.measures):
-        instead = _matches(other, review)[0] & (differs | ~way.usable)
+        estimates, intervals = _matches(other, review)
+        has_own_error = intervals & (other.estimate != 0) & ~_matches(way, review)[1]
+        instead = estimates & (differs | ~way.usable | has_own_error)
         if instead.any() and _can_be(other, way.measure):
             if measure != own:
                 question = f"some studies give only the {MEASURES[str(own)].label}, and no arms"
@@ -128,7 +131,7 @@ def _shown(ways: list[Way], review: Review) -> Way | None:
         if estimates > half:
             # RevMan copies what the arms give into the columns for estimates, so of equals the arms are the source.
             is_source = bool(way.layout.measures) or way.layout is LOG_RANK
-            merits[i] = (intervals > half, way.layout is LOG_RANK, is_source, estimates, intervals)
+            merits[i] = (way.layout is LOG_RANK, is_source, estimates, intervals)
     return ways[max(merits, key=lambda i: merits[i])] if merits else None
 
 
@@ -144,6 +147,7 @@ def _ways(review: Review) -> Iterator[Way]:
             yield Way(COUNTS, "OR" if method == "Peto" else method, values, *estimates, has_counts, values is swapped)
     means = {role: review.numbers(role) for role in MEANS.roles}
     has_means = np.all([np.isfinite(x) if role.endswith("mean") else x > 0 for role, x in means.items()], axis=0)
+    has_means &= (means["treated_n"] > 1) & (means["control_n"] > 1)  # one patient has no SD
     for measure in MEANS.measures:
         yield Way(MEANS, measure, means, *crude.from_means(measure, *means.values()), has_means)
     o_minus_e, variance = review.numbers("o_minus_e"), review.numbers("vi")
