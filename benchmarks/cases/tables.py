@@ -74,7 +74,8 @@ def of_counts(folder):
             qmixdiff(arm(a, n), arm(c, m), c(0.5, 0.025, 0.975)), error = function(e) rep(NaN, 3))
     """
     peer = in_r("RBesT", "mapply(row, d[[1]], d[[2]], d[[3]], d[[4]])", setup, values="result")
-    agree(peer, answers[["median", "credible_lower", "credible_upper"]].head(PEER_ROWS).to_numpy().ravel(), 1e-3)
+    jeffreys = bs.batch(table.head(PEER_ROWS), "RD", bs.Beta(0.5, 0.5))  # the peer's prior for a count of zero too
+    agree(peer, jeffreys[["median", "credible_lower", "credible_upper"]].to_numpy().ravel(), 1e-3)
     if isinstance(peer, Timed):
         peer = Timed(f"{peer.name}, from {PEER_ROWS} rows", peer.seconds * len(table) / PEER_ROWS)
     yield Faster("Batch of 10,000 2×2 tables", seconds, peer, 50)

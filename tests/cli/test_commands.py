@@ -52,10 +52,9 @@ def test_nothing_extreme_reads_as_certain(cli):
         assert not re.search(r"(?<![\d.,])(0|100)(\.0+)?%", cli(line))
 
 
-def test_a_beta_prior_goes_to_each_arm_and_a_prior_on_the_effect_is_kept_apart(cli):
+def test_a_beta_prior_goes_to_each_arm(cli):
     got = cli.json("compare 3/10 0/10 --prior 'Beta(1, 1)'")
     assert got["effects"]["RD"]["mean"] == pytest.approx(4 / 12 - 1 / 12)
-    assert "Without that prior" in cli("compare 3/10 0/10 --prior 'LogNormal(0, 1)'")
 
 
 def test_number_needed_to_treat(cli):

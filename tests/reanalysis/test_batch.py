@@ -186,8 +186,11 @@ def test_a_prior_is_not_lent_to_another_measure(cli):
     assert "proportion" in cli.refusal('tipping "HR 0.8 (0.6-1.1)" --borrow risk.json')
 
 
-def test_a_row_that_leans_on_the_reference_prior_says_so():
-    assert "half event" in bs.batch(pd.DataFrame([(0, 10, 3, 1000)], columns=ARMS)).attrs["cautions"][0]
+@pytest.mark.parametrize("measure", ["RR", "RD"])
+def test_rows_with_a_zero_have_the_default_of_one_table(measure):
+    tables = [(0, 12, 3, 900), (4, 30, 9, 31), (15, 15, 40, 44), (2, 40, 0, 45)]
+    singly = [bs.compare(bs.Proportion(a, n), bs.Proportion(c, m), measure).effect.median() for a, n, c, m in tables]
+    assert bs.batch(pd.DataFrame(tables, columns=ARMS), measure)["median"].tolist() == pytest.approx(singly, rel=1e-6)
 
 
 @pytest.mark.parametrize("rows", ["<b>Death</b>,0.76,0.55,1.04\n", ""])

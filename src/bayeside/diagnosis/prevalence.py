@@ -14,7 +14,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import Proportion
 from bayeside.evidence.counts import Binomial
 from bayeside.inference import Posterior
-from bayeside.inference.posterior import reference_prior
+from bayeside.inference.defaults import reference_prior
 from bayeside.inference.product import Product
 from bayeside.inference.tabulated import Tabulated
 from bayeside.inference.updating import usable

@@ -1,6 +1,7 @@
 """What densities and likelihoods share: a positive function, known on the axis where it is best behaved."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
 
@@ -87,11 +88,14 @@ class Curve(Rows, ABC):
         return -np.inf if low <= least else float(back(low)), np.inf if high >= most else float(back(high))
 
 
-@quiet
 def moved(marks: Landmarks, by: Map) -> Landmarks:
-    """Landmarks after a change of variable. One that falls outside the new range gives way to its flank."""
-    if by == IDENTITY:
-        return marks
+    """Landmarks after a change of variable."""
+    return marks if by == IDENTITY else carried(marks, by)
+
+
+@quiet
+def carried(marks: Landmarks, by: Callable[[Values], Values]) -> Landmarks:
+    """Landmarks through any function. One that falls outside the new range gives way to its flank."""
     centre, below, above = (by(marks.centres + side * marks.widths) for side in (0, -1, 1))
     width = np.fmin(np.abs(centre - below), np.abs(above - centre))
     flank = np.where(np.isfinite(above), above, below)

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -23,6 +23,8 @@ _FAR_TAIL = 1e-4  # below this the table's absolute error would show, so the tai
 class Numerical(Distribution):
     """A subclass supplies `ends` and the log density on its axis, up to a constant, with its landmarks."""
 
+    table_tolerance: ClassVar[float] = TOLERANCE
+
     @abstractmethod
     def axis_log_kernel(self, u: Values) -> Values: ...
 
@@ -35,10 +37,19 @@ class Numerical(Distribution):
 
     @cached_property
     def _table(self) -> Cumulative:
-        panels = integrate(self.kernel_integrand, self.kernel_landmarks, self.rows or 1, *self.axis_bounds, TOLERANCE)
+        panels = integrate(
+            self.kernel_integrand, self.kernel_landmarks, self.rows or 1, *self.axis_bounds, self.table_tolerance
+        )
         if not np.all(np.abs(panels.log_total) < 2e9):  # there the density's own rounding passes 1e-6
             raise AccuracyError(f"{self!r:.200} has too little probability anywhere to be computed accurately")
+        if self.known_log_mass is not None and not np.all(np.abs(panels.log_total - self.known_log_mass) < 1e-6):
+            raise AccuracyError(f"{self!r:.200} could not be computed to the stated accuracy")
         return Cumulative(panels)
+
+    @property
+    def known_log_mass(self) -> Values | None:
+        """The kernel's integral, where it is known by other means and so can check the quadrature."""
+        return None
 
     @cached_property
     def _row(self) -> Values:
@@ -58,6 +69,11 @@ class Numerical(Distribution):
     def flatten(self, *arrays: Values) -> tuple[tuple[int, ...], Self, list[Values]]:
         _ = self._table
         return super().flatten(*arrays)
+
+    def flatten_kernel(self, u: Values) -> tuple[tuple[int, ...], Self, list[Values]]:
+        """`flatten` for a kernel's own use, since the table is made from the kernel."""
+        _ = self.kernel_landmarks
+        return super().flatten(u)
 
     @cached_property
     def axis_landmarks(self) -> Landmarks:

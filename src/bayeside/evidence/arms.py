@@ -34,6 +34,11 @@ class Proportion(Evidence):
         checks.store_rows(self, events=events, n=n)
         checks.require(events <= n, "events ({}) cannot exceed n ({}); did you swap them?", events, n)
 
+    @property
+    def size(self) -> Values:
+        """What the events are divided by."""
+        return self.n
+
     @cached_property
     def likelihood(self) -> Binomial:
         return Binomial(self.events, self.n - self.events)
@@ -49,13 +54,17 @@ class Proportion(Evidence):
         return Estimate(a / (a + b), "proportion", se=se, scale=scale, cautions=(HALF_ADDED,) * bool(np.any(half)))
 
     def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
-        """Wald's interval, or Clopper and Pearson's where no patient or every patient had the event."""
-        reach, (low, high) = -np.expm1(np.log((1 - level) / 2) / self.n), super().confidence_interval(level)
-        edges = [self.events == 0, self.events == self.n]
-        return plain(np.select(edges, [0.0, 1 - reach], low)), plain(np.select(edges, [reach, 1.0], high))
+        """Wilson's interval: the risks that the score test does not reject."""
+        lowest, fewest_spared = (_lowest_risk(count, self.n, level) for count in (self.events, self.n - self.events))
+        return plain(lowest), plain(1 - fewest_spared)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         return (self.events / self.n - null) / np.sqrt(null * (1 - null) / self.n), STANDARD_NORMAL, "score test"
+
+
+def _lowest_risk(events: Values, n: Values, level: float) -> Values:
+    z = STANDARD_NORMAL.interval(level)[1]
+    return events**2 / n / (events + z**2 / 2 + z * np.sqrt(events * (n - events) / n + z**2 / 4))
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,11 @@ class Rate(Evidence):
         events, exposure = checks.count("events", self.events), checks.positive("exposure", self.exposure)
         checks.store_rows(self, events=events, exposure=exposure)
 
+    @property
+    def size(self) -> Values:
+        """What the events are divided by."""
+        return self.exposure
+
     @cached_property
     def likelihood(self) -> Poisson:
         return Poisson(self.events, self.exposure)
@@ -87,6 +101,12 @@ class Rate(Evidence):
         events = self.events + half
         se = 1 / np.sqrt(events) if scale == "log" else np.sqrt(events) / self.exposure
         return Estimate(events / self.exposure, "rate", se=se, scale=scale, cautions=(HALF_ADDED,) * bool(np.any(half)))
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+        """The rates that the score test does not reject."""
+        z = STANDARD_NORMAL.interval(level)[1]
+        most = (z / 2 + np.sqrt(self.events + z**2 / 4)) ** 2
+        return plain(self.events**2 / most / self.exposure), plain(most / self.exposure)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         expected = null * self.exposure

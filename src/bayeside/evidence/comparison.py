@@ -16,7 +16,8 @@ from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
 from bayeside.evidence.effects import GivenTotalOdds, GivenTotalRate, NoncentralT, OverPooled
 from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import MEASURES
-from bayeside.numerics.arrays import Values, quiet
+from bayeside.evidence.score import inverted_test, score_statistic
+from bayeside.numerics.arrays import Array, Index, Values, plain, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 
 MEASURES_FOR: dict[type[Evidence], tuple[str, ...]] = {
@@ -24,6 +25,11 @@ MEASURES_FOR: dict[type[Evidence], tuple[str, ...]] = {
     Rate: ("IRR", "IRD"),
     Mean: ("MD", "SMD"),
 }
+
+
+def scale_of(measure: str) -> Map:
+    """For this measure, the arms are subtracted after its inverse."""
+    return EXPIT if measure == "OR" else MEASURES[measure].axis
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Comparison(Evidence):
     @property
     def scale(self) -> Map:
         """The arms are subtracted after its inverse."""
-        return EXPIT if self.measure == "OR" else MEASURES[self.measure].axis
+        return scale_of(self.measure)
 
     @property
     def silent(self) -> Values:
@@ -75,7 +81,7 @@ class Comparison(Evidence):
         if self.measure == "MD":
             return Shaped(difference(treated.likelihood.shape, control.likelihood.shape), IDENTITY)
         if self.measure == "SMD":
-            d, df, unit = self._standardised()
+            d, df, unit = self.standardised()
             return Shaped(Normal(d, unit), IDENTITY) if treated.known_sd else NoncentralT(d / unit, df, unit)
         kind = {"OR": GivenTotalOdds, "IRR": GivenTotalRate}.get(self.measure, OverPooled)
         return kind(treated.likelihood, control.likelihood, self.scale)
@@ -89,7 +95,7 @@ class Comparison(Evidence):
         if self.measure == "MD":
             return Estimate(treated.mean - control.mean, "MD", se=np.hypot(treated.se, control.se), scale=scale)
         if self.measure == "SMD":
-            d, df, unit = self._standardised()
+            d, df, unit = self.standardised()
             if treated.known_sd:
                 return Estimate(d, "SMD", se=unit, scale=scale)
             g = d * special.poch((df - 1) / 2, 0.5) / np.sqrt(df / 2)
@@ -102,26 +108,39 @@ class Comparison(Evidence):
         value, cautions = MEASURES[self.measure].axis(x1 - x0), (HALF_ADDED,) * bool(np.any(half))
         return Estimate(value, self.measure, se=np.sqrt(v1 + v0), scale=scale, cautions=cautions)
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
-        """Welch's interval for a mean difference, and Wald's otherwise."""
-        if self.measure != "MD":
-            return super().confidence_interval(level)
-        estimate, (low, high) = self.estimate(), self._welch().interval(level)
-        return estimate.value + low * estimate.se, estimate.value + high * estimate.se
-
+    @property
     @quiet
+    def observed(self) -> Values:
+        """The effect as it was seen. With a count of zero a ratio is 0, infinite or undefined."""
+        if isinstance(self.treated, Mean):
+            return self.estimate().value
+        treated, control = (self.scale.inverse()(arm.events / arm.size) for arm in (self.treated, self.control))
+        return plain(MEASURES[self.measure].axis(treated - control))
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+        """The effects that the conventional test does not reject: Welch's, Wald's for an SMD, else the score test."""
+        estimate, measure = self.estimate(), MEASURES[self.measure]
+        if self.measure == "SMD":
+            return estimate.confidence_interval(level)
+        if self.measure == "MD":
+            low, high = self._welch().interval(level)
+            return estimate.value + low * estimate.se, estimate.value + high * estimate.se
+
+        def statistic(null: Array, rows: Index) -> Values:
+            return self.take(rows).test_statistic(null)[0]
+
+        observed, guess, se = np.atleast_1d(self.observed, measure.axis.inverse()(estimate.value), estimate.se)
+        low, high = inverted_test(statistic, measure, observed, guess, se, checks.probability("level", level))
+        return (low, high) if self.rows else (float(low[0]), float(high[0]))
+
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
-        treated, control, no_effect = self.treated, self.control, np.all(null == MEASURES[self.measure].null)
-        if isinstance(treated, Mean) and (self.measure == "MD" or no_effect):
+        treated, control = self.treated, self.control
+        if self.measure == "SMD":
+            return self.estimate().test_statistic(null)
+        if self.measure == "MD":
             statistic = (treated.mean - control.mean - null) / np.hypot(treated.se, control.se)
             return statistic, self._welch(), "z test" if treated.known_sd and control.known_sd else "Welch's test"
-        if not no_effect:
-            return self.estimate().test_statistic(null)
-        n1, n0 = (arm.exposure if isinstance(arm, Rate) else arm.n for arm in (treated, control))
-        pooled = (treated.events + control.events) / (n1 + n0)
-        variance = pooled * (1 if isinstance(treated, Rate) else 1 - pooled) * (1 / n1 + 1 / n0)
-        statistic = (treated.events / n1 - control.events / n0) / np.sqrt(variance)
-        return np.where(variance > 0, statistic, 0.0), STANDARD_NORMAL, "score test"
+        return score_statistic(treated, control, self.measure, null), STANDARD_NORMAL, "score test"
 
     def _wald(self, arm: Proportion | Rate, half: Values) -> tuple[Values, Values]:
         """One arm's value on the analysis scale, and its variance."""
@@ -140,9 +159,33 @@ class Comparison(Evidence):
         parts = [(arm.se / total) ** 4 / (arm.n - 1) for arm in (self.treated, self.control) if not arm.known_sd]
         return StudentT(1 / np.maximum(sum(parts), 1e-15)) if parts else STANDARD_NORMAL
 
-    def _standardised(self) -> tuple[Values, Values, Values]:
-        """Cohen's d, its degrees of freedom, and its standard error at no effect."""
+    @property
+    def pooled_sd(self) -> Values:
+        """Of two means."""
+        w1, w0 = self._sd_weights
+        return np.sqrt((w1 * self.treated.sd**2 + w0 * self.control.sd**2) / (w1 + w0))
+
+    @property
+    def _sd_weights(self) -> list[Values]:
+        return [arm.n if arm.known_sd else arm.n - 1 for arm in (self.treated, self.control)]
+
+    def standardised(self) -> tuple[Values, Values, Values]:
+        """Cohen's d, its degrees of freedom, and its standard error at no effect. Unknown SDs are taken as equal."""
         treated, control = self.treated, self.control
-        w1, w0 = (arm.n - (not arm.known_sd) for arm in (treated, control))
-        pooled_sd = np.sqrt((w1 * treated.sd**2 + w0 * control.sd**2) / (w1 + w0))
-        return (treated.mean - control.mean) / pooled_sd, w1 + w0, np.sqrt(1 / treated.n + 1 / control.n)
+        cohens_d = (treated.mean - control.mean) / self.pooled_sd
+        se = self._separate_se if treated.known_sd else np.sqrt(1 / treated.n + 1 / control.n)
+        return cohens_d, sum(self._sd_weights), se
+
+    @property
+    def _separate_se(self) -> Values:
+        return np.hypot(self.treated.se, self.control.se) / self.pooled_sd
+
+    def smd_with_separate_sds(self) -> Curve:
+        """The SMD's likelihood if each arm has its own SD, by Welch's standard error and degrees of freedom.
+
+        One SD for both would understate the uncertainty whenever the smaller arm is the more variable.
+        """
+        welch = self._welch()
+        if not isinstance(welch, StudentT):
+            return self.likelihood
+        return NoncentralT(self.standardised()[0] / self._separate_se, welch.df, self._separate_se)

@@ -1,10 +1,14 @@
 """What a posterior says about itself without being asked."""
 
+import math
 from collections.abc import Sequence
 
 from bayeside.distributions import Distribution, Mixture
-from bayeside.evidence import MEASURES, Estimate, Evidence
+from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence
 from bayeside.inference.conflict import CONFLICT, in_conflict
+
+_TOLERABLE_SE_RATIO = 1.12
+"""A 95% interval that is too narrow by this factor covers 92% of the time."""
 
 CONFLICTING = (
     f"The data conflict with the prior, which gave a result this extreme a probability under {CONFLICT:.0%}. "
@@ -13,7 +17,7 @@ CONFLICTING = (
 
 
 def cautions_for(after: Distribution, prior: Distribution, evidence: Evidence) -> tuple[str, ...]:
-    found = [_impossible(after, evidence), _one_sided(prior, evidence)]
+    found = [_impossible(after, evidence), _one_sided(prior, evidence), _unequal_sds(evidence)]
     if prior.proper:
         found += [_prior_cut(prior, evidence), _overturned(prior, after) or _conflicting(prior, evidence)]
     return tuple(caution for caution in found if caution)
@@ -42,6 +46,19 @@ def _one_sided(prior: Distribution, evidence: Evidence) -> str | None:
         return None
     side = "below" if low >= measure.null else "above"
     return f"The prior is on the {measure.label} and rules out every value {side} {measure.null:g}, whatever the data."
+
+
+def _unequal_sds(evidence: Evidence) -> str | None:
+    """A prior on the SMD has the model of the Bayesian t test, with one SD. The default does not."""
+    if not isinstance(evidence, Comparison) or evidence.measure != "SMD":
+        return None
+    shared_se = evidence.standardised()[2] * evidence.pooled_sd
+    if math.hypot(evidence.treated.se, evidence.control.se) < _TOLERABLE_SE_RATIO * shared_se:
+        return None
+    return (
+        "A prior on the SMD takes the arms to share one SD, but the smaller arm is the more variable, so the interval "
+        "is too narrow; put the prior on the mean difference."
+    )
 
 
 def _prior_cut(prior: Distribution, evidence: Evidence) -> str | None:

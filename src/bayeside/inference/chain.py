@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeside.distributions import Distribution, Flat, LogNormal
+from bayeside.distributions import Distribution, Flat
 from bayeside.evidence import Comparison, Evidence
 from bayeside.evidence.base import Shaped
 from bayeside.evidence.pooled import CommonEffect, compares_counts, possible_difference
+from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.updating import update, usable
 
 
@@ -40,7 +41,7 @@ class Chain:
         others = [study for study in self.evidence if not compares_counts(study)]
         belief = self.first_prior
         if belief is None:
-            belief = usable(Flat(), pooled) if others or _some_study_is_bounded(pooled) else LogNormal(0, 3)
+            belief = usable(Flat(), pooled) if others or _some_study_is_bounded(pooled) else ZERO_CELL_PRIOR
         for study in (*others, pooled):
             belief = update(belief, study)
         return possible_difference(belief) if pooled.measure == "RD" else belief

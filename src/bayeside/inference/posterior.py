@@ -1,49 +1,48 @@
 """The posterior: a distribution that remembers its prior and its evidence."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bayeside.distributions import Beta, Distribution, Flat, Gamma, Mixture
+from bayeside.distributions import Distribution, Flat, Mixture
 from bayeside.distributions.contrast import Contrast, contrast
-from bayeside.distributions.ends import Ends
+from bayeside.distributions.delegating import Delegating
+from bayeside.distributions.numerical import Numerical
+from bayeside.distributions.stitched import Stitched
 from bayeside.distributions.transformed import Transformed
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Comparison, Evidence, Proportion, Rate
+from bayeside.evidence import MEASURES, Comparison, Evidence, Mean
 from bayeside.evidence.base import need_evidence
 from bayeside.evidence.pooled import compares_counts
 from bayeside.inference.cautions import cautions_for
 from bayeside.inference.chain import Chain
+from bayeside.inference.defaults import ZERO_CELL_PRIOR, reference_prior, rows_by_default, zero_cell_ratio
+from bayeside.inference.implied import Arm, ImpliedPrior
+from bayeside.inference.joint import ArmMarginal, EffectMarginal, Joint
 from bayeside.inference.prediction import predict
 from bayeside.inference.product import Product
+from bayeside.inference.standardised import other_mean_effect
 from bayeside.inference.updating import update, usable
-from bayeside.numerics.arrays import Array, Values
-from bayeside.numerics.maps import Map
-from bayeside.numerics.quadrature import Landmarks
-
-_LEANS_ON_THE_PRIOR = (
-    "The smaller arm had no events, or only events, and is too small to have expected otherwise. The prior's half "
-    "event, not the data, then sets the direction of the effect; use a prior on the effect."
-)
 
 
 @dataclass(frozen=True, repr=False)
-class Posterior(Distribution):
+class Posterior(Delegating):
     """What to believe after the evidence. `distribution` is the Beta, Gamma, Normal or Mixture itself, if it is one."""
 
     distribution: Distribution
     evidence: Evidence
     prior: Distribution
-    """Where the priors are on the `arms`, the treated arm's."""
+    """The prior of this same quantity. If the priors were on the `arms` or on a `source`, the one that they imply."""
     reference: bool = False
     """Whether the prior is the default."""
     arms: tuple["Posterior", ...] = ()
-    """The treated and the control arm, if the effect was derived from them."""
+    """The treated and the control arm, if each has a prior of its own and the effect was derived from them."""
     chain: Chain | None = None
     """The updates that led here, if there was more than one."""
+    source: "Posterior | None" = None
+    """The effect that has the prior, if this is another measure or an arm that was derived from it."""
 
     @property
     def measure(self) -> str:
@@ -56,13 +55,14 @@ class Posterior(Distribution):
     @cached_property
     def cautions(self) -> tuple[str, ...]:
         """What a reader should know before relying on this."""
+        if self.source is not None:
+            return self.source.cautions
         if self.arms:
             named = zip(("Treated", "Control"), self.arms, strict=True)
-            own = tuple(f"{name} arm: {caution}" for name, arm in named for caution in arm.cautions)
-            return own + (_LEANS_ON_THE_PRIOR,) * (self.reference and not self.rows and _lopsided(self.arms))
-        return self.evidence.cautions + (
-            () if self.rows else cautions_for(self.distribution, self.prior, self.evidence)
-        )
+            return tuple(f"{name} arm: {caution}" for name, arm in named for caution in arm.cautions)
+        if self.rows or (self.reference and isinstance(self.evidence, Comparison)):
+            return self.evidence.cautions
+        return self.evidence.cautions + cautions_for(self.distribution, self.prior, self.evidence)
 
     def update(self, evidence: Evidence) -> "Posterior":
         """This posterior used as the prior for more, independent evidence on the same quantity."""
@@ -72,68 +72,56 @@ class Posterior(Distribution):
         """The events in n new patients or n person-time, as `Counts`; or the distribution of n new patients' mean."""
         return predict(self.distribution, self.evidence, n, flat=isinstance(self.prior, Flat))
 
-    @property
-    def axis(self) -> Map:
-        return self.distribution.axis
-
-    @property
-    def ends(self) -> Ends:
-        return self.distribution.ends
-
-    @property
-    def axis_landmarks(self) -> Landmarks:
-        return self.distribution.axis_landmarks
-
-    def axis_log(self, u: Values) -> Values:
-        return self.distribution.axis_log(u)
-
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
-        return self.distribution.axis_log_tail(u, upper)
-
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
-        return self.distribution.axis_quantile(p, upper)
-
-    def axis_sample(self, n: int, rng: np.random.Generator) -> Array:
-        return self.distribution.axis_sample(n, rng)
-
-    def transform(self, by: Map) -> Distribution:
-        return self.distribution.transform(by)
-
-    def on(self, axis: Map) -> Distribution:
-        return self.distribution.on(axis)
-
-    def truncate(self, lower: float = -math.inf, upper: float = math.inf) -> Distribution:
-        return self.distribution.truncate(lower, upper)
-
-    def _mean(self) -> Values:
-        return self.distribution.mean()
-
-    def _sd(self) -> Values:
-        return self.distribution.sd()
-
-    def __repr__(self) -> str:
-        return repr(self.distribution)
+    @cached_property
+    def _joint(self) -> Joint:
+        """Both arms, for the posterior of a comparison under a prior on its effect."""
+        evidence = self.evidence
+        assert isinstance(evidence, Comparison)
+        if evidence.measure == "SMD":
+            return in_measure(self, "MD")._joint
+        treated, control = (posterior(arm).distribution for arm in (evidence.treated, evidence.control))
+        return Joint(Contrast(treated, control, evidence.scale), self.distribution)
 
 
 def posterior(evidence: Evidence, prior: Distribution | None = None) -> Posterior:
     """How probable is each value, given this evidence? The prior is in clinical units; for two arms, on the effect.
 
-    Without one it is Jeffreys' for each arm, or flat on the analysis scale of an estimate.
+    Without one it is Jeffreys' for each arm, or flat on the analysis scale of an estimate. Two arms with a count of
+    zero have LogNormal(0, 3) on their ratio.
 
     >>> posterior(Proportion(5, 420), Beta(1, 1)).distribution
     Beta(6, 416)
     """
     evidence = need_evidence("evidence", evidence)
+    if isinstance(prior, Posterior):
+        _need_same_quantity(prior.measure, evidence.measure)
+        return _next_in_chain(prior, evidence)
+    if isinstance(prior, ImpliedPrior) and isinstance(evidence, Comparison) and prior.measure == evidence.measure:
+        if prior.effect_measure is None:
+            treated, control = posterior(evidence.treated, prior.treated), posterior(evidence.control, prior.control)
+            return from_arms(evidence, treated, control)
+        return in_measure(posterior(replace(evidence, measure=prior.effect_measure), prior.on_effect), evidence.measure)
     if prior is not None:
-        if isinstance(prior, Posterior):
-            _need_same_quantity(prior.measure, evidence.measure)
-            return _next_in_chain(prior, evidence)
         prior = usable(prior, evidence)
         return Posterior(update(prior, evidence), evidence, prior)
-    if not isinstance(evidence, Comparison) or evidence.measure == "SMD":
-        prior = reference_prior(evidence)
-        return Posterior(update(prior, evidence), evidence, prior, reference=True)
-    return from_arms(evidence, posterior(evidence.treated), posterior(evidence.control))
+    if isinstance(evidence, Comparison):
+        return _by_default(evidence)
+    prior = reference_prior(evidence)
+    return Posterior(update(prior, evidence), evidence, prior, reference=True)
+
+
+def _by_default(evidence: Comparison) -> Posterior:
+    _need_information(evidence)
+    groups = rows_by_default(evidence)
+    if len(groups) > 1:
+        parts = [_by_default(evidence.take(rows)) for rows in groups]
+        priors = Stitched.of([part.prior for part in parts], groups)
+        return Posterior(Stitched.of([part.distribution for part in parts], groups), evidence, priors, reference=True)
+    ratio = str(np.ravel(zero_cell_ratio(evidence))[0])
+    if not ratio:
+        return from_arms(evidence, posterior(evidence.treated), posterior(evidence.control))
+    of_the_ratio = posterior(replace(evidence, measure=ratio), ZERO_CELL_PRIOR)
+    return in_measure(replace(of_the_ratio, reference=True), evidence.measure)
 
 
 def _next_in_chain(earlier: Posterior, evidence: Evidence) -> Posterior:
@@ -141,7 +129,7 @@ def _next_in_chain(earlier: Posterior, evidence: Evidence) -> Posterior:
         chain = earlier.chain
     elif earlier.reference and compares_counts(earlier.evidence):
         chain = Chain(None, (earlier.evidence,))
-    elif earlier.arms:  # priors on the arms cannot be applied again to pooled studies
+    elif earlier.arms or earlier.source:  # priors on other quantities cannot be applied again to pooled studies
         chain = Chain(earlier.distribution, ())
     else:
         chain = Chain(earlier.prior, (earlier.evidence,))
@@ -151,35 +139,59 @@ def _next_in_chain(earlier: Posterior, evidence: Evidence) -> Posterior:
 
 def from_arms(evidence: Comparison, treated: Posterior, control: Posterior) -> Posterior:
     """The effect that two arms imply when each has a prior of its own."""
+    _need_information(evidence)
+    if evidence.measure != "SMD":
+        effect = contrast(treated.distribution, control.distribution, evidence.scale)
+    elif not (isinstance(treated.prior, Flat) and isinstance(control.prior, Flat)):
+        raise InputError("priors on the arms' means do not give an SMD; give a prior on the effect")
+    elif evidence.treated.known_sd:
+        effect = update(Flat(), evidence)
+    else:
+        effect = Product.of(Flat(), evidence.smd_with_separate_sds())
+    prior = ImpliedPrior(evidence.measure, treated.prior, control.prior)
+    return Posterior(effect, evidence, prior, treated.reference and control.reference, (treated, control))
+
+
+def in_measure(post: Posterior, measure: str) -> Posterior:
+    """The same posterior of two arms, as another measure of their effect."""
+    post = post.source or post
+    if measure == post.measure:
+        return post
+    assert isinstance(post.evidence, Comparison)
+    evidence = replace(post.evidence, measure=measure)
+    if post.arms:
+        return from_arms(evidence, *post.arms)
+    if isinstance(evidence.treated, Mean):
+        effect = other_mean_effect(post.evidence, post.distribution, post.prior)
+    else:
+        effect = EffectMarginal(post._joint, evidence.scale)
+    return Posterior(effect, evidence, _implied_by(post, measure), post.reference, source=post)
+
+
+def arm_of(post: Posterior, arm: Arm) -> Posterior:
+    """The same posterior of two arms, as one arm's risk, rate or mean."""
+    post = post.source or post
+    if post.arms:
+        return post.arms[0] if arm == "treated" else post.arms[1]
+    seen = getattr(post.evidence, arm)
+    return Posterior(
+        ArmMarginal(post._joint, arm), seen, _implied_by(post, seen.measure, arm), post.reference, source=post
+    )
+
+
+def _implied_by(post: Posterior, measure: str, arm: Arm | None = None) -> ImpliedPrior:
+    assert isinstance(post.evidence, Comparison)
+    of_each_arm = reference_prior(post.evidence.treated)
+    return ImpliedPrior(measure, of_each_arm, of_each_arm, post.prior, post.measure, arm)
+
+
+def _need_information(evidence: Comparison) -> None:
     if np.any(evidence.silent):
         found = "no events" if np.any(evidence.treated.events + evidence.control.events == 0) else "only events"
         raise InputError(
             f"{found} in either arm say nothing about the {MEASURES[evidence.measure].label}; "
             "use the difference, or give a prior on the effect"
         )
-    effect = contrast(treated.distribution, control.distribution, evidence.scale)
-    return Posterior(effect, evidence, treated.prior, treated.reference and control.reference, (treated, control))
-
-
-def reference_prior(evidence: Evidence) -> Distribution:
-    """Jeffreys' prior for a count, and otherwise flat on the analysis scale."""
-    if isinstance(evidence, Proportion | Rate):
-        return Beta(0.5, 0.5) if isinstance(evidence, Proportion) else Gamma(0.5, 0)
-    return usable(Flat(), evidence)
-
-
-def _lopsided(arms: tuple[Posterior, ...]) -> bool:
-    """Whether Jeffreys' half event in an empty arm outweighs all that the larger arm would predict for it."""
-    cells = []
-    for seen in (arm.evidence for arm in arms):
-        if isinstance(seen, Proportion):
-            cells.append((seen.n, seen.events, seen.n - seen.events))
-        elif isinstance(seen, Rate):
-            cells.append((seen.exposure, seen.events, 1))
-        else:
-            return False
-    (small, *few), (large, *many) = sorted(cells)
-    return any(x == 0 and (y + 0.5) * small / large < 0.33 for x, y in zip(few, many, strict=True))
 
 
 def _need_same_quantity(before: str, now: str) -> None:
@@ -193,4 +205,4 @@ def _need_same_quantity(before: str, now: str) -> None:
 def _by_quadrature(d: Distribution) -> bool:
     if isinstance(d, Mixture):
         return any(map(_by_quadrature, d.components))
-    return _by_quadrature(d.base) if isinstance(d, Transformed) else isinstance(d, Product | Contrast)
+    return _by_quadrature(d.base) if isinstance(d, Transformed) else isinstance(d, Numerical | Contrast | Stitched)

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence
 from bayeside.evidence.comparison import MEASURES_FOR
-from bayeside.inference.posterior import Posterior, from_arms, posterior
+from bayeside.inference.posterior import Posterior, arm_of, from_arms, in_measure, posterior
 
 
 @dataclass(frozen=True)
@@ -37,40 +37,38 @@ def compare(
 ) -> TwoArms:
     """How do two independent arms differ? Give a prior on the effect, priors for the arms, or neither.
 
-    A prior on the effect speaks of `measure` alone, so the other measures keep the reference prior.
+    `treated` and `control` are both proportions, both rates or both means. `measure` leads the answer, and is the
+    one that `prior` speaks of; `treated_prior` and `control_prior` are for the arms' own values. Every measure and
+    both arms come from the one posterior that those priors give.
 
     >>> list(compare(Proportion(24, 614), Proportion(22, 626)).effects)
     ['RR', 'OR', 'RD']
     """
-    usable = MEASURES_FOR.get(type(treated), ("RR",))
-    first = Comparison(treated, control, measure or usable[0])
-    if own := treated_prior is not None or control_prior is not None:
-        if prior is not None:
-            raise InputError("give a prior on the effect or priors for the arms, not both")
-        if first.measure == "SMD":
-            raise InputError("priors on the arms' means do not give an SMD; give a prior on the effect")
-    arms = posterior(treated, treated_prior), posterior(control, control_prior)
-    effects, unknown = {}, []
-    for name in sorted(usable, key=lambda name: name != first.measure):
-        if name == "SMD" and (own or first.treated.known_sd != first.control.known_sd):
-            continue
-        evidence = Comparison(treated, control, name)
-        if prior is not None and name == first.measure:
-            effects[name] = posterior(evidence, prior)
-        elif evidence.silent:
-            unknown.append(MEASURES[name].label)
-        else:
-            effects[name] = posterior(evidence) if name == "SMD" else from_arms(evidence, *arms)
-    if first.measure not in effects:  # the difference, which comes last, leads in place of a ratio that cannot
-        effects = dict(reversed(effects.items()))
-    cautions: tuple[str, ...] = ()
-    if unknown:
-        found = "Every patient had the event" if first.treated.events else "Neither arm had an event"
-        about = " or the ".join(unknown)
-        cautions += (
-            f"{found}, so the data say nothing about the {about}, which is left out with any threshold on it.",
-        )
-    return TwoArms(*arms, effects, cautions + next(iter(effects.values())).cautions)
+    measures = MEASURES_FOR.get(type(treated), ("RR",))
+    asked = Comparison(treated, control, measure or measures[0])
+    on_arms = treated_prior is not None or control_prior is not None
+    if on_arms and prior is not None:
+        raise InputError("give a prior on the effect or priors for the arms, not both")
+    if "SMD" in measures and (on_arms or asked.treated.known_sd != asked.control.known_sd):
+        measures = ("MD",)
+    # A ratio of which the data say nothing is left out, unless a ratio has a prior. The difference leads in its place.
+    ratio_has_prior = prior is not None and MEASURES[asked.measure].is_ratio
+    unknown = [name for name in measures if not ratio_has_prior and Comparison(treated, control, name).silent]
+    leading = replace(asked, measure=measures[-1]) if asked.measure in unknown else asked
+    if on_arms:
+        main = from_arms(leading, posterior(treated, treated_prior), posterior(control, control_prior))
+    else:
+        main = posterior(leading, prior)
+    others = [name for name in measures if name != main.measure and name not in unknown]
+    effects = {main.measure: main} | {name: in_measure(main, name) for name in others}
+    cautions = (_nothing_about(unknown, asked),) if unknown else ()
+    return TwoArms(arm_of(main, "treated"), arm_of(main, "control"), effects, cautions + main.cautions)
+
+
+def _nothing_about(ratios: list[str], evidence: Comparison) -> str:
+    found = "Every patient had the event" if evidence.treated.events else "Neither arm had an event"
+    about = " or the ".join(MEASURES[name].label for name in ratios)
+    return f"{found}, so the data say nothing about the {about}, which is left out with any threshold on it."
 
 
 @dataclass(frozen=True)

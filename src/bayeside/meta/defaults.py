@@ -10,6 +10,7 @@ from bayeside.distributions import Distribution, Draws, Flat, HalfNormal, LogNor
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Rate
+from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.updating import usable
 from bayeside.meta.studies import Studies
 from bayeside.numerics.maps import IDENTITY, Map
@@ -111,7 +112,7 @@ def prior_for_zero_counts(evidence: Sequence[Evidence]) -> Distribution:
     rates = [(study.events + 0.5, study.exposure) for study in evidence if isinstance(study, Rate)]
     if rates:  # centred on the data only because the unit of time is not known
         return LogNormal(math.log(sum(e for e, _ in rates) / sum(t for _, t in rates)), 5)
-    return LogNormal(0, 3)
+    return ZERO_CELL_PRIOR
 
 
 def prior_for_mean(given: object, evidence: Sequence[Evidence], axis: Map) -> Distribution:

@@ -113,11 +113,13 @@ def tabulate(
     depth: Values = np.inf,
     log_weight: Callable[[Array, Index], Values] = lambda x, row: 0.0,
     limits: tuple[Values, Values] | None = None,
+    weight_alone: bool = False,
 ) -> Piecewise:
     """Match f to `tolerance` wherever f + log_weight is within `depth` of its row's peak, and ever less well below.
 
     `edges`, of shape (edges, rows), bound the first panels, and `about` is one centre and scale for each row.
-    Given `limits`, panels are added toward them until what lies beyond is negligible.
+    Given `limits`, panels are added toward them until what lies beyond is negligible. With `weight_alone`, it is
+    log_weight itself, without f, that says where accuracy matters.
     """
     rows = edges.shape[1]
     centre, scale, depth = (np.zeros(rows) + a for a in (about.centres[0], about.widths[0], depth))
@@ -132,7 +134,9 @@ def tabulate(
         found = f(x, new_row)
         if not np.isfinite(found).all():
             break
-        weight = found + log_weight(x, new_row) + np.log(scale[new_row] + np.abs(x - centre[new_row]))
+        weight = log_weight(x, new_row) + np.log(scale[new_row] + np.abs(x - centre[new_row]))
+        if not weight_alone:
+            weight = weight + found
         misfit = np.abs(_LAST_TERMS @ found).sum(axis=0) - 1e-13 * np.abs(found).max(axis=0)
         fresh = np.vstack([new, misfit, weight.max(axis=0), weight[0], weight[-1], found])
         row, state = np.concatenate([row, new_row]), np.concatenate([state, fresh], axis=1)

@@ -15,7 +15,7 @@ from bayeside.distributions.ends import End, Ends
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence, Proportion, Rate
 from bayeside.evidence.base import Shaped, need_evidence
-from bayeside.inference.posterior import reference_prior
+from bayeside.inference.defaults import reference_prior
 from bayeside.inference.updating import update, usable
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import EXP, IDENTITY, Map

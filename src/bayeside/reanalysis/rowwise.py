@@ -12,6 +12,7 @@ from bayeside.inference import Posterior, posterior
 from bayeside.inference.arm_priors import Priors, placed
 from bayeside.inference.cautions import CONFLICTING
 from bayeside.inference.conflict import in_conflict
+from bayeside.inference.defaults import rows_by_default
 from bayeside.inference.posterior import from_arms
 from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Array, Index
@@ -121,11 +122,9 @@ class Sorter:
             if (cells := tuple(column[i] for column in columns)) not in known:
                 try:
                     evidence = self.found.evidence(group, i)
-                    said = evidence.cautions
                     if updating and not unsuited(evidence, self.priors, False):
-                        post = posterior_under(evidence, self.priors)
-                        said = post.cautions if post.reference else said
-                    known[cells] = evidence, said
+                        posterior_under(evidence, self.priors)  # which refuses a row that has none
+                    known[cells] = evidence, evidence.cautions
                 except (InputError, AccuracyError) as error:
                     known[cells] = str(error)
             if isinstance(outcome := known[cells], str):
@@ -156,11 +155,18 @@ class Sorter:
 
 
 def _by_shape(rows: Index, evidence: Evidence) -> Iterator[Part]:
-    """One skewed estimate would cost all the normal ones beside it their closed form."""
-    if not isinstance(evidence, Estimate) or not np.any(skewed := evidence.skewed):
-        yield rows, evidence
-        return
-    for chosen in (np.flatnonzero(~skewed), np.flatnonzero(skewed)):
+    """Rows that are analysed alike.
+
+    One skewed estimate would cost all the normal ones beside it their closed form. Tables with a count of zero have
+    a default prior of their own.
+    """
+    if isinstance(evidence, Comparison):
+        groups = rows_by_default(evidence)
+    elif isinstance(evidence, Estimate) and np.any(evidence.skewed):
+        groups = [np.flatnonzero(~evidence.skewed), np.flatnonzero(evidence.skewed)]
+    else:
+        groups = [np.arange(len(rows))]
+    for chosen in groups:
         if len(chosen):
             yield rows[chosen], evidence.take(chosen)
 

@@ -15,9 +15,10 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.distributions.base import need_distribution, spell
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Measure
+from bayeside.evidence import MEASURES, Comparison, Measure
 from bayeside.inference import Posterior
 from bayeside.inference.arm_priors import Priors
+from bayeside.inference.defaults import zero_cell_ratio
 from bayeside.inference.noninferiority import Margin
 from bayeside.numerics.arrays import Array
 from bayeside.progress import Progress
@@ -212,7 +213,8 @@ def _analysed(sorter: Sorter, asked: Asked, rows: int, progress: Progress | None
         if refusal := unsuited(evidence, priors, any(kind.is_ratio for kind in kinds)):
             sorter.problems |= dict.fromkeys(positions.tolist(), refusal)
             continue
-        kind = evidence.measure, group.layout.words, bool(np.any(getattr(evidence, "skewed", False)))
+        default = str(np.ravel(zero_cell_ratio(evidence))[0]) if isinstance(evidence, Comparison) else ""
+        kind = evidence.measure, group.layout.words, bool(np.any(getattr(evidence, "skewed", False))), default
         for some, numbers in sorter.answers((positions, evidence), asked.of):
             answers[:, some], measures[some], done = numbers, evidence.measure, done + len(some)
             if kind not in examples:

@@ -50,12 +50,19 @@ def likelihood_in_words(evidence: Evidence) -> str:
     return f"The likelihood is the exact {'binomial' if isinstance(arm, Proportion) else 'Poisson'}"
 
 
+def observed(evidence: Evidence) -> float:
+    """The value that was seen, with nothing added to a count of zero."""
+    if isinstance(evidence, Proportion | Rate):
+        return float(evidence.events / evidence.size)
+    return float(evidence.observed if isinstance(evidence, Comparison) else evidence.estimate().value)
+
+
 def conventional(
     evidence: Evidence, reading: Reading, test_of: Evidence
 ) -> tuple[str, dict[str, list[str]], dict[str, Any]]:
     """The conventional analysis: its sentence, its columns for the table of thresholds, and its data."""
     level, units = reading.question.level, reading.units
-    estimate, (low, high) = evidence.estimate(), evidence.confidence_interval(level)
+    low, high = evidence.confidence_interval(level)
     tests = [
         {
             "null": cut.threshold,
@@ -66,13 +73,11 @@ def conventional(
         }
         for cut in reading.cuts
     ]
-    value = evidence.events / evidence.n if isinstance(evidence, Proportion) else estimate.value
-    text = f"{units.value(value)} ({words.percent(level)} confidence interval {units.span(low, high)})"
-    if isinstance(evidence, Proportion) and value in (0, 1):
+    value, interval = observed(evidence), f"{words.percent(level)} confidence interval {units.span(low, high)}"
+    text = f"{units.value(value)} ({interval})"
+    if isinstance(evidence, Proportion) and value in (0, 1):  # neither should read as certain
         bound = f"at least {units.value(low)}" if value else f"at most {units.value(high)}"
-        text = f"{bound} (the limit of the exact {words.percent(level)} confidence interval)"
-    elif estimate.cautions and estimate is not evidence:
-        text += ", with a half added to each count"
+        text = f"{bound} (the limit of the {words.percent(level)} confidence interval)"
     if tests:
         text += f". P values ({words.listed(dict.fromkeys(t['test'] for t in tests))}) take each threshold as the null"
     columns = {

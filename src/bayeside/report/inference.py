@@ -5,10 +5,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from bayeside.distributions import Beta, Distribution, Flat, Gamma
-from bayeside.errors import InputError
+from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence
 from bayeside.evidence.measures import SCALES
 from bayeside.inference import Posterior, TwoArms, bayes_factor, number_needed, posterior
+from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.report import words
 from bayeside.report.distributions import Reading, estimates_table
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, UsedPrior, drawing
@@ -30,6 +31,10 @@ BASELINE = {
     "RD": "with the pooled risk integrated out",
     "IRD": "with the pooled rate integrated out",
 }
+_GIVEN_THE_EFFECT = (
+    "The other measures and both arms come from the same posterior: given the effect, the arms keep the distribution "
+    "that their reference priors give them."
+)
 
 
 def prior_name(prior: Distribution) -> str:
@@ -41,20 +46,25 @@ def prior_name(prior: Distribution) -> str:
 
 
 def prior_in_words(post: Posterior) -> str:
+    if post.source is not None:
+        return f"{prior_in_words(post.source)} {_GIVEN_THE_EFFECT}"
     kind, measure = "the reference prior, " if post.reference else "the prior ", MEASURES[post.measure]
-    if not post.arms:
-        text = f"The {measure.label} has {kind}{prior_name(post.prior)}"
-        if post.prior.proper and not post.reference:
-            before = Reading(post.prior, measure, Question())
-            text += before.units.prose(f" (95% interval {before.units.span(*before.quantiles[::2])})")
-        return text + "."
-    treated, control = (prior_name(arm.prior) for arm in post.arms)
-    if treated == control:
-        return f"Each arm has {kind}{treated}."
-    return f"The treated arm has the prior {treated}, and the control arm {control}."
+    if post.arms:
+        treated, control = (prior_name(arm.prior) for arm in post.arms)
+        if treated == control:
+            return f"Each arm has {kind}{treated}."
+        return f"The treated arm has the prior {treated}, and the control arm {control}."
+    text = f"The {measure.label} has {kind}{prior_name(post.prior)}"
+    if post.reference and post.prior == ZERO_CELL_PRIOR:
+        return f"{text}, since a count of zero leaves it unbounded."
+    if post.prior.proper and not post.reference:
+        before = Reading(post.prior, measure, Question())
+        text += before.units.prose(f" (95% interval {before.units.span(*before.quantiles[::2])})")
+    return text + "."
 
 
 def priors_used(post: Posterior) -> list[UsedPrior]:
+    post = post.source or post
     label = MEASURES[post.arms[0].measure if post.arms else post.measure].label
     subjects = [f"the {arm} arm's {label}" for arm in ("treated", "control")] if post.arms else [f"the {label}"]
     return [
@@ -63,17 +73,30 @@ def priors_used(post: Posterior) -> list[UsedPrior]:
     ]
 
 
+def prior_data(post: Posterior) -> str | list[str]:
+    """For JSON: the prior as it is typed, or each arm's."""
+    if post.source is not None:
+        return f"{post.source.prior!r} on the {MEASURES[post.source.measure].label}"
+    return [repr(arm.prior) for arm in post.arms] or repr(post.prior)
+
+
 def priors_to_check(post: Posterior) -> list[PriorToCheck]:
     """The priors that the user gave: one, or one for each arm."""
+    post = post.source or post
     named = zip(("treated arm", "control arm"), post.arms, strict=True) if post.arms else [("stated", post)]
     return [PriorToCheck(name, part.prior, part.evidence) for name, part in named if not part.reference]
 
 
 def method_in_words(post: Posterior) -> str:
+    post = post.source or post
     on_effect = isinstance(post.evidence, Comparison) and not post.arms
     baseline = f", {BASELINE[post.measure]}" if post.measure in BASELINE and on_effect else ""
     how = "in closed form" if post.method == "closed form" else "by quadrature"
-    return f"{likelihood_in_words(post.evidence)}{baseline}. The posterior is found {how}; intervals have equal tails."
+    likelihood = likelihood_in_words(post.evidence)
+    if post.arms and isinstance(post.evidence, Comparison) and post.measure == "SMD":
+        likelihood = likelihood_in_words(replace(post.evidence, measure="MD"))
+        baseline = "; the SMD divides by the pooled SD, and has Welch's standard error and degrees of freedom"
+    return f"{likelihood}{baseline}. The posterior is found {how}; intervals have equal tails."
 
 
 @describer.register
@@ -87,7 +110,7 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         **reading.data(),
         "better": question.better,
         "evidence": evidence_data(evidence),
-        "prior": [repr(arm.prior) for arm in post.arms] or repr(post.prior),
+        "prior": prior_data(post),
         "posterior": None if "<" in repr(post) else repr(post),
         "method": post.method,
         "conventional": usual_data,
@@ -107,7 +130,8 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         Note("Accuracy", "Nothing is simulated; probabilities and quantiles are right to 1e-6 relative."),
     ]
     figures = reading.figures()
-    caption = f"The prior{' that the arms’ priors imply' * bool(post.arms)}, the likelihood and the posterior."
+    prior = "implied prior" if post.arms or post.source else "prior"
+    caption = f"The {prior}, the likelihood and the posterior."
     figures.append(Figure("update", caption, drawing("densities.update", reading)))
     if post.arms:
         figures.append(_arms_figure(*post.arms))
@@ -138,36 +162,42 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
 @describer.register
 def describe_two_arms(result: TwoArms, **options: Any) -> Document:
     question, main = Question.of(**options), result.effect
-    document, plain = describe_posterior(main, **options), Question(level=question.level)
-    mixed = not main.arms and not main.reference  # the prior is on one measure, and the other rows are without it
-    readings = {name: Reading(post, MEASURES[name], plain) for name, post in result.effects.items() if post is not main}
-    arms = {
-        name: Reading(arm, MEASURES[arm.measure], plain)
-        for name, arm in (("treated", result.treated), ("control", result.control))
-    }
-    alike = max((r.units for r in arms.values()), key=lambda units: units.width)
-    others = [r.row() for r in readings.values()] + [r.row(words.capital(name), alike) for name, r in arms.items()]
-    first = document.tables[0]
-    if mixed:
-        tables = [first, estimates_table(others, question.level, "Without that prior (reference prior)")]
-    else:
-        tables = [replace(first, rows=[*first.rows, *others])]
+    document, level_only = describe_posterior(main, **options), Question(level=question.level)
+    others = {name: post for name, post in result.effects.items() if post is not main}
+    readings, cautions = {}, list(result.cautions)
+    for name, post in {**others, "treated": result.treated, "control": result.control}.items():
+        reading = Reading(post, MEASURES[post.measure], level_only)
+        try:
+            _ = reading.quantiles, reading.cuts
+        except AccuracyError:  # the measure that was asked for still stands
+            subject = reading.measure.label if name in others else f"{name} arm"
+            cautions.append(f"The {subject} is left out, since it could not be computed accurately.")
+        else:
+            readings[name] = reading
+    arms = {name: readings.pop(name) for name in ("treated", "control") if name in readings}
+    alike = max((r.units for r in arms.values()), key=lambda units: units.width, default=None)
+    rows = [r.row() for r in readings.values()] + [r.row(words.capital(name), alike) for name, r in arms.items()]
     keys = ("median", "interval", "mean", "sd", "thresholds", "noninferiority")
-    effects = {main.measure: {key: value for key, value in document.data.items() if key in keys}}
-    effects |= {name: {key: value for key, value in r.data().items() if key in keys} for name, r in readings.items()}
-    for name, post in result.effects.items():
-        effects[name]["reference_prior"] = post.reference
+    effects = {
+        name: {key: data[key] for key in keys if key in data} | {"reference_prior": main.reference}
+        for name, data in [(main.measure, document.data), *((name, r.data()) for name, r in readings.items())]
+    }
+    notes, figures = list(document.notes), list(document.figures)
+    if not main.arms:
+        figures.append(_arms_figure(result.treated, result.control))
+    if main.source is None and result.treated.source is not None:
+        notes = [Note(n.label, f"{n.text} {_GIVEN_THE_EFFECT}") if n.label == "Prior" else n for n in notes]
+    first, *rest = document.tables
     document = replace(
         document,
         title="Two arms compared",
-        tables=[*tables, *document.tables[1:]],
-        cautions=result.cautions,
-        figures=[*document.figures, *[_arms_figure(result.treated, result.control)] * (not main.arms)],
+        tables=[replace(first, rows=[*first.rows, *rows]), *rest],
+        notes=notes,
+        cautions=cautions,
+        figures=figures,
         data={**document.data, "effects": effects, "arms": {name: r.data() for name, r in arms.items()}},
     )
-    if "RD" in readings:
-        document = _with_number_needed(document, result.effects["RD"], question, " (reference prior)" * mixed)
-    return document
+    return _with_number_needed(document, result.effects["RD"], question) if "RD" in readings else document
 
 
 def _arms_figure(treated: Posterior, control: Posterior) -> Figure:
@@ -177,7 +207,7 @@ def _arms_figure(treated: Posterior, control: Posterior) -> Figure:
     )
 
 
-def _with_number_needed(document: Document, difference: Posterior, question: Question, aside: str = "") -> Document:
+def _with_number_needed(document: Document, difference: Posterior, question: Question) -> Document:
     if isinstance(seen := difference.evidence, Comparison) and replace(seen, measure="OR").silent:
         return document  # it would reflect only the sizes of the arms
     needed = number_needed(difference, question.level)
@@ -200,5 +230,5 @@ def _with_number_needed(document: Document, difference: Posterior, question: Que
         f"{words.capital(per(needed.median))}; the {words.percent(needed.level)} interval runs from "
         f"{per(needed.at_lower)}{through} to {per(needed.at_upper)}."
     )
-    note = Note(f"Number needed to treat{aside}", text)
+    note = Note("Number needed to treat", text)
     return replace(document, notes=[note, *document.notes], data={**document.data, "number_needed": asdict(needed)})

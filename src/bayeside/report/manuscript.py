@@ -19,7 +19,6 @@ _LEAD_INS = {  # for the notes that are not whole sentences
     "Read as": "The data were as follows: ",
     "Conventional": "The conventional estimate is ",
     "Number needed to treat": "The number needed to treat corresponds to ",
-    "Number needed to treat (reference prior)": "Under the reference prior, the number needed to treat corresponds to ",
 }
 
 

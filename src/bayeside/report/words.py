@@ -55,6 +55,11 @@ def listed(parts: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def continued(sentence: str) -> str:
+    """A sentence as the rest of another."""
+    return sentence[:1].lower() + sentence[1:]
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -8,7 +8,7 @@ import numpy as np
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Evidence
+from bayeside.evidence import MEASURES, Comparison, Evidence
 from bayeside.evidence.base import need_evidence
 from bayeside.evidence.effects import OverPooled
 from bayeside.inference.noninferiority import Margin
@@ -51,7 +51,8 @@ class Claim:
             raise InputError(f"a conclusion about one {measure.label} needs a threshold")
         analysed("threshold", threshold, measure)
         better = None if better is None else checks.choice("better", better, ("lower", "higher"))
-        below = better == "lower" if better else evidence.estimate().value < threshold
+        seen = evidence.observed if isinstance(evidence, Comparison) else evidence.estimate().value
+        below = better == "lower" if better else seen < threshold
         return cls(measure.name, float(threshold), "below" if below else "above", probability, better)
 
     @property

@@ -40,6 +40,8 @@ def credibility(estimate: Evidence, level: float = 0.95) -> Credibility:
     if isinstance(estimate, Comparison) and estimate.silent:
         raise InputError("these counts say nothing about the ratio; use the difference")
     interval = estimate.confidence_interval(level)
+    if interval[0] <= measure.low or interval[1] >= measure.high:
+        raise InputError(f"a count of zero leaves the interval of the {measure.label} open, so it is far from normal")
     low, high = (float(measure.axis.inverse()(x)) for x in interval)
     product = low / (high - low) * high / (high - low)
     if significant := product > 0:

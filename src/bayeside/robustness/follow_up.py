@@ -16,7 +16,10 @@ from bayeside.distributions.contrast import contrast
 from bayeside.distributions.ends import Ends
 from bayeside.errors import InputError
 from bayeside.evidence import Comparison, Proportion
-from bayeside.inference import posterior
+from bayeside.inference import Posterior, posterior
+from bayeside.inference.implied import Arm
+from bayeside.inference.log_tables import Interpolated
+from bayeside.inference.posterior import arm_of
 from bayeside.numerics.arrays import Array, Index, Values, log_add, log_minus, log_shares, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 from bayeside.numerics.quadrature import Landmarks, log_integral
@@ -44,7 +47,7 @@ class LossToFollowUp(Displayable):
     lost: tuple[int, int]
     claim: Claim
     odds_ratios: tuple[Distribution, Distribution]
-    complete: Distribution
+    complete: Posterior
     lowest: Distribution
     """If every lost control had the event, and no lost treated patient."""
     highest: Distribution
@@ -98,15 +101,22 @@ def loss_to_follow_up(
         if prior.support[0] < 0 or not prior.proper:
             raise InputError(f"odds_ratio {prior!r} must be a proper prior on a ratio, such as LogNormal(0, 1)")
     complete = posterior(evidence)
+    followed = [_followed_risk(complete, arm) for arm in ("treated", "control")]
     risks = [
-        _Everyone(arm.distribution, prior.log().on(IDENTITY), gone / (gone + seen.n)) if gone else arm.distribution
+        _Everyone(arm, prior.log().on(IDENTITY), gone / (gone + seen.n)) if gone else arm
         for arm, prior, gone, seen in zip(
-            complete.arms, (treated, control), lost, (evidence.treated, evidence.control), strict=True
+            followed, (treated, control), lost, (evidence.treated, evidence.control), strict=True
         )
     ]
     extremes = (_filled_in(evidence, lost, events) for events in ((0, lost[1]), (lost[0], 0)))
-    adjusted = contrast(risks[0], risks[1], evidence.scale)
+    adjusted = contrast(risks[0], risks[1], evidence.scale) if any(lost) else complete
     return LossToFollowUp(evidence, lost, claim, (treated, control), complete, next(extremes), next(extremes), adjusted)
+
+
+def _followed_risk(complete: Posterior, arm: Arm) -> Distribution:
+    """With a count of zero the default prior ties the arms together. Each is then taken at its own posterior."""
+    risk = arm_of(complete, arm).distribution
+    return risk if complete.arms else Interpolated(risk)
 
 
 def _filled_in(evidence: Comparison, lost: Sequence[int], events: Sequence[Values]) -> Distribution:

@@ -17,6 +17,7 @@ from bayeside.evidence.measures import RELATIVE_RISKS, risk_change
 from bayeside.inference import Posterior, posterior
 from bayeside.inference.cautions import CONFLICTING, under_priors
 from bayeside.inference.conflict import in_conflict
+from bayeside.inference.posterior import in_measure
 from bayeside.numerics.arrays import Values
 from bayeside.priors import NamedPrior, cochrane, community
 from bayeside.priors.explained import Explained
@@ -59,6 +60,8 @@ class Sensitivity(Displayable):
     baseline: float | None
     """The risk without treatment, for absolute effects."""
     left_out: tuple[str, ...] = ()
+    baseline_given: bool = True
+    """If not, `baseline` is the control arm's."""
 
     @property
     def posteriors(self) -> dict[str, Posterior]:
@@ -71,6 +74,17 @@ class Sensitivity(Displayable):
     @cached_property
     def prob_above(self) -> dict[str, list[float]]:
         return {name: post.prob_above(self.thresholds).tolist() for name, post in self._asked()}
+
+    @cached_property
+    def own_differences(self) -> dict[str, Posterior]:
+        """For a ratio of two proportions, unless a baseline was given: the risk difference under each prior."""
+        if (
+            self.baseline_given
+            or not isinstance(self.evidence, Comparison)
+            or self.evidence.measure not in ("RR", "OR")
+        ):
+            return {}
+        return {name: in_measure(post, "RD") for name, post in self.posteriors.items()}
 
     def _asked(self) -> list[tuple[str, Posterior]]:
         return list(self.posteriors.items()) if self.thresholds else []
@@ -133,7 +147,8 @@ def sensitivity(
             analyses[label] = Analysis(prior, posterior(rough, prior), rough.scale)
     if not analyses:
         raise InputError(left_out[0] if left_out else "there must be at least one prior")
-    return Sensitivity(evidence, analyses, tuple(dict.fromkeys(cuts)), _baseline(baseline, evidence), tuple(left_out))
+    risk = _baseline(baseline, evidence)
+    return Sensitivity(evidence, analyses, tuple(dict.fromkeys(cuts)), risk, tuple(left_out), baseline is not None)
 
 
 def usual_priors(evidence: Evidence) -> dict[str, Distribution | None]:

@@ -98,7 +98,12 @@ class Tipping(Concluding):
     def _sceptics(self, evidence: Evidence) -> dict[str, Document]:
         parts = {"sceptic": describe_tipping(tipping_sd(evidence, **self.conclusion()))}
         if self.noninferiority is None:  # the analysis of credibility is about no effect, which is then not in question
-            parts["credibility"] = describe_credibility(credibility(evidence, abs(2 * self.probability - 1) or 0.95))
+            try:
+                parts["credibility"] = describe_credibility(
+                    credibility(evidence, abs(2 * self.probability - 1) or 0.95)
+                )
+            except InputError as error:
+                parts["credibility"] = Document("Analysis of credibility", f"There is none: {error}.")
         try:
             found = prior_map(evidence, **self.conclusion(), size=101)
         except AccuracyError as error:

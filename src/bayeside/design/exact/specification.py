@@ -20,7 +20,7 @@ from bayeside.design.inputs import OUTCOMES, CheckedTruth, Truth, checked_looks,
 from bayeside.distributions import Distribution, Flat, difference
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Measure, Proportion, Rate
-from bayeside.inference.posterior import reference_prior
+from bayeside.inference.defaults import reference_prior
 from bayeside.inference.updating import usable
 from bayeside.numerics.maps import EXP, IDENTITY
 

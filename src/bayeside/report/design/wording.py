@@ -10,7 +10,7 @@ from bayeside.design.exact.specification import SPECIMENS, Design
 from bayeside.design.inputs import OUTCOMES
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
-from bayeside.inference.posterior import reference_prior
+from bayeside.inference.defaults import reference_prior
 from bayeside.report import words
 from bayeside.report.document import Note, UsedPrior
 from bayeside.report.inference import prior_name

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayeside.distributions import Distribution, Draws, Flat
-from bayeside.distributions.contrast import contrast
-from bayeside.evidence import Comparison, Measure
+from bayeside.distributions import Distribution, Draws
+from bayeside.evidence import Measure
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.report import words
@@ -141,7 +140,7 @@ def update(axes: Axes, reading: Reading) -> None:
     """The prior, the likelihood and the posterior."""
     post = reading.distribution
     assert isinstance(post, Posterior)
-    prior, likelihood = _prior_of_effect(post), post.evidence.likelihood
+    prior, likelihood = post.prior, post.evidence.likelihood
     centre, width = (float(values[0, 0]) for values in likelihood.axis_landmarks)
     seen = np.clip(likelihood.axis(np.array([centre - 2.5 * width, centre + 2.5 * width])), *likelihood.support)
     low, _, high = reading.quantiles
@@ -166,13 +165,3 @@ def update(axes: Axes, reading: Reading) -> None:
     axes.plot(stage.x, shape, label="Likelihood", **style.line(1))
     style.density_axis(axes, [after, shape, before] if near else [after, shape])
     style.legend_below(axes, 3)
-
-
-def _prior_of_effect(post: Posterior) -> Distribution:
-    if not post.arms:
-        return post.prior
-    assert isinstance(post.evidence, Comparison)
-    treated, control = (arm.prior for arm in post.arms)
-    if treated.proper and control.proper:
-        return contrast(treated, control, post.evidence.scale)
-    return Flat().transform(post.axis)

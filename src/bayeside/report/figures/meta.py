@@ -85,9 +85,10 @@ def _forest_limits(lines: Sequence[Line], measure: Measure) -> tuple[float, floa
     forward, back = (np.log, np.exp) if measure.is_ratio else (np.asarray, np.asarray)
     observed = np.array([line.observed for line in lines if line.observed]).reshape(-1, 3)
     null = [] if measure.null is None else [measure.null]
-    must = np.concatenate([np.ravel([line.posterior for line in lines]), observed[:, 1], null])
+    drawable = (observed > measure.low) & (observed < measure.high)  # a count of zero puts a ratio off the axis
+    must = np.concatenate([np.ravel([line.posterior for line in lines]), observed[drawable[:, 1], 1], null])
     needed = forward(np.clip(must, 1e-100 if measure.is_ratio else -1e100, 1e100))
-    room, wanted = np.ptp(needed), np.append(needed, forward(observed))
+    room, wanted = np.ptp(needed), np.append(needed, forward(observed[drawable]))
     low, high = max(wanted.min(), needed.min() - room / 3), min(wanted.max(), needed.max() + room / 3)
     return float(back(low - room / 30)), float(back(high + room / 30))
 

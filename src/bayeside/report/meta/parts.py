@@ -103,7 +103,10 @@ def observed(study: Evidence, level: float) -> Span | None:
     if isinstance(study, Comparison) and study.silent:
         return None
     estimate = study.estimate("logit" if isinstance(study, Proportion) else None)
-    low, high = (estimate if isinstance(study, Proportion) else study).confidence_interval(level)
+    if isinstance(study, Comparison) and estimate.cautions:  # a half added to a zero can point against the data
+        low, high = study.confidence_interval(level)
+        return low, study.observed, high
+    low, high = (study if study.measure in ("mean", "MD") else estimate).confidence_interval(level)
     return float(low), float(estimate.value), float(high)
 
 
@@ -141,7 +144,8 @@ def completed(document: Document, m: Pooled, lines: list[Line], units: Units, sp
             Table(many.capitalize(), [one.capitalize(), "Observed", "Shrunken"][:last], [r[:last] for r in rows])
         )
         if any(not isinstance(s, Estimate) and s.estimate().cautions for s in m.evidence):
-            text = "An observed value with a count of zero is shown with a half added; the analysis uses the counts."
+            shown = "with its score interval" if MEASURES[m.measure].null is not None else "with a half added"
+            text = f"An observed value with a count of zero is shown {shown}; the analysis uses the counts."
             notes.append(Note("Zero counts", text))
     else:
         notes.append(Note(many.capitalize(), f"More than {MAX_LISTED} are not listed one by one."))

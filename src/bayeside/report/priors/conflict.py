@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import MEASURES
+from bayeside.evidence import MEASURES, Comparison
 from bayeside.inference import Counts
 from bayeside.inference.cautions import CONFLICTING, under_priors
 from bayeside.inference.conflict import CONFLICT, in_conflict, informative
@@ -33,6 +33,8 @@ def describe_check(check: PriorCheck) -> Document:
         answer = f"The prior expected {span} events (95% predictive interval), and the study had {seen}"
     else:
         what, span, seen = "estimate", units.span(low, high), units.value(check.observed)
+        if isinstance(post.evidence, Comparison) and post.evidence.estimate().cautions:
+            seen += " with a half added to each count"
         answer = f"The prior expected an estimate from {span} (95% predictive interval), and it was {seen}"
     overturned = [text for text in post.cautions if "conflict" in text and text != CONFLICTING]
     if check.conflict:

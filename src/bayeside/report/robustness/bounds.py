@@ -9,6 +9,7 @@ from bayeside.report import words
 from bayeside.report.distributions import Reading, with_margin
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, stated
+from bayeside.report.inference import prior_in_words
 from bayeside.report.present import describer
 from bayeside.report.question import Question
 from bayeside.report.robustness.tipping import claimed, heading
@@ -104,7 +105,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
         [Table(words.capital(measure.label), ["", "Median", f"{words.percent(level)} interval", heading(claim)], rows)],
         [
             Note("Read as", f"{words.capital(stated(result.evidence))}, with {lost[0]:,} and {lost[1]:,} more lost."),
-            Note("Prior", f"The risk among the followed has Jeffreys' prior, and {subject} has the prior {each}."),
+            Note("Prior", f"{prior_in_words(result.complete)} For {subject}, the prior is {each}."),
             Note("Method", method),
         ],
         figures=[*figures, with_margin(Figure("scenarios", caption, shown, (7.0, 2.9)), claim.margin)],

@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from bayeside.distributions import Flat
+from bayeside.errors import AccuracyError
 from bayeside.evidence import MEASURES, Comparison
 from bayeside.inference import Posterior
 from bayeside.report import words
 from bayeside.report.distributions import Reading, noninferiority_in_words, with_margin
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
 from bayeside.report.evidence import evidence_data
-from bayeside.report.inference import GURRIN, prior_in_words
+from bayeside.report.inference import GURRIN, prior_data, prior_in_words
 from bayeside.report.present import describer
 from bayeside.report.printed import ASSUMING
 from bayeside.report.priors import describe_priors
@@ -27,7 +28,11 @@ def default_sensitivity(post: Posterior, **options: Any) -> Document:
 
 def with_stated(table: Sensitivity, post: Posterior) -> Sensitivity:
     """The table, led by the analysis under the user's own prior if there was one."""
-    own = {} if post.reference else {"stated": Analysis(None if post.arms else post.prior, post, headline=True)}
+    own = (
+        {}
+        if post.reference
+        else {"stated": Analysis(None if post.arms or post.source else post.prior, post, headline=True)}
+    )
     return replace(table, analyses={**own, **table.analyses})
 
 
@@ -54,16 +59,16 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
     given = {name: result.posteriors[name].prior if isinstance(p, Flat) else p for name, p in given.items()}
     priors = describe_priors(given, measure, "The priors", question.level)
     notes = [
-        Note("Prior", f"{prior_in_words(a.posterior).removesuffix('.')}, in the {name} row.")
+        Note("Prior", f"In the {name} row, {words.continued(prior_in_words(a.posterior))}")
         for name, a in result.analyses.items()
-        if a.prior is None and a.scale is None and a.posterior.arms
+        if a.prior is None and isinstance(result.evidence, Comparison)
     ]
     rescaled = any(analysis.scale for analysis in result.analyses.values())
     method = "The analysis was repeated under each prior, with the same likelihood"
     method += ", and by the normal approximation on each scale, since no prior is flat on both." if rescaled else "."
     data = {
         name: {
-            "prior": [repr(arm.prior) for arm in post.arms] or repr(post.prior),
+            "prior": prior_data(post),
             "scale": result.analyses[name].scale,
             "median": reading.quantiles[1],
             "interval": reading.quantiles[::2],
@@ -72,9 +77,12 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
         for (name, reading), post in zip(readings.items(), result.posteriors.values(), strict=True)
     }
     tables = [Table(f"The {measure.label} under each prior", header, rows)]
-    if result.baseline is not None:
-        table, note = _absolute(result, readings, data)
-        tables, notes = [*tables, table], [*notes, note]
+    if result.baseline is not None or result.own_differences:
+        try:
+            table, method_notes = _absolute(result, readings, data)
+            tables, notes = [*tables, table], [*notes, *method_notes]
+        except AccuracyError as error:  # the table that was asked for still stands
+            notes.append(Note("Risk difference", f"It is not given under each prior: {error}."))
     caption = f"The median and {level} interval of the {measure.label} under each prior; pale bars are the priors' own."
     shown = drawing("robustness.forest", readings, given, dict(list(columns.items())[:3]))
     figure = with_margin(Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), first.margin)
@@ -123,19 +131,23 @@ def _answer(readings: dict[str, Reading], columns: dict[str, dict[str, float]], 
     return f"{opening} probability that the {label} is {first}{''.join(f'; that it is {x}' for x in others)}."
 
 
-def _absolute(result: Sensitivity, readings: dict[str, Reading], data: dict[str, Any]) -> tuple[Table, Note]:
-    assert result.baseline is not None
-    changes = {}
-    for name, reading in readings.items():
-        low, median, high = changes[name] = sorted(result.absolute(reading.quantiles).tolist())
+def _absolute(result: Sensitivity, readings: dict[str, Reading], data: dict[str, Any]) -> tuple[Table, list[Note]]:
+    """The risk difference under each prior: the trial's own, or that at a baseline risk which the user gave."""
+    level = next(iter(readings.values())).question.level
+    if result.own_differences:
+        changes = {
+            name: list(Reading(difference, MEASURES["RD"], Question(level=level)).quantiles)
+            for name, difference in result.own_differences.items()
+        }
+        title, notes = "The risk difference under each prior", []
+    else:
+        assert result.baseline is not None
+        changes = {name: sorted(result.absolute(reading.quantiles).tolist()) for name, reading in readings.items()}
+        risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.evidence.measure, "")
+        title = f"Change in risk from {risk}"
+        notes = [Note("Method", f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]
+    units, rows = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values())), []
+    for name, (low, median, high) in changes.items():
         data[name]["risk_difference"] = {"median": median, "interval": [low, high]}
-    units = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values()))
-    rows = [
-        [words.capital(n), units.value(median), units.span(low, high)] for n, (low, median, high) in changes.items()
-    ]
-    level, risk = words.percent(next(iter(readings.values())).question.level), f"{100 * result.baseline:.3g}%"
-    evidence = result.evidence
-    observed = isinstance(evidence, Comparison) and evidence.control.estimate().value == result.baseline
-    source = ", the control arm's" * bool(observed)
-    text = f"Absolute effects take a baseline risk of {risk}{source}, as known{ASSUMING.get(evidence.measure, '')}."
-    return Table(f"Change in risk from {risk}", ["Prior", "Median", f"{level} interval"], rows), Note("Method", text)
+        rows.append([words.capital(name), units.value(median), units.span(low, high)])
+    return Table(title, ["Prior", "Median", f"{words.percent(level)} interval"], rows), notes
