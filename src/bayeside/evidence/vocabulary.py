@@ -21,7 +21,7 @@ def tidy(text: str) -> str:
     text = re.sub(r"(?<=per )10(?:\^([2-6])|([²³⁴⁵⁶]))", lambda p: "1" + "0" * unicodedata.digit(p[1] or p[2]), text)
     # Raised digits stay raised: a reference number must not become a digit of the result.
     text = re.sub(rf"[^⁻{_RAISED}]+", lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
-    text = re.sub(r"[·•∙⋅‧˙](?=\d)", ".", text)
+    text = re.sub(r"[·•∙⋅‧˙](?=\d)|(?<=-0)\. (?=\d)", ".", text)
     return re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})++(?!\.?\d)", lambda grouped: grouped[0].replace(" ", ""), text)
 
 
@@ -48,7 +48,7 @@ _MEASURES = {
         r"effective(?! in \d)|(?:relative|proportional) (?:risk |rate )?reduction",
         "r?VE",
     ),
-    "SMD": _names(r"(?:standardi[sz]ed|std\.?) (?:mean )?difference|hedges['’]?s? g|cohen['’]?s? d", "SMD"),
+    "SMD": _names(r"(?:standardi[sz]ed|std\.?) (?:mean )?difference|hedges['’]?s? g|cohen['’]?s? d|d(?= ?=)", "SMD"),
     "reduction": _names(r"absolute (?:risk )?reduction"),
     "RRR": "RRR",
     "ARR": "ARR",

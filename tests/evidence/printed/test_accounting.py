@@ -93,6 +93,13 @@ def test_what_is_no_comparison_does_not_stand_in_the_way(first):
         ("The LDL/HDL ratio was 2.1 (95% CI 1.9 to 2.3) on the diet.", []),
         ("Sexes showed differences at entry, lambda = 0.61, P = 0.002.", []),
         ("The difference was not significant, with a reduction of 0.80 (0.56-1.15).", []),
+        (
+            "Mood rose (MD 0.4, 95% CI -0.5 to 1.3; d = 0.1, -0.1 to 0.3).",
+            [("MD", 0.4, -0.5, 1.3), ("SMD", 0.1, -0.1, 0.3)],
+        ),
+        ("The odds of quitting were 2.0 times higher (b=.69, P=.05, 95% CI 1.0-4.0).", [("OR", 2, 1, 4)]),
+        ("Costs were €200 per patient lower at home (95% CI -100 to 500).", [("MD", -200, -500, 100)]),
+        ("Rates were 2.0 vs 1.5 per 100 patient-years (difference 0.5; 95% CI 0.1 to 0.9).", [("IRD", 0.5, 0.1, 0.9)]),
         ("Adherence rose more (difference 2.1%; 95% CI 0.5% to 3.7%).", []),
         ("The mean difference was -3 (t 40 = -2.1; 95% CI -0.1 to -5.9).", [("MD", -3, -5.9, -0.1)]),
     ],

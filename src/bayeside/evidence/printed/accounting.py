@@ -22,6 +22,7 @@ from bayeside.evidence.printed.roles import is_unit
 from bayeside.evidence.printed.signs import find_directions
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, read_sentences
 
+_COMPARATIVES = (lexicon.DOWN | lexicon.UP) - lexicon.NOUNS_OF_CHANGE
 _OF_A_COMPARISON = lexicon.COMPARING - lexicon.DOWN - lexicon.UP
 
 
@@ -164,6 +165,10 @@ def _reports_a_comparison(sentence: Sentence, start: int, stop: int, entries: li
     tokens = sentence.between(start, stop)
     numbers = [token for token in tokens if token.kind is Kind.NUMBER]
     versus = [token for token in tokens if token.kind is Kind.VERSUS]
+    words = {token.word for token in tokens}
+    says_how_much = any(number.decimals > 0 or number.percent for number in numbers)
+    if says_how_much and (versus or "than" in words) and words & _COMPARATIVES and words & (lexicon.ARMS | {"with"}):
+        return True
     if len(numbers) < 2:
         return False
     if any(token.index > numbers[0].index and sentence[token.index + 1].kind is Kind.NUMBER for token in versus):

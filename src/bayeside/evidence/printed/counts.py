@@ -30,7 +30,12 @@ def find_counts(sentence: Sentence, start: int, stop: int) -> tuple[Count, Count
         for token in sentence.between(found[1][1].index, stop)
     ):
         return None  # other figures have been set side by side since
-    ends = found[1][0].index, stop
+    parting = (
+        t.index
+        for t in sentence.between(found[0][1].index, found[1][0].index)
+        if t.kind is Kind.VERSUS or t.word in ("than", "and")
+    )
+    ends = next(parting, found[1][0].index), stop
     first, second = (
         Count(
             int(events.value),

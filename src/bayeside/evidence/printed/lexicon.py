@@ -19,11 +19,13 @@ CHANGES = word_class(
 """Verbs whose object is the outcome ("it reduced pain"), or else whose subject is ("pain decreased")."""
 HAVING = word_class(
     "had has have showed demonstrated experienced achieved reported developed produced resulted led yielded "
-    "exhibited required provided gave revealed found observed predicted spent"
+    "exhibited required caused provided gave revealed found observed predicted spent"
 )
 """Verbs whose subject is the patients or their treatment, and whose object is the outcome."""
 EVENTS = word_class("occurred died did differed recurred tended favoured favored")
-VERBS = (COPULAS | CHANGES | HAVING | EVENTS) - word_class("be been being increase decrease increases decreases")
+VERBS = (COPULAS | CHANGES | HAVING | EVENTS | {"appeared", "seemed"}) - word_class(
+    "be been being increase decrease increases decreases"
+)
 RELATIVES = word_class("who that which whom whose when if")
 
 CONJUNCTIONS = word_class("and but or nor whereas while whilst although though however yet")
@@ -33,6 +35,9 @@ PREPOSITIONS = TIME_PREPOSITIONS | word_class(
 )
 ARTICLES = word_class("a an the their its our this these those both all")
 FUNCTION_WORDS = CONJUNCTIONS | PREPOSITIONS | ARTICLES | VERBS | RELATIVES | word_class("respectively not as")
+
+AFTER_A_UNIT = FUNCTION_WORDS - {"per"}
+"""A unit, such as "days per patient", has ended by one of these."""
 
 COUNTED = word_class(
     "day days week weeks month months year years visit type grade stage phase arm group cycle study "
@@ -86,7 +91,8 @@ OF_PATIENTS = re.compile(
 )
 OF_MEASUREMENT = re.compile(
     r"(?i)\b(?:(?:hb ?)?a ?1 ?c|glyc(?:osyl)?ated|ejection fraction|lvef|fev ?1?|fvc|saturation|s[ap]o ?2|bmd|density|"
-    r"ha?ematocrit|fat|weight|cholesterol|ldl|time in|of (?:the )?time|time spent|dilat\w+|fmd|stenosis|"
+    r"ha?ematocrit|predicted|"
+    r"fat|weight|cholesterol|ldl|time in|of (?:the )?time|time spent|dilat\w+|fmd|stenosis|"
     r"means?|medians?|changes?|scores?|levels?|concentrations?|volume|sd)\b"
 )
 OF_EVENTS = re.compile(

@@ -67,6 +67,8 @@ def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple
         before = replace(before, measure=ONE_GROUP, firm=False)
     elif before and _is_over_time(sentence, before, estimate):
         before = replace(before, measure=UNSPECIFIC, firm=False)
+    elif before and before.measure == "RRR" and not estimate.percent and _shape(group) == "ratio":
+        before = replace(before, measure="RR")  # a relative risk reduction would lean the other way
     if before and before.firm and before.compares and before.measure != UNSPECIFIC:
         return before
     is_an_arms = _is_set_against_another(sentence, group, estimate)
@@ -118,7 +120,10 @@ def _is_a_term_for(sentence: Sentence, name: Name, group: Group) -> bool:
     if name.measure in _EVERYDAY or is_a_verdict(sentence, name.token) or not _could_be(sentence, group, name.measure):
         return False
     side_by_side = name.token.bracket == group.estimate.bracket or name.token.bracket >= 0
-    return name.measure in RATIOS or side_by_side or _opens_bracket(sentence, group.estimate)
+    if name.measure in RATIOS or side_by_side or _opens_bracket(sentence, group.estimate):
+        return True
+    aside = sentence.between(group.estimate.bracket, min(sentence[group.estimate.bracket].partner, group.stop + _REACH))
+    return group.estimate.value < 0 and not any(token.word in lexicon.ARMS for token in aside)
 
 
 def _yields(sentence: Sentence, name: Name, inherited: Name, estimate: Token) -> bool:
@@ -202,7 +207,7 @@ def _depends_on(sentence: Sentence, token: Token, head: Token) -> bool:
 def _name_after(sentence: Sentence, group: Group, estimate: Token) -> Name | None:
     """A name in the words that follow: "95% effective", "2.1 times higher", "8.4 percentage points higher"."""
     for start in (estimate.index + 1, after_brackets(sentence, group)):
-        words = sentence.between(start, start + 4)
+        words = sentence.between(start, start + 5)
         words = words[1:] if words and words[0].text == "-" else words
         for token in words:
             if token.word in ("times", "fold") and sentence[token.index + 1].word not in ("per", "a"):
@@ -214,7 +219,7 @@ def _name_after(sentence: Sentence, group: Group, estimate: Token) -> Name | Non
                 # "12% lower" may be relative or absolute, and "a 3 kg decrease" may be one group's.
                 is_a_difference = estimate.tag != "%" and token.word not in lexicon.NOUNS_OF_CHANGE
                 return Name("difference" if is_a_difference else UNSPECIFIC)
-            if token.kind is not Kind.WORD or token.word in lexicon.FUNCTION_WORDS:
+            if token.kind is not Kind.WORD or token.word in lexicon.AFTER_A_UNIT:
                 break
     return Name("difference") if _is_a_gap(sentence, estimate) else None
 
@@ -254,7 +259,8 @@ def _inherited(
     sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple[Group, Name | None]]
 ) -> Name | None:
     """The name of an earlier result that this one repeats in short form, or continues as the next of a list."""
-    if not earlier:
+    has_a_symbol = sentence[estimate.index - 1].text == "=" and len(sentence[estimate.index - 2].text) == 1
+    if not earlier or has_a_symbol:
         return None
     previous, name = earlier[-1]
     assert previous.estimate is not None

@@ -19,7 +19,7 @@ _DIRECTIONS = (
 _OPENERS = _DIRECTIONS | word_class(
     "a an the their its no any also both double twice non-significantly non-significant "
     "similar significant significantly statistically clinically substantially "
-    "slightly markedly much only improvement improvements comparable small large marked modest borderline"
+    "slightly markedly much only improvement improvements comparable small large marked modest borderline numerically"
 )
 """What may stand before an outcome's name without being part of it."""
 _ENDS = (lexicon.FUNCTION_WORDS - word_class("of and or to from without the a an all")) | word_class(
@@ -34,12 +34,13 @@ _NOT_OUTCOMES = (
         "there it this these they results result analysis analyses model models regression trial intervention effect "
         "effects estimate association associations relationship data findings impact trend benefit factor factors "
         "between-group corresponding interaction treatment therapy allocation dose doses "
-        "comparison baseline mg figures same total"
+        "comparison baseline mg figures same total strategy person"
     )
 )
 _VAGUE = word_class(
     "risk risks odds rate rates mean median incidence proportion change changes adjusted absolute overall value "
-    "values improvement response number percentage score scores likelihood probability"
+    "values improvement response number percentage score scores likelihood probability hazard proportions logarithmic "
+    "events outcome"
 )
 _JUDGEMENTS = (
     _DIRECTIONS
@@ -122,6 +123,8 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
     words = [token for token in lead if token.word not in ("not", "also")]
     if previous is None or not words:
         return previous
+    if words[0].percent and any(token.word in ("in", "of") for token in words):
+        return None  # "and a 54% reduction in stroke"
     opens_with_a_figure = words[0].kind is Kind.NUMBER
     if previous.shared:
         adds_a_statement = any(token.word in _DIRECTIONS or token.word.endswith("ing") for token in words)
@@ -166,7 +169,9 @@ def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
         ) and (len(following) < 2 or following[1].kind is not Kind.WORD or following[1].word in lexicon.PREPOSITIONS)
     if verb.word not in lexicon.COPULAS:
         return verb.word in lexicon.EVENTS
-    if any(token.word in ("effective", "to", "efficacious") for token in following[1:2]):
+    if (rest and rest[-1].word == "not") or any(
+        token.word in ("effective", "to", "efficacious") for token in following[1:2]
+    ):
         return False
     return not following or following[0].kind is Kind.NUMBER or following[0].word in _JUDGEMENTS
 
@@ -217,6 +222,8 @@ def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str 
 def _goes_on(words: list[Token], start: int, position: int) -> bool:
     token, following = words[position], words[position + 1 : position + 2]
     if token.word == "from" and following and following[0].word == "baseline":
+        return False
+    if token.word in ("in", "for") and following and following[0].word in lexicon.PEOPLE:
         return False
     if token.word in ("in", "for") and position > start:
         return words[position - 1].word in lexicon.NOUNS_OF_CHANGE or words[position - 1].word in (

@@ -176,6 +176,8 @@ def _rivals(
         others = [n for n in numbers if not qualifies(sentence, n) and _is_central(interval, n.value)]
         if named or others:
             adjacent = None
+    if adjacent and not named and sentence[adjacent.index - 1].text == "=" and not interval.holds(adjacent.value):
+        adjacent = None  # "2.2 times higher (b = 0.8, 95% CI 1.1 to 4.8)"
     claims = [number for number in dict.fromkeys((named, adjacent)) if number]
     if len(claims) == 1 and (interval.holds(claims[0].value) or (adjacent and not qualifies(sentence, adjacent))):
         return claims
@@ -187,7 +189,17 @@ def _rivals(
         return inside
     clause = sentence[interval.start].clause
     loose = [n for n in numbers if n.clause == clause and not qualifies(sentence, n) and not is_an_arm(sentence, n)]
-    return [number for number in loose if _is_central(interval, number.value)]
+    return [
+        n
+        for n in loose
+        if _is_central(interval, n.value) or (_is_a_fall(sentence, n) and _is_central(interval, -n.value))
+    ]
+
+
+def _is_a_fall(sentence: Sentence, number: Token) -> bool:
+    """As in "3.7 mm Hg lower" and "reduced by 3.7", whose limits may be printed with their signs."""
+    following = sentence.between(number.index, past_unit(sentence, number))
+    return sentence[number.index - 1].word == "by" or any(token.word in lexicon.DOWN for token in following)
 
 
 def _is_central(interval: Interval, value: Decimal) -> bool:

@@ -50,6 +50,8 @@ def qualifies(sentence: Sentence, number: Token) -> bool:
     nearby = sentence.between(number.index - 2, past_unit(sentence, number) + 1)
     if any(token.word in lexicon.CRITERIA for token in nearby):
         return True
+    if before.word == "with" and any(token.word in lexicon.DOWN | lexicon.UP for token in nearby[3:-1]):
+        return False  # "associated with 3.7 mm Hg lower pressure"
     return before.word in lexicon.PREPOSITIONS and before.word not in ("of", "by", "to", "from")
 
 

@@ -36,10 +36,10 @@ def find_directions(sentence: Sentence, groups: list[Group]) -> list[Directions]
 
 def _after(sentence: Sentence, start: int) -> int:
     """The direction of the word that stands here, or after a unit."""
-    for token in sentence.between(start, start + 4):
+    for token in sentence.between(start, start + 5):
         if token.word in lexicon.DOWN | lexicon.UP and not sentence[token.index + 1].word.startswith(_NOT_A_DIRECTION):
             return -1 if token.word in lexicon.DOWN else 1
-        if (token.kind is not Kind.WORD and token.text != "‰") or token.word in lexicon.FUNCTION_WORDS:
+        if (token.kind is not Kind.WORD and token.text != "‰") or token.word in lexicon.AFTER_A_UNIT:
             break
     return 0
 

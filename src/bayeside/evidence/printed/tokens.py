@@ -91,7 +91,8 @@ class Sentence:
 _LEVEL = r"(?:[5-9]\d(?:[.,]\d{1,4})?)"
 _PERCENT = r"[ -]?(?:%|(?i:per ?cent\b))"
 _METHOD = (
-    r"(?i:bayesian|exact|wald|wilson|newcombe|score|(?:\w{1,20}-)?(?:adjusted|corrected)|repeated|nominal|"
+    r"(?i:bayesian|exact|bca|percentile|simultaneous|asymptotic|binomial|clopper-pearson|bonferroni|"
+    r"wald|wilson|newcombe|score|(?:\w{1,20}-)?(?:adjusted|corrected)|repeated|nominal|"
     r"bootstrap\w{0,4}|profile(?:[ -]likelihood)?|equal-tailed|posterior|(?:one|two|1|2)[ -](?:sided|tailed)|"
     r"upper|lower)"
 )
@@ -101,7 +102,7 @@ _INTERVAL_NAME = (
     r"(?:(?P<credible>(?i:credib\w{2,5} (?:interval|limit)s?|highest[ -](?:posterior[ -])?density(?: interval)?|"
     r"probability interval|CrIs?|BCI|HDI|HPDI?|CredI))"
     r"|(?i:(?:confiden\w{1,4}|compatibility|uncertainty)[ -](?:interval|limit|bound)s?|konfidenzintervall|"
-    r"intervalle de confiance|intervalo de confian[zç]a|C\.? ?I(?:\.(?! [A-Z]))?s?)|"
+    r"intervalle de confiance|intervalo de confian[zç]a|C\.? ?I(?:\.(?! [A-Z]))?)s?|"
     r"(?(level)(?:CLs?|KI|IC|BI|UI|Cl|(?:(?<=95%)|(?<=95 %))(?=:? -?\d+\.\d+ ?(?:to|-) ?-?\d))"
     r"|(?:KI|IC)(?=\D{0,4}9)))"
     r"(?![A-Za-z])"
@@ -110,7 +111,8 @@ _INTERVAL_NAME = (
 )
 _P_VALUE = (
     r"(?<![A-Za-z])(?:(?<![\d.])2)?[Pp](?:[ -]?(?i:val(?:ue)?s?))?(?i:trend|interaction|adj\w{0,5}|non-?inferiority)?"
-    r"(?:[ (-]{1,2}[A-Za-z-]{1,20}\)?){0,4}? ?(?P<sign>[<>≤≥] ?=?|= ?[<>]?|[:,]|(?<=ue) |of |was ) ?"
+    r"(?:[ (-]{1,2}[A-Za-z-]{1,20}\)?){0,4}? ?(?P<sign>[<>≤≥] ?=?|= ?[<>]?|[:,]|(?<=ue) |(?<=[Pp]) (?=0?\.\d)|"
+    r"of |was ) ?"
     r"(?P<p>(?:0?[.,] ?\d+|1(?:[.,]0+)?|\d(?:[.,]\d+)?(?=[eE]-))(?:[eE]-\d{1,3})?(?![.,]?\d)|0(?![.,]?\d)|"
     r"(?i:n\.?s\b|no[nt][ -]?significant))"
 )
@@ -136,7 +138,7 @@ def _lexer(decimal_mark: str) -> re.Pattern[str]:
         "CI": _INTERVAL_NAME,
         "SPREAD": r"(?i:inter-? ?quartile(?: range)?|range[sd]?|ranging|IQRs?|prediction interval|Q1\W{1,3}Q3|"
         r"limits of agreement|min\W{1,2}max)\b|PI\b",
-        "VERSUS": r"(?i:vs\b\.?|versus\b|(?:as )?compared (?:with|to)\b)|v\b\.?(?= )",
+        "VERSUS": r"(?i:v/?s\b\.?|versus\b|(?:as )?compared (?:with|to)\b)|v\b\.?(?= )",
         "NAME": rf"{MEASURE.pattern}(?!\+|-[A-Za-z])",
         "WORD": _WORD,
         "NUMBER": number,
@@ -237,14 +239,12 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _mark_letters(sentence: Sentence) -> None:
-    """The capital in "group A" is no article, and that in "dose B" no coefficient, so neither is in a word class."""
-    for before, token, after in zip(sentence.tokens, sentence.tokens[1:], sentence.tokens[2:], strict=False):
-        if (
-            token.text in ("A", "B")
-            and before.kind is Kind.WORD
-            and after.kind is not Kind.NUMBER
-            and after.text != "="
-        ):
+    """Keeps labels out of the word classes: "group A" has no article, "dose B" no coefficient, and HAS is no verb."""
+    for index, token in enumerate(sentence.tokens):
+        before, after = sentence[index - 1], sentence[index + 1]
+        has_a_value = after.kind is Kind.NUMBER or after.text == "="
+        is_a_letter = token.text in ("A", "B") and before.kind is Kind.WORD and not has_a_value
+        if is_a_letter or (token.text in ("HAS", "IS", "AS", "AT", "ON") and not after.text.isupper()):
             token.word = token.text
 
 
