@@ -100,6 +100,9 @@ def test_what_is_no_comparison_does_not_stand_in_the_way(first):
         ("The odds of quitting were 2.0 times higher (b=.69, P=.05, 95% CI 1.0-4.0).", [("OR", 2, 1, 4)]),
         ("Costs were €200 per patient lower at home (95% CI -100 to 500).", [("MD", -200, -500, 100)]),
         ("Rates were 2.0 vs 1.5 per 100 patient-years (difference 0.5; 95% CI 0.1 to 0.9).", [("IRD", 0.5, 0.1, 0.9)]),
+        ("The difference in cure rates was -6.0 (95% CI -19.0 to 7.0).", []),
+        ("Use fell (OR 0.40, 95% CI 0.32-0.50), as did scores (expB = 0.84, 0.81-0.87).", [("OR", 0.4, 0.32, 0.5)]),
+        ("Mood rose, d = 0.2 (95% CI 0.1 to 0.3), and 0.6 points (95% CI -0.6 to 1.8).", [("SMD", 0.2, 0.1, 0.3)]),
         ("Adherence rose more (difference 2.1%; 95% CI 0.5% to 3.7%).", []),
         ("The mean difference was -3 (t 40 = -2.1; 95% CI -0.1 to -5.9).", [("MD", -3, -5.9, -0.1)]),
     ],
@@ -111,6 +114,20 @@ def test_each_interval_has_its_own_estimate_measure_and_sign(text, want):
 def test_a_word_after_the_last_of_a_list_signs_them_all():
     text = "Sleep was 12 (95% CI 4 to 20) min and rest 6 (95% CI 1 to 11) min shorter."
     assert read(text, "MD") == [("MD", -12, -20, -4), ("MD", -6, -11, -1)]
+
+
+def test_equal_figures_are_one_result_only_if_a_later_sentence_repeats_them():
+    assert len(read("Falls were rarer in men (RR 0.5, 0.3-0.83) and in women (RR 0.5, 0.3-0.83).")) == 2
+    assert len(read("Falls were rarer (RR 0.5, 0.3-0.83). In sum, falls were rarer (RR 0.5, 0.3-0.83).")) == 1
+
+
+def test_a_p_value_before_an_odds_ratio_is_its_own():
+    assert bs.Estimate.parse("Births were more frequent (P = 0.05, OR 2.0 [95% CI 1.0-4.0]).").value == 2
+
+
+def test_a_secondary_outcome_that_holds_the_primary_is_not_primary():
+    text = "The key secondary outcome, the primary outcome or admission, was rarer (HR 0.8, 95% CI 0.64-1.0)."
+    assert not bs.Estimate.parse(text).source.primary
 
 
 def test_two_readings_are_not_guessed_between():

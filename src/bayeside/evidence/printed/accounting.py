@@ -22,7 +22,8 @@ from bayeside.evidence.printed.roles import is_unit
 from bayeside.evidence.printed.signs import find_directions
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, read_sentences
 
-_COMPARATIVES = (lexicon.DOWN | lexicon.UP) - lexicon.NOUNS_OF_CHANGE
+_COMPARATIVES = (lexicon.DOWN | lexicon.UP | lexicon.CHANGES) - lexicon.NOUNS_OF_CHANGE
+_COMPARED = lexicon.ARMS | lexicon.PEOPLE | {"with"}
 _OF_A_COMPARISON = lexicon.COMPARING - lexicon.DOWN - lexicon.UP
 
 
@@ -75,6 +76,7 @@ def _of_clause(sentence: Sentence, start: int, stop: int, entries: list[Entry], 
     words = sentence.quote(start, stop)
     in_methods = sentence[stop - 1].start in whole.methods
     _set_aside(sentence, entries, in_methods)
+    entries = _with_tests_of_groups(entries)
     results = [entry for entry in entries if entry.is_a_result]
     judges_primary = False
     if not results and not in_methods and not lexicon.PLANNED.search(words):
@@ -132,6 +134,17 @@ def _set_aside(sentence: Sentence, entries: list[Entry], in_methods: bool) -> No
             group.other = "a rate or a measurement, not a ratio"
 
 
+def _with_tests_of_groups(entries: list[Entry]) -> list[Entry]:
+    """A P value after the last of several groups' values tests their comparison, which is a result of its own."""
+    listed = []
+    for entry in entries:
+        listed.append(entry)
+        if entry.name and not entry.name.compares and entry.group.p_values:
+            p = entry.group.p_values[-1]
+            listed.append(Entry(Group(p.index, p.index + 1, p_values=[p])))
+    return listed
+
+
 def _has_a_unit(sentence: Sentence, number: Token) -> bool:
     return number.percent or is_unit(sentence[number.index + 1])
 
@@ -167,7 +180,7 @@ def _reports_a_comparison(sentence: Sentence, start: int, stop: int, entries: li
     versus = [token for token in tokens if token.kind is Kind.VERSUS]
     words = {token.word for token in tokens}
     says_how_much = any(number.decimals > 0 or number.percent for number in numbers)
-    if says_how_much and (versus or "than" in words) and words & _COMPARATIVES and words & (lexicon.ARMS | {"with"}):
+    if says_how_much and (versus or "than" in words) and words & _COMPARATIVES and words & _COMPARED:
         return True
     if len(numbers) < 2:
         return False

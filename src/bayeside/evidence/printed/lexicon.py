@@ -89,6 +89,9 @@ OF_PATIENTS = re.compile(
     r"(?i)\b(?:proportions?|percentage of (?!time)|(?:% ?\)?|\d) of (?:the )?(?:\d|patients|participants|women|"
     r"children)|occurred|died|achiev|\d/\d)"
 )
+OF_A_SHARE = re.compile(
+    r"(?i)\b(?:proportions?|percentages?|risk|incidence|prevalence|(?<!heart )(?<!pulse )(?<!ory )(?<!flow )rates?)\b"
+)
 OF_MEASUREMENT = re.compile(
     r"(?i)\b(?:(?:hb ?)?a ?1 ?c|glyc(?:osyl)?ated|ejection fraction|lvef|fev ?1?|fvc|saturation|s[ap]o ?2|bmd|density|"
     r"ha?ematocrit|predicted|"
@@ -106,6 +109,7 @@ PRIMARY = re.compile(
     r"(?:outcome|end[ -]?point|efficacy (?:variable|measure))s?(?: measures?)?\b"
 )
 SECONDARY = re.compile(r"(?i)\b(?:secondary|exploratory|post[ -]hoc|subgroups?|components?)\b")
+SECONDARY_OUTCOME = re.compile(r"(?i)\bsecondary (?:\w+ )?(?:outcome|end[ -]?point)")
 VERDICT = re.compile(
     r"(?i)\b(?:differ(?:ed|ent)?\b|no (?:\w+ ){0,2}difference|similar|significant|occurred|(?:not|was|were) met|"
     r"(?:was|were) (?:not )?(?:lower|higher|achieved|reached|reduced|non-?inferior|superior))"

@@ -166,12 +166,15 @@ def _read_all(printed: list[Printed], wanted: str | None) -> list[Finding]:
 
 
 def _without_repeats(printed: list[Printed]) -> list[Printed]:
-    """An abstract's conclusion may print a result again. With another outcome's name it is another result."""
-    kept: dict[object, Printed] = {}
-    for position, one in enumerate(printed):
-        repeatable = one.low is not None and one.high is not None and one.outcome is not None
-        kept.setdefault((one, one.outcome) if repeatable else position, one)
-    return list(kept.values())
+    """A later sentence, such as the conclusion, may print a result again for the same outcome."""
+    first_seen: dict[tuple[Printed, str | None], int] = {}
+    return [
+        one
+        for one in printed
+        if one.low is None
+        or one.outcome is None
+        or first_seen.setdefault((one, one.outcome), one.sentence) == one.sentence
+    ]
 
 
 def _candidates(printed: list[Printed], wanted: str | None) -> set[int]:

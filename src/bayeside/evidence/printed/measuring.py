@@ -66,38 +66,41 @@ def settle(printed: Printed, wanted: str | None) -> Measure:
 
 
 def _kind_of_difference(printed: Printed) -> str:
-    """A difference in percent is between risks, or between measurements such as HbA1c."""
+    """A "difference" is between risks or between measurements, which may themselves be in percent, as HbA1c is."""
     if printed.per > 1:
         return "RD"
-    if printed.unit not in (None, "%", "points") or not (
-        printed.percent or _is_in_points(printed) or _is_a_fraction(printed)
-    ):
-        if printed.named != "reduction" or printed.unit:
-            return "MD"
-        if "risk reduction" in printed.context.lower():
-            return "RD"
+    if printed.unit not in (None, "%", "points"):
+        return "MD"
+    in_percent = printed.percent or _is_in_points(printed) or _is_a_fraction(printed)
+    kind = _in_percent(printed) if in_percent else _in_plain_numbers(printed)
+    if kind is None:
         raise NoMeasure(
-            f"the reduction {printed.figures} may be in risk or in a measurement; set the measure to RD or MD"
+            f"the difference {printed.figures} may be of risks or of measurements; set the measure to RD or MD"
         )
+    return kind
+
+
+def _in_percent(printed: Printed) -> str | None:
     if lexicon.OF_PATIENTS.search(printed.context):
         return "RD"
-    of_measurement, of_events = (
-        lexicon.OF_MEASUREMENT.search(printed.context),
-        lexicon.OF_EVENTS.search(printed.context),
-    )
-    if of_measurement and not of_events:
+    of_events = lexicon.OF_EVENTS.search(printed.context) is not None
+    if lexicon.OF_MEASUREMENT.search(printed.context):
+        return None if of_events else "MD"
+    is_absolute = printed.points or len(printed.shares) > 1 or "absolute diff" in printed.context.lower()
+    return "RD" if of_events or is_absolute or not printed.in_prose else None
+
+
+def _in_plain_numbers(printed: Printed) -> str | None:
+    if printed.unit:
         return "MD"
-    if not of_measurement and (
-        of_events
-        or printed.points
-        or len(printed.shares) > 1
-        or "absolute diff" in printed.context.lower()
-        or not printed.in_prose
-    ):
-        return "RD"
-    raise NoMeasure(
-        f"the difference {printed.figures} may be between risks or between measurements; set the measure to RD or MD"
-    )
+    if printed.named == "reduction":
+        return "RD" if "risk reduction" in printed.context.lower() else None
+    return None if _is_of_a_share(printed) else "MD"
+
+
+def _is_of_a_share(printed: Printed) -> bool:
+    """Whether its words speak of a proportion or a rate, and of no measurement."""
+    return bool(lexicon.OF_A_SHARE.search(printed.context)) and not lexicon.OF_MEASUREMENT.search(printed.context)
 
 
 def _matches_the_arms(printed: Printed, divisor: int) -> bool:
@@ -127,8 +130,10 @@ def divisor(printed: Printed, measure: Measure) -> int:
         return 100
     if measure.name == "VE":
         return 1
-    if printed.per > 1 or measure.name != "RD" or not printed.shares:
+    if printed.per > 1 or measure.name != "RD":
         return printed.per
+    if not printed.shares:
+        return 100 if printed.largest > 1 and printed.named == "difference" and _is_of_a_share(printed) else 1
     # Beside arms in percent, a bare 0.4 could be points or a fraction. The arms' own difference tells.
     if printed.largest > 1:
         return 100

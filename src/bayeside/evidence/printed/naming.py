@@ -48,27 +48,31 @@ def name_estimates(sentence: Sentence, groups: list[Group]) -> list[Name | None]
     """A name, or None, for each group. A name is never carried from one sentence to the next."""
     names: list[Name | None] = []
     earlier: list[tuple[Group, Name | None]] = []
+    since = 0
     for group in groups:
         name = None
         if group.estimate and group.other is None:
-            name = _name(sentence, group, group.estimate, earlier[-4:])
+            name = _name(sentence, group, group.estimate, since, earlier[-4:])
             if name and not name.is_certain and _may_be_a_range(group, name):
                 name = None
             earlier.append((group, name))
+        if group.other is None and (group.estimate or group.interval):
+            since = group.stop
         names.append(name)
     return names
 
 
-def _name(sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple[Group, Name | None]]) -> Name | None:
+def _name(
+    sentence: Sentence, group: Group, estimate: Token, since: int, earlier: list[tuple[Group, Name | None]]
+) -> Name | None:
     """The claims to name an estimate, from the strongest to the weakest."""
-    since = max(earlier[-1][0].stop if earlier else 0, estimate.index - _REACH)
-    before = _name_before(sentence, estimate, since)
+    before = _name_before(sentence, estimate, max(since, estimate.index - _REACH))
     if before and _is_a_vital_sign(sentence, before, group, estimate):
         before = replace(before, measure=ONE_GROUP, firm=False)
     elif before and _is_over_time(sentence, before, estimate):
         before = replace(before, measure=UNSPECIFIC, firm=False)
-    elif before and before.measure == "RRR" and not estimate.percent and _shape(group) == "ratio":
-        before = replace(before, measure="RR")  # a relative risk reduction would lean the other way
+    elif before and before.measure == "RRR" and not estimate.percent and _is_no_reduction(group):
+        before = replace(before, measure="RR")
     if before and before.firm and before.compares and before.measure != UNSPECIFIC:
         return before
     is_an_arms = _is_set_against_another(sentence, group, estimate)
@@ -104,6 +108,12 @@ def _is_a_vital_sign(sentence: Sentence, name: Name, group: Group, estimate: Tok
     interval = group.interval
     is_close = interval is None or not (interval.low and interval.high) or interval.high < 2 * interval.low
     return estimate.value >= 10 and is_close and not estimate.percent
+
+
+def _is_no_reduction(group: Group) -> bool:
+    """A relative risk reduction cannot pass 1, and its interval leans the other way from a ratio's."""
+    passes_one = group.interval is not None and (group.interval.high or 0) > 1 and 0 < (group.interval.low or 0) < 1
+    return passes_one or _shape(group) == "ratio"
 
 
 def _is_over_time(sentence: Sentence, name: Name, estimate: Token) -> bool:
@@ -259,13 +269,16 @@ def _inherited(
     sentence: Sentence, group: Group, estimate: Token, earlier: list[tuple[Group, Name | None]]
 ) -> Name | None:
     """The name of an earlier result that this one repeats in short form, or continues as the next of a list."""
-    has_a_symbol = sentence[estimate.index - 1].text == "=" and len(sentence[estimate.index - 2].text) == 1
-    if not earlier or has_a_symbol:
+    has_its_own_label = sentence[estimate.index - 1].text == "=" or (
+        sentence[estimate.index - 1].word == "of" and sentence[estimate.index - 2].kind is Kind.WORD
+    )
+    if not earlier or has_its_own_label:
         return None
     previous, name = earlier[-1]
     assert previous.estimate is not None
     gap = list(sentence.outside_asides(previous.stop, estimate.index))
-    new_subject = any(token.word in lexicon.COPULAS for token in gap) and estimate.clause != previous.estimate.clause
+    subjects = [sentence[token.index - 1].word for token in gap if token.word in lexicon.COPULAS]
+    new_subject = any(subject != "it" for subject in subjects) and estimate.clause != previous.estimate.clause
     continues = not new_subject and estimate.bracket == previous.estimate.bracket
     if name and (group.listed or continues) and _is_parallel(sentence, group, previous, name):
         return replace(name, firm=False)
@@ -300,9 +313,9 @@ def _could_be(sentence: Sentence, group: Group, measure: str) -> bool:
     figures = [group.estimate, *(group.interval.figures if group.interval else ())]
     if measure == "VE":
         return any(figure.percent for figure in figures)
-    if measure not in RATIOS:
-        return True
     has_unit = is_unit(sentence[group.estimate.index + 1]) or any(figure.tag for figure in figures)
+    if measure not in RATIOS:
+        return measure != "SMD" or not has_unit
     return not has_unit and figures[0].value >= 0 and figures[:2][-1].value >= 0
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.lexicon import word_class
+from bayeside.evidence.printed.roles import is_unit
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
 
 _LONGEST = 16
@@ -123,6 +124,8 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
     words = [token for token in lead if token.word not in ("not", "also")]
     if previous is None or not words:
         return previous
+    if [token.word for token in words[:3]] == ["as", "well", "as"]:
+        return None
     if words[0].percent and any(token.word in ("in", "of") for token in words):
         return None  # "and a 54% reduction in stroke"
     opens_with_a_figure = words[0].kind is Kind.NUMBER
@@ -264,7 +267,8 @@ def _could_be_an_outcome(kept: list[Token]) -> bool:
     head = next((kept[i - 1] for i, token in enumerate(kept) if i and token.word in lexicon.PREPOSITIONS), kept[-1])
     if kept[0].word in lexicon.FUNCTION_WORDS - {"all"} or head.word in _NOT_OUTCOMES or kept[-1].word in _NOT_OUTCOMES:
         return False
-    if kept[0].word in lexicon.ARMS and len(kept) == 2:  # "arm A"
+    is_an_arm = kept[0].word in lexicon.ARMS and len(kept) == 2
+    if is_an_arm or (len(kept) == 1 and is_unit(kept[0]) and kept[0].text.islower() and len(kept[0].text) < 8):
         return False
     return not all(token.word in _VAGUE or token.word in _OPENERS for token in kept) or kept[-1].word == "response"
 
@@ -287,7 +291,7 @@ def primary_definition(sentences: list[Sentence]) -> str | None:
 def is_primary(lead: str, outcome: str | None, definition: str | None) -> bool:
     """Whether the words that lead up to a result call it primary, or name what the text defined as primary."""
     mentions = list(lexicon.PRIMARY.finditer(lead))
-    if lexicon.SECONDARY.search(lead, mentions[-1].end() if mentions else 0):
+    if lexicon.SECONDARY.search(lead, mentions[0].end() if mentions else 0) or lexicon.SECONDARY_OUTCOME.search(lead):
         return False
     if mentions:
         return True

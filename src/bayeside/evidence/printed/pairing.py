@@ -128,7 +128,12 @@ def _adjacent(sentence: Sentence, interval: Interval, numbers: list[Token]) -> T
 
 def _is_incidental(token: Token) -> bool:
     if token.kind is Kind.WORD:
-        return token.word in lexicon.STATISTICS or token.word in ("from", "with", "a") or token.word.endswith("-sided")
+        return (
+            is_unit(token)
+            or token.word in lexicon.STATISTICS
+            or token.word in ("from", "with", "a")
+            or token.word.endswith("-sided")
+        )
     return token.kind not in (Kind.NAME, Kind.VERSUS)
 
 

@@ -54,6 +54,8 @@ class Printed:
     """The words of its clause, up to and a little past its figures."""
     in_prose: bool = field(default=False, compare=False)
     """Whether it is part of a sentence or of a longer text, and not a bare result."""
+    sentence: int = field(default=0, compare=False)
+    """The offset at which its sentence starts."""
     in_a_list: bool = field(default=False, compare=False)
     """Whether its words are a whole sentence, which lists other results too."""
     said_to_be: int = field(default=0, compare=False)
@@ -129,6 +131,7 @@ def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) 
         named=entry.name.measure if entry.name else None,
         firm=entry.name is not None and entry.name.is_certain,
         directions=entry.directions,
+        sentence=sentence[0].start,
         said_to_be=verdict(sentence, context, estimate),
         in_prose=is_a_sentence or len(words) < len(sentence.text) - 1,
         shares=shares(sentence, context, estimate.index),
@@ -170,7 +173,8 @@ def _with_units(sentence: Sentence, entry: Entry, estimate: Token, printed: Prin
     first_figure = next(earlier, estimate.index)
     heading = sentence.between(start, first_figure)
     said, trailing = sentence.quote(start, first_figure).lower(), sentence.quote(end, end + 2).lower()
-    unit = next(filter(None, (_unit_at(sentence, at) for at in (estimate.index + 1, figures[-1].index + 1, end))), None)
+    own = estimate.index + (3 if sentence[estimate.index + 1].text == "±" else 1)
+    unit = next(filter(None, (_unit_at(sentence, at) for at in (own, figures[-1].index + 1, end))), None)
 
     points = any(figure.tag == "points" for figure in figures) or (printed.named == "RD" and unit == "points")
     points = points or "percentage point" in f"{said} {trailing}".replace("-", " ")

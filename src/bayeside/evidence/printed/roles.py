@@ -23,6 +23,13 @@ def is_spoken_for(sentence: Sentence, number: Token) -> bool:
     if after.text == "/" and sentence[number.index + 2].kind is Kind.NUMBER:
         return sentence[number.index + 2].value not in (100, 1000, 10_000, 100_000)
     earlier = sentence[number.index - 2]
+    if (
+        before.word == "of"
+        and not number.decimals
+        and not number.tag
+        and (earlier.word == "out" or earlier.text.isdigit())
+    ):
+        return True
     if before.text in (",", ".") and earlier.kind is Kind.NUMBER and earlier.end == number.start - 1:
         return not number.decimals  # the end of a number in the other notation
     is_a_time = after.word.rstrip("s") in _TIMES and not number.percent
@@ -35,7 +42,11 @@ def label_of(sentence: Sentence, number: Token) -> Token:
     if before.text not in ("=", ":", ",") and before.word != "of":
         return before
     label = sentence[before.index - 1]
-    while before.text == "=" and label.index > before.index - 4 and (label.kind is Kind.NUMBER or label.text == ","):
+    while (
+        before.text == "="
+        and label.index > before.index - 4
+        and (label.kind is Kind.NUMBER or label.text in (",", ";"))
+    ):
         label = sentence[label.index - 1]  # past its degrees of freedom
     if label.kind is Kind.CLOSE and before.text == "=":
         return sentence[label.partner - 1]

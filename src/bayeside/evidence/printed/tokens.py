@@ -178,6 +178,7 @@ def _token(match: re.Match[str], decimal_mark: str) -> Token:
         token.tag = "<" if "<" in sign else ">" if ">" in sign else "="
     elif token.kind is Kind.NAME:
         token.tag = next(name for name in MEASURE.groupindex if match[name])
+        token.word = "OR" if token.word == "or" else token.word  # which is no conjunction
     return token
 
 
@@ -274,6 +275,8 @@ def _number_clauses(sentence: Sentence) -> None:
     for token in sentence.tokens:
         if token.bracket >= 0:
             continue
+        if token.word == "and" and _closes_between(sentence, token):
+            continue
         ends_a_concession = token.text == "," and has_verb and not starts and concedes
         if token.text == ";" or token.word in lexicon.CONJUNCTIONS or ends_a_concession:
             joint = joint if joint and not _has_figures(sentence, joint, token) else token
@@ -289,6 +292,16 @@ def _number_clauses(sentence: Sentence) -> None:
 
 _LONGEST_SUBJECT = 12
 """In tokens. "Nausea and vomiting were" is one subject; conjunctions further apart than this join other things."""
+
+
+def _closes_between(sentence: Sentence, conjunction: Token) -> bool:
+    """As in "between the drug and placebo", which joins no clauses."""
+    for token in reversed(sentence.between(conjunction.index - 6, conjunction.index)):
+        if token.word in ("and", ",", "groups", "arms") or token.kind is Kind.CLOSE:
+            break
+        if token.word == "between":
+            return True
+    return False
 
 
 def _has_figures(sentence: Sentence, first: Token, second: Token) -> bool:
