@@ -9,7 +9,8 @@ from scipy import optimize, stats
 from scipy.special import expit, log_expit, logit, logsumexp
 
 import bayeside as bs
-from bayeside.regression import importance, nuts
+from bayeside.distributions.draws import arviz
+from bayeside.regression import importance, nuts, pareto
 from bayeside.regression.laplace import approximate
 from bayeside.regression.nested import Nested
 
@@ -162,9 +163,18 @@ def test_nuts_refuses_peaks_that_it_cannot_cross(monkeypatch):
 
 def test_smoothing_keeps_the_sign_and_finds_the_tail():
     ratios = stats.genpareto(0.5).ppf((np.arange(20_000) + 0.5) / 20_000)
-    logs, k = importance.smoothed(np.log(ratios))
+    logs, k = pareto.smoothed(np.log(ratios))
     assert k == pytest.approx(0.5, abs=0.03)
     assert np.exp(logs) == pytest.approx(ratios / ratios.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("sd", [0.1, 1, 4])
+def test_smoothing_matches_arviz(sd):
+    log_ratios = np.random.default_rng(0).normal(0, sd, 3000)
+    expected_logs, expected_k = arviz().psislw(-log_ratios)
+    logs, k = pareto.smoothed(log_ratios)
+    assert k == pytest.approx(expected_k, abs=0.02)
+    assert np.exp(logs) == pytest.approx(np.exp(expected_logs), rel=0.05)
 
 
 def test_seed_is_fixed_and_other_data_get_other_random_numbers():
@@ -197,9 +207,10 @@ def test_integrating_clusters_out_changes_nothing(model, monkeypatch):
         fit = bs.regress(f"{model} ~ arm", DATA, model, cluster="site", method="importance", **OPTIONS[model])
         return [fit.draws()[name] for name in ("arm=1", "(cluster sd)", "site[2]")]
 
-    usual, adapted = fitted(), importance._adapted
+    usual, adapted = fitted(), importance._Sampler.adapted
     monkeypatch.setattr(importance, "K_LIMIT", 9)  # four clusters make a funnel, which it would rightly decline
-    monkeypatch.setattr(importance, "_adapted", lambda t, *a: adapted(t, *a) if isinstance(t, Nested) else (0, False))
+    only_nested = lambda self, *a: adapted(self, *a) if isinstance(self.target, Nested) else (0, False)  # noqa: E731
+    monkeypatch.setattr(importance._Sampler, "adapted", only_nested)
     for one, other in zip(usual, fitted(), strict=True):
         quartiles = np.quantile(other, [0.25, 0.5, 0.75])
         assert [(one < x).mean() for x in quartiles] == pytest.approx([0.25, 0.5, 0.75], abs=0.04)

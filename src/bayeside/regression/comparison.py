@@ -10,8 +10,8 @@ import numpy as np
 from bayeside.display import Displayable
 from bayeside.errors import AccuracyError, InputError
 from bayeside.numerics.arrays import Array, Index, log_sum, quiet
-from bayeside.regression.importance import smoothed
 from bayeside.regression.model import Model
+from bayeside.regression.pareto import smoothed
 from bayeside.regression.sampling import Sample, Settings, sample
 
 if TYPE_CHECKING:

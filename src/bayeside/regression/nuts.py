@@ -12,8 +12,8 @@ from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.progress import Progress
 from bayeside.regression.density import Density
-from bayeside.regression.importance import matched
 from bayeside.regression.laplace import Peak
+from bayeside.regression.proposal import moment_matched
 
 CHAINS, WARM_UP, R_HAT_LIMIT = 4, 60, 1.01
 _ACCEPTANCE = (0.85, 0.95, 0.99)
@@ -137,7 +137,7 @@ def nuts_sample(
     points = _Sampler(density, peak, points, rng).warm_up(0.8)
     fault = "divergences"
     for acceptance in _ACCEPTANCE:
-        peak = matched(peak, points, np.ones(points.shape[1]))
+        peak = moment_matched(peak, points, np.ones(points.shape[1]))
         sampler = _Sampler(density, peak, points[:, -CHAINS:], rng)
         points, length = sampler.warm_up(acceptance), -(-wanted // CHAINS)
         visited: list[Array] = []

@@ -11,10 +11,11 @@ from bayeside.distributions.draws import resampled
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.progress import Progress
-from bayeside.regression.importance import K_LIMIT, effective, importance_sample, smoothed
+from bayeside.regression.importance import K_LIMIT, importance_sample
 from bayeside.regression.laplace import approximate
 from bayeside.regression.model import Model
 from bayeside.regression.nuts import CHAINS, nuts_sample
+from bayeside.regression.pareto import effective_draws, smoothed
 
 METHODS = ("auto", "importance", "nuts")
 
@@ -85,7 +86,7 @@ def sample(model: Model, settings: Settings, progress: Progress | None = None, p
     density, peaks = approximate(model, np.arange(model.n) if patients is None else patients)
     if settings.method != "nuts":
         tried, good = importance_sample(density, peaks, settings.draws, rng, progress)
-        ess, count = effective(tried.log_weights), tried.log_weights.size
+        ess, count = tried.effective, tried.log_weights.size
         if good:
             used = tried.log_weights > -50  # the rest count for nothing, and can be far enough out to overflow
             found = Diagnostics("importance", int(used.sum()), ess, tried.k)
@@ -114,7 +115,7 @@ def reweighted(old: Sample, before: Model, after: Model) -> Sample | None:
             return None
         ratios += new_prior.axis_log(values) - old_prior.axis_log(values)
     logs, k = smoothed(ratios)
-    ess = old.diagnostics.ess * effective(logs) / effective(np.log(old.weights))
+    ess = old.diagnostics.ess * effective_draws(logs) / effective_draws(np.log(old.weights))
     if not k < K_LIMIT or ess < old.diagnostics.ess / 2:
         return None
     found = replace(old.diagnostics, ess=ess, pareto_k=k, reweighted=True)
