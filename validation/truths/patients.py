@@ -201,15 +201,15 @@ def difference(function, months: float) -> float:
     return function(months, 1) - function(months, 0)
 
 
-def scenario(name, analyse, truth, ratio=False, quick_runs=4):
-    """A fit takes a few hundredths of a second, so there are fewer runs than in the other modules."""
-    return Scenario(name, analyse, truth, ratio, runs=500, quick_runs=quick_runs)
+def scenario(name, analyse, truth, ratio=False, quick_runs=4, runs=400):
+    """A fit takes a few hundredths of a second, so runs are few, except where coverage is too near 92% to tell."""
+    return Scenario(name, analyse, truth, ratio, runs, quick_runs)
 
 
 SCENARIOS = [
     scenario("rare events, OR", rare_events, 0.5, ratio=True, quick_runs=3),
-    scenario("skewed covariate, its OR", skewed_covariate, np.exp(0.03), ratio=True),
-    scenario("skewed confounder, OR", skewed_confounder, 1, ratio=True, quick_runs=0),
+    scenario("skewed covariate, its OR", skewed_covariate, np.exp(0.03), ratio=True, runs=1200),
+    scenario("skewed confounder, OR", skewed_confounder, 1, ratio=True, quick_runs=0, runs=1200),
     scenario("skewed errors, MD", skewed_errors, -1, quick_runs=12),
     scenario("3:1 arms, SDs 1:2.5, MD", partial(unequal_variances, 2.5), -5, quick_runs=15),
     scenario("3:1 arms, SDs 1:1.3, MD", partial(unequal_variances, 1.3), -5, quick_runs=0),
@@ -237,5 +237,5 @@ SCENARIOS = [
     scenario("delayed effect, adjusted RD at 24", delayed_effect, difference(delayed_risk, 24), quick_runs=0),
     scenario("early events, unequal follow-up, HR", partial(early_events, "HR", None), 0.8, ratio=True),
     scenario("early events, RD at 6", partial(early_events, "RD", 6), difference(early_risk, 6), quick_runs=0),
-    scenario("rare deaths, RD at 24", rare_deaths, -0.04, quick_runs=0),
+    scenario("rare deaths, RD at 24", rare_deaths, -0.04, quick_runs=0, runs=1200),
 ]
