@@ -64,7 +64,8 @@ def leave_one_out(model: Model, drawn: Sample, settings: Settings) -> LeaveOneOu
         for i in np.flatnonzero(~(second < 1.05 * first**2)):
             weights, k = smoothed(drawn.log_ratios - each[i])
             found[rows[i]] = log_sum(weights + each[i])
-            hard += [rows[i]] * (not k < K_LIMIT)
+            if not k < K_LIMIT:
+                hard.append(rows[i])
     if len(hard) > MAX_REFITS:
         raise AccuracyError(
             f"{len(hard)} patients each sway this fit too much for leave-one-out, past the limit of {MAX_REFITS}; "
@@ -107,8 +108,12 @@ def compare_models(fits: "Mapping[str, Fit] | Sequence[Fit]") -> ModelComparison
             "these counts are overdispersed, so the poisson model was itself fitted as negative binomial; "
             "to compare the two, set its model to strict_poisson"
         )
-    kinds = len({fit.model.kind for fit in every}) > 1
-    names = list(fits) if isinstance(fits, Mapping) else [f.model.formula + f" ({f.model.kind})" * kinds for f in every]
+    if isinstance(fits, Mapping):
+        names = list(fits)
+    elif len({fit.model.kind for fit in every}) > 1:
+        names = [f"{fit.model.formula} ({fit.model.kind})" for fit in every]
+    else:
+        names = [fit.model.formula for fit in every]
     if len(set(names)) < len(names):
         raise InputError("two of these models have the same formula; name them in a dict")
     first = every[0].model

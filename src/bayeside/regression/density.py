@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,86 +17,118 @@ PATIENTS, DRAWS = 512, 64
 """The size of a block of the linear predictor, which then stays in the processor's cache."""
 
 
+_DERIVATIVE_STEP = 1e-4
+"""For a prior's central difference, as a share of the width of its narrowest peak."""
+
+
 @dataclass(frozen=True, eq=False)
 class Clusters:
     """An exact change of variables under which the cluster effects are near standard normal, whatever their SD.
 
-    Taking the likelihood as normal, the effects along `directions` are independent given the SD, and the other
-    parameters follow them by `drag`. Without this the posterior is a funnel that neither sampler can cross.
+    Taking the likelihood as normal, the effects along `directions` are independent given the SD, with the data's
+    `information` and their `score` at zero. The other parameters follow the effects by the slopes `regression`.
+    Without this the posterior is a funnel that neither sampler can cross.
     """
 
     directions: Array
     information: Array
-    pull: Array
-    drag: Array
+    score: Array
+    regression: Array
+
+    @classmethod
+    def non_centred(cls, count: int, parameters: int) -> "Clusters":
+        """The coordinates before anything is known of the data: each effect over the SD."""
+        return cls(np.eye(count), np.zeros((count, 1)), np.zeros((count, 1)), np.zeros((parameters, count)))
 
     def given(self, log_sd: Array) -> tuple[Array, Array]:
         """The conditional mean and variance along each direction."""
         variance = 1 / (self.information + np.exp(-2 * log_sd))
-        return variance * self.pull, variance
+        return variance * self.score, variance
+
+
+class _Block(NamedTuple):
+    """Some patients' rows of the design matrix, their clusters and their likelihood."""
+
+    matrix: Array
+    cluster: Index | None
+    family: Family
+
+
+class _Prior(NamedTuple):
+    """The prior of some coordinates, and the step for its derivative."""
+
+    coordinates: list[int]
+    distribution: Distribution
+    step: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """Points are columns, on the whole line in every coordinate. `natural` gives them on the analysis scale."""
+    """Points are columns, in coordinates that run over the whole line.
+
+    A point `x` becomes an `unconstrained` one, which has each cluster's own effect, and then a `natural` one, on the
+    analysis scale. Those two differ only for parameters whose stated prior has bounds.
+    """
 
     model: Model
     patients: Index
-    blocks: list[tuple[Array, Index | None, Family]]
+    blocks: list[_Block]
     clusters: Clusters | None
     broad: bool = False
     """Whether to put the default in place of each prior that may have several peaks, to find the data's own."""
 
     @classmethod
     def of(cls, model: Model, patients: Index) -> "Density":
-        (matrix, cluster), blocks = model.rows(patients), []
+        matrix, cluster = model.rows(patients)
+        blocks = []
         for start in range(0, len(patients), PATIENTS):
             part = slice(start, start + PATIENTS)
-            blocks.append((matrix[part], None if cluster is None else cluster[part], model.family.take(patients[part])))
-        others, count = model.clusters.start, model.clusters.stop - model.clusters.start
-        none = np.zeros((count, 1))
-        clusters = Clusters(np.eye(count), none, none, np.zeros((others, count))) if count else None
-        return cls(model, patients, blocks, clusters)
+            family = model.family.take(patients[part])
+            blocks.append(_Block(matrix[part], None if cluster is None else cluster[part], family))
+        count = model.clusters.stop - model.clusters.start
+        return cls(model, patients, blocks, Clusters.non_centred(count, model.clusters.start) if count else None)
 
     @property
     def size(self) -> int:
         return int(self.model.clusters.stop)
 
     @cached_property
-    def _bends(self) -> dict[int, Map]:
-        return {i: p.bend for i, p in enumerate(self.model.parameters) if p.bend != IDENTITY}
+    def _constraints(self) -> dict[int, Map]:
+        return {i: p.constrain for i, p in enumerate(self.model.parameters) if p.constrain != IDENTITY}
 
     @cached_property
-    def _priors(self) -> list[tuple[list[int], Distribution, Array]]:
-        """Coordinates, their prior and the step for its derivative. Normal and beta priors go in one call each."""
+    def _priors(self) -> list[_Prior]:
+        """All normal priors are evaluated in one call, and all beta priors in another."""
         groups, normals, betas = [], {}, {}
         for i, p in enumerate(self.model.parameters):
-            p = replace(p, stated=None) if self.broad and p.peaks and i not in self._bends else p
+            if self.broad and p.peaks and i not in self._constraints:
+                p = replace(p, stated=None)
             if p.normal:
                 normals[i] = p.normal.location, p.normal.spread
             elif isinstance(p.prior, Beta) and p.axis == EXPIT:
                 betas[i] = p.prior.a, p.prior.b
             else:
-                prior = Normal(0, 2) if self.broad and p.peaks else p.unbent
-                groups.append(([i], prior, np.array(1e-4 * min([width for _, width in p.peaks] or [1.0]))))
-        if normals:
+                prior = Normal(0, 2) if self.broad and p.peaks else p.unconstrained_prior
+                narrowest = min((width for _, width in p.peaks), default=1.0)
+                groups.append(_Prior([i], prior, np.array(_DERIVATIVE_STEP * narrowest)))
+        if normals:  # a central difference is exact for them at any step
             means, sds = np.array(list(normals.values())).T
-            groups.append((list(normals), Normal(means, sds), sds))
+            groups.append(_Prior(list(normals), Normal(means, sds), sds))
         if betas:
-            groups.append((list(betas), Beta(*np.array(list(betas.values())).T), np.array(1e-4)))
+            groups.append(_Prior(list(betas), Beta(*np.array(list(betas.values())).T), np.array(_DERIVATIVE_STEP)))
         return groups
 
     def unfolded(self, x: Array) -> tuple[Array, Array]:
-        """The points on the samplers' line with each cluster's own effect, and the same on the analysis scale."""
-        line, start = x.copy(), self.model.clusters.start
+        """The unconstrained points and the natural ones."""
+        unconstrained, first = x.copy(), self.model.clusters.start
         if self.clusters:
-            mean, variance = self.clusters.given(self.model.parameters[-1].bend(x[start - 1]))
-            line[start:] = self.clusters.directions @ (mean + np.sqrt(variance) * x[start:])
-            line[:start] += self.clusters.drag @ line[start:]
-        natural = line.copy()
-        for i, bend in self._bends.items():
-            natural[i] = bend(line[i])
-        return line, natural
+            mean, variance = self.clusters.given(self.model.parameters[-1].constrain(x[first - 1]))
+            unconstrained[first:] = self.clusters.directions @ (mean + np.sqrt(variance) * x[first:])
+            unconstrained[:first] += self.clusters.regression @ unconstrained[first:]
+        natural = unconstrained.copy()
+        for i, constrain in self._constraints.items():
+            natural[i] = constrain(unconstrained[i])
+        return unconstrained, natural
 
     @quiet
     def natural(self, x: Array) -> Array:
@@ -104,53 +137,75 @@ class Density:
     def __call__(self, x: Array, progress: Progress | None = None) -> Array:
         parts = []
         for start in range(0, x.shape[1], DRAWS):
-            parts.append(self._evaluate(x[:, start : start + DRAWS], slopes=False)[0])
+            parts.append(self._evaluate(x[:, start : start + DRAWS], None))
             if progress:
                 progress(min(start + DRAWS, x.shape[1]), x.shape[1])
         return np.concatenate(parts)
 
     def weigh(self, x: Array, progress: Progress | None = None) -> tuple[Array, Array]:
+        """The log density and the natural points."""
         return self(x, progress), self.natural(x)
 
     def with_gradient(self, x: Array) -> tuple[Array, Array]:
         if x.shape[1] <= DRAWS:
-            return self._evaluate(x, slopes=True)
-        values, slopes = zip(*map(self.with_gradient, np.split(x, range(DRAWS, x.shape[1], DRAWS), 1)), strict=True)
-        return np.concatenate(values), np.hstack(slopes)
+            gradient = np.zeros(x.shape)
+            return self._evaluate(x, gradient), gradient
+        parts = [self.with_gradient(x[:, start : start + DRAWS]) for start in range(0, x.shape[1], DRAWS)]
+        return np.concatenate([logs for logs, _ in parts]), np.hstack([gradient for _, gradient in parts])
 
     @quiet
-    def _evaluate(self, x: Array, slopes: bool) -> tuple[Array, Array]:
-        model, (line, natural), count = self.model, self.unfolded(x), x.shape[1]
-        total, slope, own = np.zeros(count), np.zeros(x.shape), natural[model.own]
+    def _evaluate(self, x: Array, gradient: Array | None) -> Array:
+        """The log density. Each stage adds its part to `gradient`, if one is given."""
+        unconstrained, natural = self.unfolded(x)
+        total = self._log_likelihood(natural, gradient)
+        if gradient is not None:
+            for i, constrain in self._constraints.items():
+                gradient[i] *= np.exp(constrain.log_slope(unconstrained[i]))
+        total += self._log_prior(unconstrained, gradient)
+        if self.clusters:
+            total += self._log_cluster_prior(self.clusters, x, natural, gradient)
+        return np.where(np.isfinite(total), total, -np.inf)
+
+    def _log_likelihood(self, natural: Array, gradient: Array | None) -> Array:
+        model, points = self.model, natural.shape[1]
+        total, own = np.zeros(points), natural[model.own]
         for matrix, cluster, family in self.blocks:
             eta = model.predictor(matrix, cluster, natural)
             total += family.log_likelihood(eta, own)
-            if slopes:
-                by_eta, by_own = family.slopes(eta, own)
-                slope[model.slopes] += matrix.T @ by_eta
-                slope[model.own] += by_own
-                if cluster is not None:
-                    cells, into = cluster[:, None] * count + np.arange(count), slope[model.clusters]
-                    into += np.bincount(cells.ravel(), by_eta.ravel(), into.size).reshape(into.shape)
-        if self.clusters:
-            start = model.clusters.start
-            log_sd, effects = natural[start - 1], natural[start:]
-            (mean, variance), precision = self.clusters.given(log_sd), np.exp(-2 * log_sd)
-            squares = precision * np.square(effects).sum(axis=0)
-            total += 0.5 * (np.log(variance * precision).sum(axis=0) - squares)
-        for i, bend in self._bends.items():
-            slope[i] *= np.exp(bend.log_slope(line[i]))
-        for places, prior, step in self._priors:
-            # A prior gives no derivative. A central difference is exact for a normal one, and near enough for others.
-            at = line[places].T
-            logs = prior.axis_log(np.array([at, at + step, at - step] if slopes else [at]))
+            if gradient is None:
+                continue
+            by_eta, by_own = family.slopes(eta, own)
+            gradient[model.slopes] += matrix.T @ by_eta
+            gradient[model.own] += by_own
+            if cluster is not None:
+                by_cluster = gradient[model.clusters]
+                cells = cluster[:, None] * points + np.arange(points)
+                by_cluster += np.bincount(cells.ravel(), by_eta.ravel(), by_cluster.size).reshape(by_cluster.shape)
+        return total
+
+    def _log_prior(self, unconstrained: Array, gradient: Array | None) -> Array:
+        """A prior gives no derivative, so a central difference is taken."""
+        total = np.zeros(unconstrained.shape[1])
+        for coordinates, prior, step in self._priors:
+            at = unconstrained[coordinates].T
+            logs = prior.axis_log(np.array([at] if gradient is None else [at, at + step, at - step]))
             total += logs[0].sum(axis=1)
-            if slopes:
-                slope[places] += ((logs[1] - logs[2]) / (2 * step)).T
-        if self.clusters and slopes:
-            by_effect = slope[start:] - precision * effects + self.clusters.drag.T @ slope[:start]
-            along, shrink, sd = self.clusters.directions.T @ by_effect, variance * precision, np.sqrt(variance)
-            by_log_sd = squares + (shrink * (1 + along * (2 * mean + sd * x[start:])) - 1).sum(axis=0)
-            slope[start - 1] += by_log_sd * np.exp(model.parameters[-1].bend.log_slope(x[start - 1]))
-            slope[start:] = along * sd
-        return np.where(np.isfinite(total), total, -np.inf), slope
+            if gradient is not None:
+                gradient[coordinates] += ((logs[1] - logs[2]) / (2 * step)).T
+        return total
+
+    def _log_cluster_prior(self, clusters: Clusters, x: Array, natural: Array, gradient: Array | None) -> Array:
+        """The effects' normal prior and the Jacobian of `clusters`. It comes last, and takes the gradient back to x."""
+        first = self.model.clusters.start
+        log_sd, effects = natural[first - 1], natural[first:]
+        mean, variance = clusters.given(log_sd)
+        precision = np.exp(-2 * log_sd)
+        squares = precision * np.square(effects).sum(axis=0)
+        shrinkage = variance * precision
+        if gradient is not None:
+            by_effect = gradient[first:] - precision * effects + clusters.regression.T @ gradient[:first]
+            by_direction, sd = clusters.directions.T @ by_effect, np.sqrt(variance)
+            by_log_sd = squares + (shrinkage * (1 + by_direction * (2 * mean + sd * x[first:])) - 1).sum(axis=0)
+            gradient[first - 1] += by_log_sd * np.exp(self.model.parameters[-1].constrain.log_slope(x[first - 1]))
+            gradient[first:] = by_direction * sd
+        return np.asarray(0.5 * (np.log(shrinkage).sum(axis=0) - squares))

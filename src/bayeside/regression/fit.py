@@ -16,16 +16,16 @@ from bayeside.evidence import Estimate
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.standard import cochrane, neutral
 from bayeside.progress import Progress
-from bayeside.regression import checking, effects, prediction, subgroups
+from bayeside.regression import checking, effects, prediction, refits, subgroups
 from bayeside.regression.arms import Arms
 from bayeside.regression.cautions import cautions
 from bayeside.regression.comparison import LeaveOneOut, leave_one_out
 from bayeside.regression.effects import Community, Effect, Subgroups
 from bayeside.regression.model import Model, build
-from bayeside.regression.proportionality import Proportionality, early_and_late, halves, trend_p_value
+from bayeside.regression.proportionality import Proportionality
 from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings, generator, reweighted, sample
-from bayeside.regression.spread import MAX_ARMS, allowing_overdispersion, with_arm_spreads
-from bayeside.regression.stratified import Stratified, stratified
+from bayeside.regression.spread import allowing_overdispersion, with_arm_spreads
+from bayeside.regression.stratified import Stratified
 from bayeside.regression.survival import Survival
 from bayeside.regression.table import Table
 from bayeside.tables import Reading
@@ -33,8 +33,6 @@ from bayeside.tables.ledger import Columns, Meant
 from bayeside.tables.selection import Where
 
 MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
-_KEPT_FITS = 4
-"""Stratified fits are kept for the next measure at the same time, but a loop over times must not fill memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +66,8 @@ class Fit(Displayable):
 
     def dropped(self, by: str) -> dict[str | None, int]:
         """How many rows were dropped for missing values at each level of a column; None is for those without one."""
-        if not (variable := self.model.variable(by, "by")).levels:
+        variable = self.model.variable(by, "by")
+        if not variable.levels:
             raise InputError(f"by {by!r} holds measurements; name a column of groups")
         labels = self.model.lost[variable.column]
         counts: dict[Any, int] = dict.fromkeys(variable.levels, 0)
@@ -77,7 +76,8 @@ class Fit(Displayable):
 
     def parameter(self, name: str) -> Draws:
         """One parameter in the units of its prior: a coefficient is a ratio, or in a linear model a difference."""
-        if len(found := self.model.named(name, "parameter")) > 1:
+        found = self.model.named(name, "parameter")
+        if len(found) > 1:
             raise InputError(f"parameter {name!r} stands for several; name one, such as {found[0]!r}")
         i = list(self.priors).index(found[0])
         return self.sample.draws(self.sample.values[i]).transform(self.model.parameters[i].axis)
@@ -98,9 +98,9 @@ class Fit(Displayable):
         range. Survival, risks and restricted means come from a fit with a baseline hazard for each arm.
         """
         arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
-        fit = self.for_comparing(arms.variable.column)
+        fit = refits.for_comparing(self, arms.variable.column)
         model, rows, within = subgroups.chosen(fit.model, arms, _mapping("subgroup", subgroup, "{'sex': 'female'}"))
-        return fit._refitted(model)._effect(arms, name, at, rows, within)
+        return refits.refitted(fit, model)._effect(arms, name, at, rows, within)
 
     def subgroups(
         self,
@@ -117,83 +117,36 @@ class Fit(Displayable):
         For thirds the model is fitted again, with an effect for each in place of the formula's line or curve.
         """
         arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
-        variable, fit = subgroups.modifier(self.model, arms, by), self.for_comparing(arms.variable.column)
+        variable, fit = subgroups.modifier(self.model, arms, by), refits.for_comparing(self, arms.variable.column)
         parts, grouping = subgroups.groups(self.model, variable.column), variable.column
         if not variable.levels:
             model, grouping = subgroups.regrouped(fit.model, variable.column, parts)
-            fit = fit._refitted(model)
+            fit = refits.refitted(fit, model)
         found = {label: fit._effect(arms, name, at, rows, (grouping,)) for label, rows in parts.items()}
         overall = self.effect(column, treated, control, measure, at=at)
         return Subgroups(found, overall, None if variable.levels else variable.column)
 
     def proportionality(self, column: str, treated: Any = None, control: Any = None) -> Proportionality:
-        """Is the hazard ratio constant? The test's `p_value` and, if it is in doubt, the ratio in two `periods`."""
+        """Is the hazard ratio constant? The test's `p_value` and, if it is in doubt, the ratio in two `periods`.
+
+        >>> import pandas as pd
+        >>> months = [*range(1, 21), *range(81, 101), *range(31, 71)]  # the treated relapse early or late
+        >>> data = pd.DataFrame({"arm": ["drug"] * 40 + ["placebo"] * 40, "months": months, "relapsed": 1})
+        >>> regress("months ~ arm", data, "survival", event="relapsed").proportionality("arm").contradicted
+        True
+        """
         if not isinstance(self.model.family, Survival):
             raise InputError(f"proportional hazards belong to a survival model, not to a {self.model.kind} one")
-        return self._proportionality(Arms.of(self.model, column, treated, control))
-
-    def _proportionality(self, arms: Arms) -> Proportionality:
-        found = Proportionality(arms, trend_p_value(self.model, self.sample, arms))
-        times = halves(self.model, arms) if found.doubted and self._has_groups(arms) else None
-        if times is None:
-            return found
-        middle, end = times
-        fit = self._stratified((arms.variable.column,), middle)
-        log_average = effects.linear_contrast(fit.model, fit.sample, arms, np.arange(self.n))
-        return replace(found, periods=early_and_late(fit.model, fit.sample, arms, log_average, middle, end))
-
-    def for_comparing(self, column: str) -> "Fit":
-        """This fit, or one with an SD or a dispersion for each level of `column`, if comparing them needs that."""
-        column = self.model.variable(column, "column").column
-        if column == self.spread_checked:
-            return self
-        if column not in self._with_spreads:
-            model = with_arm_spreads(self.model, column)
-            self._with_spreads[column] = replace(self._refitted(model), spread_checked=column)
-        return self._with_spreads[column]
+        return refits.proportionality(self, Arms.of(self.model, column, treated, control))
 
     @cached_property
-    def _with_spreads(self) -> "dict[str, Fit]":
-        return {}
+    def further(self) -> refits.Made:
+        return refits.Made()
 
-    @cached_property
-    def _with_strata(self) -> "dict[tuple[tuple[str, ...], float | None], Fit]":
-        return {}
-
-    def _refitted(self, model: Model) -> "Fit":
-        if model is self.model:
-            return self
-        return replace(self, model=model, sample=sample(model, self.settings, self.progress))
-
-    def _stratified(self, columns: tuple[str, ...], at: Any = None) -> "Fit":
-        """The fit with a baseline hazard for each combination of these columns, if it is of survival."""
-        family, made = self.model.family, self._with_strata
-        if not isinstance(family, Survival) or isinstance(family, Stratified):
-            return self
-        key = columns, None if at is None else family.checked_time(at)
-        if key not in made:
-            if len(made) == _KEPT_FITS:
-                del made[next(iter(made))]
-            made[key] = self._refitted(stratified(self.model, *key))
-        return made[key]
-
-    def _has_groups(self, arms: Arms) -> bool:
-        """Whether two groups of patients are compared, as they are too for a number with few values, such as a dose."""
-        seen = np.unique(self.model.values[arms.variable.column])
-        return bool(arms.variable.levels) or (len(seen) <= MAX_ARMS and {arms.treated, arms.control} <= set(seen))
-
-    def _for_measure(self, arms: Arms, name: str, at: Any, within: tuple[str, ...] = ()) -> "Fit":
-        """The fit that a measure comes from. Only a hazard ratio may assume that the arms' hazards are proportional."""
-        if name == self.model.measure.name or not self._has_groups(arms):
-            return self
-        # Only one column of subgroups is sure to have patients in every arm at each of its levels.
-        subgroup = within if len(within) == 1 and arms.variable.levels else ()
-        return self._stratified((arms.variable.column, *subgroup), at)
-
-    def _effect(self, arms: Arms, name: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:
-        fit = self._for_measure(arms, name, at, within)
-        check = partial(self._proportionality, arms) if name == "HR" and len(rows) == self.n else None
-        return effects.effect(fit.model, fit.sample, arms, name, at, rows, self.progress, check)
+    def _effect(self, arms: Arms, measure: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:
+        fit = refits.for_measure(self, arms, measure, at, within)
+        check = partial(refits.proportionality, self, arms) if measure == "HR" and len(rows) == self.n else None
+        return effects.effect(fit.model, fit.sample, arms, measure, at, rows, self.progress, check)
 
     def with_priors(self, priors: Mapping[str, Distribution]) -> "Fit":
         """The fit under these priors too: by reweighting the draws, or afresh where the weights are poor."""
@@ -204,10 +157,7 @@ class Fit(Displayable):
     @cached_property
     def with_default_priors(self) -> "Fit":
         """The same model, fitted as if no prior had been stated."""
-        if not self.model.stated:
-            return self
-        model = replace(self.model, stated={})
-        return replace(self, model=model, sample=sample(model, self.settings, self.progress))
+        return refits.refitted(self, replace(self.model, stated={})) if self.model.stated else self
 
     def sensitivity(
         self,
@@ -226,32 +176,39 @@ class Fit(Displayable):
         arms = Arms.of(self.model, column, treated, control)
         if not arms.variable.levels:
             raise InputError(f"{column!r} holds measurements; use with_priors, or write factor({column})")
-        suited = self.for_comparing(column)._for_measure(arms, effects.measure_named(self.model, measure), at)
-        if suited is not self:
-            return suited.sensitivity(priors, column, treated, control, measure, at=at)
         column, treated, control = arms.variable.column, *map(arms.variable.spell, (arms.treated, arms.control))
-        name, base = f"{column}={treated}", self
-        others = {key: prior for key, prior in self.model.stated.items() if key not in (name, f"{column}={control}")}
-        model = replace(self.model, stated=others).against({column: control})
-        if len(others) < len(self.model.stated) or arms.variable.reference != arms.control:
-            base = replace(self, sample=sample(model, self.settings, self.progress))
-        base = replace(base, model=model)
-        if priors is None:
-            priors = _usual(base.effect(column, treated, control))
-        if not (priors := _mapping("priors", priors, "bs.priors.community(0.7, 'OR')")):
+        suited = refits.for_comparing(self, column)
+        suited = refits.for_measure(suited, arms, effects.measure_named(self.model, measure), at)
+        coefficient, base = f"{column}={treated}", suited._with_default_for(arms)
+        by_default = base.effect(column, treated, control)
+        priors = _mapping("priors", _usual(by_default) if priors is None else priors, "bs.priors.community(0.7, 'OR')")
+        if not priors:
             raise InputError("priors is empty; give at least one, by name")
-        fits = {"as analysed": self} if name in self.model.stated and arms.variable.reference == arms.control else {}
-        fits |= {
-            label: base.with_priors({name: prior}) if need_distribution(label, prior).proper else base
-            for label, prior in priors.items()
-        }
+
+        fits, fitted_afresh = {}, []
+        if coefficient in self.model.stated and arms.variable.reference == arms.control:
+            fits["as analysed"] = suited
+        for label, prior in priors.items():
+            fits[label] = base.with_priors({coefficient: prior}) if need_distribution(label, prior).proper else base
+            if fits[label] is not base and not fits[label].diagnostics.reweighted:
+                fitted_afresh.append(label)
+        average = "average " if isinstance(base.model.family, Stratified) else ""
         return Community(
             {label: fit.effect(column, treated, control, measure, at=at) for label, fit in fits.items()},
-            {label: fit.priors[name] for label, fit in fits.items()},
-            f"the {'average ' if isinstance(model.family, Stratified) else ''}{model.measure.label} for {name}",
-            tuple(label for label, fit in fits.items() if fit not in (base, self) and not fit.diagnostics.reweighted),
-            base.effect(column, treated, control),
+            {label: fit.priors[coefficient] for label, fit in fits.items()},
+            f"the {average}{self.model.measure.label} for {coefficient}",
+            tuple(fitted_afresh),
+            by_default,
         )
+
+    def _with_default_for(self, arms: Arms) -> "Fit":
+        """The fit with the control as its reference, and with no stated prior for either arm."""
+        variable = arms.variable
+        of_arms = [f"{variable.column}={variable.spell(code)}" for code in (arms.treated, arms.control)]
+        others = {name: prior for name, prior in self.model.stated.items() if name not in of_arms}
+        model = replace(self.model, stated=others).against({variable.column: variable.spell(arms.control)})
+        unchanged = len(others) == len(self.model.stated) and variable.reference == arms.control
+        return replace(self, model=model) if unchanged else refits.refitted(self, model)
 
     @property
     def reading(self) -> Reading:
@@ -265,18 +222,9 @@ class Fit(Displayable):
         predicted from each arm's own baseline hazard.
         """
         self.model.family.expectation(at)
-        column = self.model.treatment if arm is None else self.model.variable(arm, "arm").column
-        fit = self._by_arm(column, at)
+        named = None if arm is None else self.model.variable(arm, "arm")
+        fit = refits.for_curves(self, named.column if named and named.levels else self.model.treatment, at)
         return prediction.predict(fit.model, fit.sample, patients, at, self.settings.seed)
-
-    def _by_arm(self, column: str | None, at: Any = None) -> "Fit":
-        if (
-            column is None
-            or column == self.model.cluster
-            or not 0 < len(self.model.variables[column].levels) <= MAX_ARMS
-        ):
-            return self
-        return self._stratified((column,), at)
 
     def check(self, by: str | None = None) -> checking.Checks:
         """Do data simulated from the fit resemble the real ones, in each group of `by`?"""
@@ -284,7 +232,7 @@ class Fit(Displayable):
 
     def survival_curves(self, by: str | None = None) -> checking.SurvivalCurves:
         """The fitted survival of each group of `by`, from its own baseline hazard, with its Kaplan-Meier estimate."""
-        fit = self._by_arm(None if by is None else self.model.variable(by, "by").column)
+        fit = refits.for_curves(self, None if by is None else self.model.variable(by, "by").column)
         return checking.survival_curves(fit.model, fit.sample, by)
 
     def loo(self) -> LeaveOneOut:

@@ -22,7 +22,7 @@ from bayeside.regression.outcomes import OPTIONS, read_outcome
 from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.table import Table
 from bayeside.regression.variables import Variable, among, read_column
-from bayeside.tables.columns import NO
+from bayeside.tables.labels import is_control
 
 MAX_CLUSTERS = 1000
 CLUSTER_SD = "(cluster sd)"
@@ -67,7 +67,7 @@ class Model:
     def treatment(self) -> str | None:
         """The column most likely to hold the arms: the first with a level such as placebo, or else with any levels."""
         grouping = [v for v in self.variables.values() if v.levels and v.column != self.cluster]
-        controlled = [v for v in grouping if v.plain and v.levels[v.reference].lower() not in NO]
+        controlled = [v for v in grouping if any(map(is_control, v.levels))]
         return next((variable.column for variable in (*controlled, *grouping)), None)
 
     @cached_property

@@ -59,7 +59,7 @@ class Parameter:
         return there if isinstance(there, Normal) else None
 
     @cached_property
-    def bend(self) -> Map:
+    def constrain(self) -> Map:
         """From the whole line, where the samplers move, to what the prior allows on the analysis scale."""
         low, high = (-math.inf, math.inf) if self.stated is None else self.stated.on(self.axis).axis_bounds
         if math.isfinite(low) and math.isfinite(high):
@@ -69,15 +69,15 @@ class Parameter:
         return NEGATE.then(EXP).then(affine(-self.scale, high)) if math.isfinite(high) else IDENTITY
 
     @cached_property
-    def unbent(self) -> Distribution:
+    def unconstrained_prior(self) -> Distribution:
         """The prior, with its `axis_*` methods speaking of the samplers' line."""
-        return self.prior.on(self.bend.then(self.axis))
+        return self.prior.on(self.constrain.then(self.axis))
 
     @cached_property
     def peaks(self) -> list[tuple[float, float]]:
         """The place and width, on the samplers' line, of each peak of a stated prior that is not normal."""
         if self.stated is None or self.normal is not None:
             return []
-        centres, widths = map(np.ravel, np.broadcast_arrays(*self.unbent.axis_landmarks))
+        centres, widths = map(np.ravel, np.broadcast_arrays(*self.unconstrained_prior.axis_landmarks))
         found = [(float(c), float(w)) for c, w in zip(centres, widths, strict=True) if abs(c) < np.inf and w > 0]
-        return [(c, w) for c, w in found if self.bend == IDENTITY or abs(c) < 15] or [(0.0, 1.0)]
+        return [(c, w) for c, w in found if self.constrain == IDENTITY or abs(c) < 15] or [(0.0, 1.0)]

@@ -1,5 +1,6 @@
 """Predictions, predictive checks, survival curves and comparisons of models."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from bayeside.regression.checking import REPLICATES, Checks, SurvivalCurves
 from bayeside.regression.comparison import LeaveOneOut, ModelComparison
 from bayeside.regression.families import Linear, Poisson
 from bayeside.regression.prediction import Predictions
+from bayeside.regression.stratified import Stratified
 from bayeside.report import words
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.draws import DrawnReading, drawn_chance
@@ -37,23 +39,25 @@ def describe_predictions(found: Predictions, level: float = 0.95) -> Document:
             plotted[f"Patient {i + 1}"] = reading
     header = [*brief_header("Patient", level), *[f"{words.percent(level)} of outcomes"] * spread]
     cautions = [f"Some new patients' {name} lies outside the range analysed." for name in found.outside]
-    notes = {
-        "A patient from no known cluster is predicted for a new one, with the spread between clusters.": (
-            found.model.cluster and (found.clusters < 0).any()
-        ),
-        "Predicted counts are for each new patient's exposure, or for one unit of it if none was given.": (
-            counts and len(found.model.outcome_columns) > 1
-        ),
-    }
     return Document(
         "Prediction",
         plotted["Patient 1"].sentence("For the first new patient, " if len(found) > 1 else "For the new patient, "),
         [Table(f"Predicted {measure.label}", header, rows)],
-        [Note("Method", text) for text, applies in notes.items() if applies],
+        [Note("Method", text) for text in _how_predicted(found)],
         cautions,
         [forest("predictions", f"The predicted {measure.label} of up to {_PLOTTED} new patients.", plotted)],
         {"measure": measure.label, "level": level, "patients": data},
     )
+
+
+def _how_predicted(found: Predictions) -> Iterator[str]:
+    model = found.model
+    if model.cluster and (found.clusters < 0).any():
+        yield "A patient from no known cluster is predicted for a new one, with the spread between clusters."
+    if isinstance(model.family, Poisson) and len(model.outcome_columns) > 1:
+        yield "Predicted counts are for each new patient's exposure, or for one unit of it if none was given."
+    if isinstance(model.family, Stratified):
+        yield f"Survival is predicted from a baseline hazard for each level of {words.listed(model.family.columns)}."
 
 
 @describer.register

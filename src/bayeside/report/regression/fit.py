@@ -11,6 +11,7 @@ from bayeside.numerics.maps import EXP
 from bayeside.regression import Fit
 from bayeside.regression.effects import Effect
 from bayeside.regression.families import INTERCEPT
+from bayeside.regression.refits import for_comparing
 from bayeside.report import words
 from bayeside.report.document import Document, Figure, Table, UsedPrior, drawing
 from bayeside.report.draws import DrawnReading
@@ -45,7 +46,7 @@ def describe_fit(
     """`compare` is (column, treated, control). The other options are about that effect."""
     compare = (compare,) if isinstance(compare, str) else compare or evident_comparison(fit)
     if compare is not None:
-        fit = fit.for_comparing(compare[0])
+        fit = for_comparing(fit, fit.model.variable(compare[0], "column").column)
     model, question = fit.model, Question.of(**options)
     title, level = words.capital(methods.MODELS[model.kind]), Question(level=question.level)
     grouping = [name for name, v in model.variables.items() if v.levels and name != model.cluster]
@@ -128,7 +129,8 @@ def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any
 
     main, (always, timed) = effect(measure), _ALONGSIDE.get(fit.model.kind, ((), ()))
     document, level = describe_effect(main, **options), Question(level=Question.of(**options).level)
-    others = [effect(name) for name in (*always, *timed * (at is not None)) if name != main.measure]
+    alongside = always if at is None else (*always, *timed)
+    others = [effect(name) for name in alongside if name != main.measure]
     readings = [reading_of(each, level) for each in others]
     rows, notes, averages = [reading.row() for reading in readings], [*document.notes], {}
     standardised = next((each for each in (main, *others) if each.averages), None)
@@ -172,7 +174,8 @@ def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnReading]:
         spread = math.prod(basis.usual_spread for basis in term if not (basis.knots or basis.variable.levels))
         per = 1.0 if 0.2 < spread < 50 else 10.0 ** round(math.log10(spread))
         draws = fit.sample.draws((per * values).clip(-200, 200) if measure.is_ratio else per * values)
-        found[name + f" (per {per:g})" * (per != 1)] = DrawnReading(draws.transform(measure.axis), measure, question)
+        label = name if per == 1 else f"{name} (per {per:g})"
+        found[label] = DrawnReading(draws.transform(measure.axis), measure, question)
     return found
 
 

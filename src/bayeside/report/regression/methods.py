@@ -144,4 +144,6 @@ def accuracy_note(found: Diagnostics) -> Note:
             f"The {found.draws:,} draws are worth at least {found.ess:,.0f} independent ones for every parameter "
             f"(largest R-hat {found.r_hat:.3f}, no divergences)."
         )
-    return Note("Accuracy", text + " They were made under other priors, and reweighted." * found.reweighted)
+    if found.reweighted:
+        text += " They were made under other priors, and reweighted."
+    return Note("Accuracy", text)
