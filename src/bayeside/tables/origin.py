@@ -50,8 +50,12 @@ class Origin:
         return replace(self, remarks=[*self.remarks, remark])
 
     def stamp(self, frame: pd.DataFrame) -> pd.DataFrame:
-        frame.attrs["bayeside"] = dict(vars(self))
+        # pandas copies `attrs` at every step, so only what differs from the defaults is kept.
+        frame.attrs["bayeside"] = {name: value for name, value in vars(self).items() if value != _DEFAULTS[name]}
         return frame
+
+
+_DEFAULTS = vars(Origin())
 
 
 def row_numbers(frame: pd.DataFrame, positions: Index | None = None) -> Index:

@@ -9,9 +9,10 @@ from bayeside.choices import OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.tables.cells import key
-from bayeside.tables.columns import YES, column_kind, label_column, scan_numbers
+from bayeside.tables.columns import YES, label_column, scan_numbers
 from bayeside.tables.labels import are_near_twins, is_no_answer
 from bayeside.tables.ledger import Ledger
+from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
 
 _TICKS = (*YES, "x", "checked", "✓")
@@ -22,6 +23,7 @@ _RARE = 0.1
 """A slip is made in at most this share of the rows that should have had the label, or in one row."""
 _SENTINELS = [9, 99, 999, 9999, 99999, 999999, 88, 888, 8888, 77, 777, 7777, 97, 98, 997, 998, 99.9, 999.9]
 _SENTINELS += [-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999]
+_SMALL_CODE = 9
 _FEWEST_VALUES = 5
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -55,7 +57,7 @@ def fill_flags(ledger: Ledger, used: list[str], flags: list[str]) -> None:
 def refuse_near_twins(ledger: Ledger, used: list[str]) -> None:
     """A rare label that is a common one mistyped would become an arm or a level of its own."""
     for header in used:
-        if ledger.meant.cover(header) or column_kind(ledger.frame, header) != "labels":
+        if ledger.meant.cover(header) or not is_text(ledger.frame[header]):
             continue
         labels = label_column(ledger.frame, header)
         if len(labels.categories) > _MOST_LABELS:
@@ -86,7 +88,7 @@ def _leave_out_or_keep(header: str, value: str) -> list[Option]:
 def blank_no_answers(ledger: Ledger, outcomes: list[str]) -> None:
     """An outcome of "Don't know" is missing. It is neither a third outcome nor the top of a scale."""
     for header in outcomes:
-        if ledger.meant.cover(header) or column_kind(ledger.frame, header) == "numbers":
+        if ledger.meant.cover(header) or not is_text(ledger.frame[header]):
             continue
         labels = label_column(ledger.frame, header)
         unknown = [x for x in labels.categories[:10_000] if is_no_answer(x) and not ledger.meant.name(header, x)]
@@ -98,7 +100,8 @@ def blank_no_answers(ledger: Ledger, outcomes: list[str]) -> None:
 def refuse_dates(ledger: Ledger, predictors: list[str]) -> None:
     """Each date would become a level of its own, or a number of nanoseconds."""
     for header in predictors:
-        cells = ledger.frame[header].dropna().head(100).tolist()
+        column = ledger.frame[header]
+        cells = [] if column.dtype.kind in "iufb" else column.dropna().iloc[:100].tolist()
         dates = [isinstance(x, datetime.date) or (isinstance(x, str) and bool(_DATE.fullmatch(x))) for x in cells]
         if 2 * sum(dates) > len(dates) and not ledger.meant.cover(header):
             raise OpenChoice(
@@ -110,7 +113,7 @@ def refuse_dates(ledger: Ledger, predictors: list[str]) -> None:
 def refuse_sentinels(ledger: Ledger, used: list[str]) -> None:
     """A 999 among ages is a code for unknown that the file does not declare."""
     for header in used:
-        if ledger.meant.cover(header) or column_kind(ledger.frame, header) != "numbers":
+        if ledger.meant.cover(header) or ledger.frame[header].dtype.kind not in "iuf":
             continue
         values = scan_numbers(ledger.frame, header)[0]
         for code in _stray_codes(values[~np.isnan(values)]):
@@ -124,23 +127,24 @@ def refuse_sentinels(ledger: Ledger, used: list[str]) -> None:
 
 
 def _stray_codes(values: Array) -> list[float]:
-    """The usual codes for missing that stand off from the other values by more than those values' whole range."""
-    candidates = np.intersect1d(values, _SENTINELS)
-    extreme = [code for code in candidates.tolist() if abs(code) > 9]
-    stray = []
-    for code in candidates.tolist():
-        # Codes come in sets, as 888 and 999 do, and one must not hide behind another.
-        rest = values[
-            (values != code) & ~np.isin(values, [x for x in extreme if 0.7 < x / code < 1.4 or abs(x) > abs(code)])
-        ]
-        if len(rest) < max(_FEWEST_VALUES, len(values) / 2) or np.ptp(rest) == 0:
-            continue
-        low, high = float(rest.min()), float(rest.max())
-        gap = max(code - high, low - code)
-        is_negative_among_positives = code < 0 <= low and (code <= -7 or low > 10) and gap > (high - low) / 4
-        is_small = abs(code) <= 9  # a count may well reach 9, but a yes or no does not
-        if is_negative_among_positives or (
-            gap > high - low and (not is_small or len(np.unique(rest)) == 2 or code < 0 < low)
-        ):
-            stray.append(code)
-    return stray
+    """The usual codes for missing that stand off from the other values."""
+    candidates = np.intersect1d(values, _SENTINELS).tolist()
+    return [code for code in candidates if _stands_off(code, _others(code, values, candidates), len(values))]
+
+
+def _others(code: float, values: Array, candidates: list[float]) -> Array:
+    """The values without this code and its fellows, so that 888 cannot hide behind 999."""
+    fellows = [other for other in candidates if abs(other) > _SMALL_CODE and abs(other) > 0.7 * abs(code)]
+    return np.asarray(values[~np.isin(values, [code, *fellows])])
+
+
+def _stands_off(code: float, others: Array, size: int) -> bool:
+    if len(others) < max(_FEWEST_VALUES, size / 2) or np.ptp(others) == 0:
+        return False
+    low, high = float(others.min()), float(others.max())
+    gap, spread = max(code - high, low - code), high - low
+    if code < 0 <= low:  # a small change may well be −1, but an age is not
+        return gap > spread / 4 and (code < -1 or low > 10)
+    if abs(code) <= _SMALL_CODE:  # a count may well reach 9, but a yes or no does not
+        return gap > spread and len(np.unique(others)) == 2
+    return gap > spread

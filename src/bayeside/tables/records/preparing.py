@@ -16,6 +16,7 @@ from bayeside.tables.selection import Mask, Where
 
 ROLES = ("patient", "count", "flag")
 """What the user may say that a column is: each row's patient, its number of patients, or yes where it is not blank."""
+_CLOSING_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Records:
         codes.refuse_dates(ledger, list(uses.predictors))
         codes.refuse_sentinels(ledger, [*uses.outcomes, *uses.predictors])
         used = list(uses.columns)
-        complete = ledger.frame[used].notna().all(axis=1).to_numpy()
+        complete = np.all([pd.notna(ledger.frame[header].array) for header in used], axis=0)
         units.refuse_stacked_copies(ledger, complete, used)
         count = units.count_column(ledger, used, self._one("count"), self._patient)
         if count is not None:
@@ -90,12 +91,12 @@ class Records:
 def _set_aside_totals(ledger: Ledger) -> None:
     """A closing row of totals or means would pass for a patient."""
     frame, labels = ledger.frame, {}
-    for position in range(max(len(frame) - 3, 2), len(frame)):
-        for header, cell in frame.iloc[position].dropna().head(1).items():
-            alone = (frame[header] == cell).sum() == 1
-            says_total = isinstance(cell, str) and is_total(cell) and cell.lower() != "all"
-            if says_total and alone and not ledger.meant.name(str(header), cell):
-                labels[position] = str(cell)
+    start = max(len(frame) - _CLOSING_ROWS, 2)
+    for position, row in enumerate(frame.iloc[start:].to_numpy(object), start):
+        header, cell = next(((h, x) for h, x in zip(frame.columns, row, strict=True) if pd.notna(x) is True), ("", 0))
+        says_total = isinstance(cell, str) and is_total(cell) and cell.lower() != "all"
+        if says_total and (frame[header] == cell).sum() == 1 and not ledger.meant.name(header, cell):
+            labels[position] = str(cell)
     if labels:
         ledger.leave_out(list(labels), "it sums up other rows", labels.values())
         ledger.take(np.flatnonzero(ledger.used))

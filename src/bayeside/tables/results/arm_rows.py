@@ -119,11 +119,14 @@ def _treated(
     others = list(dict.fromkeys(arm for own in studies if control in own for arm in own if arm != control))
     drugs: dict[str, list[str]] = {}
     for label in others:
-        drugs.setdefault(
-            " ".join(re.findall(r"\w+", _DOSE.sub(" ", key(label)))) or ("" if not label.isdecimal() else label), []
-        ).append(label)
+        drugs.setdefault(_without_dose(label), []).append(label)
     if len(drugs) > 1:
         options = [Option(tuple(("treated", label) for label in labels)) for labels in drugs.values()]
         options.append(Option(tuple(("treated", label) for label in others), "all as one treatment"))
         raise OpenChoice(f"column {column!r} has {len(drugs)} treatments to compare with {control!r}", options)
     return others
+
+
+def _without_dose(label: str) -> str:
+    """The drug in "Drug 10 mg" or "low-dose drug". A bare number is a code for a treatment, and no dose."""
+    return label if label.isdecimal() else " ".join(re.findall(r"\w+", _DOSE.sub(" ", key(label))))

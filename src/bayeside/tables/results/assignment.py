@@ -1,5 +1,6 @@
 """The role of each column in a table of results, and the layouts that those roles allow."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.tables.columns import find_column, other_sheets, scan_numbers
 from bayeside.tables.ledger import Columns, Ledger, role_pairs
+from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
 from bayeside.tables.results.arms import Found, arm_columns
 from bayeside.tables.results.compound import parted
@@ -117,13 +119,17 @@ def _named(headings: list[Heading], given: Mapping[str, str]) -> dict[str, Headi
 
 def _with_contents(frame: pd.DataFrame, heading: Heading) -> Heading:
     """A header that sounds like a result's, over a column of words, is about something else."""
-    first = frame[[heading.column]].dropna().head(_SAMPLE)
-    if heading.part in ("result", "measure") or first.empty:
+    column = frame[heading.column]
+    if heading.part in ("result", "measure"):
         return heading
-    values = scan_numbers(first, heading.column)[0]
+    if is_text(column):
+        first = frame[[heading.column]].dropna().head(_SAMPLE)
+        values = scan_numbers(first, heading.column)[0]
+        if len(first) and not any(re.match(r"\W*\d", str(cell)) for cell in first[heading.column]):
+            return replace(heading, part=None, measure=None, holds="words")
+    else:
+        values = scan_numbers(frame, heading.column)[0][:_SAMPLE]
     known = values[np.isfinite(values)]
-    if not len(known) and not first[heading.column].astype(str).str.contains(r"^\W*\d").any():
-        return replace(heading, part=None, measure=None, holds="words")
     return replace(heading, holds="counts" if len(known) and np.all((known >= 0) & (known % 1 == 0)) else "numbers")
 
 

@@ -1,19 +1,23 @@
 """Rows that are not studies: totals, pooled estimates, sub-headings, notes and a header that comes round again."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 
 from bayeside.choices import OpenChoice, Option
+from bayeside.numerics.arrays import Array
 from bayeside.tables.cells import is_figure, key
 from bayeside.tables.labels import is_total
 from bayeside.tables.ledger import Ledger
-from bayeside.tables.origin import Origin
 from bayeside.tables.results.keys import texts
 from bayeside.tables.results.layouts import is_count, part_of
-from bayeside.tables.results.recognition import Recognised
+from bayeside.tables.results.recognition import NOT_REPORTED, Recognised
+from bayeside.tables.selection import Mask
 
 HEADING = "heading"
 """The column that is added to hold each row's sub-heading."""
+_MOST_OF_A_HEADER = 0.6
 _NEARLY_THE_SUM = 0.8
 """A typed total may be out of date, but not by more than this."""
 
@@ -21,109 +25,91 @@ _NEARLY_THE_SUM = 0.8
 def set_aside_prose(ledger: Ledger) -> None:
     """Leave out the lines of words between the results. Sub-headings become a column, by which rows can be chosen."""
     frame = ledger.frame
-    filled = frame.notna().to_numpy()
     if frame.shape[1] < 3:
         return
-    cells = frame.astype(object).to_numpy()
-    first_cells = [str(row[own][0]) if own.any() else "" for row, own in zip(cells, filled, strict=True)]
-    is_prose = (filled.sum(axis=1) <= 1) & ~np.array([is_figure(cell) for cell in first_cells], dtype=bool)
+    cells, filled = frame.to_numpy(object), frame.notna().to_numpy()
+    lines = {int(i): "".join(map(str, cells[i][filled[i]])) for i in np.flatnonzero(filled.sum(axis=1) <= 1)}
+    lines = {i: text for i, text in lines.items() if not is_figure(text)}
     headers = [key(header) for header in frame.columns]
-    repeats_header = np.array(
-        [
-            sum(
-                key(cell) in header
-                for cell, header in zip(row, headers, strict=True)
-                if isinstance(cell, str) and not is_figure(cell)
-            )
-            > 0.6 * len(headers)
-            for row in cells
-        ],
-        dtype=bool,
-    )
-    is_result = ~is_prose & ~repeats_header
-    if not is_result.any() or is_result.all():
+    repeats = [i for i, row in enumerate(cells) if _repeats_header(row, headers)]
+    results = np.setdiff1d(np.arange(len(frame)), [*lines, *repeats]).astype(np.intp)
+    if len(results) in (0, len(frame)):
         return
-    ledger.leave_out(np.flatnonzero(repeats_header), "it repeats the header")
-    above_a_result = is_prose & (np.arange(len(frame)) < np.flatnonzero(is_result)[-1]) & filled.any(axis=1)
+    ledger.leave_out(repeats, "it repeats the header")
     # Lines of words are sub-headings if the table opens with one. Otherwise they are studies with nothing entered.
-    if above_a_result[0] and above_a_result.sum() > 1 and HEADING not in headers:
-        headings = pd.Series(first_cells, index=frame.index).where(above_a_result).ffill()
-        ledger.frame = Origin.of(frame).stamp(frame.assign(**{HEADING: headings}))
-        rows = np.flatnonzero(above_a_result)
-        ledger.leave_out(rows, "a sub-heading, with no result", [first_cells[i] for i in rows])
-    rows = np.flatnonzero(is_prose & ledger.used)
-    ledger.leave_out(rows, "no result is given", [first_cells[i] for i in rows if first_cells[i]])
-    ledger.take(np.flatnonzero(is_result))
+    headings = {i: text for i, text in lines.items() if text and i < results[-1]}
+    if 0 in headings and len(headings) > 1 and HEADING not in headers:
+        ledger.replace(HEADING, pd.Series(headings).reindex(range(len(frame))).ffill().to_numpy(object))
+        ledger.leave_out(list(headings), "a sub-heading, with no result", headings.values())
+    others = [i for i in lines if ledger.used[i]]
+    ledger.leave_out(others, NOT_REPORTED, filter(None, (lines[i] for i in others)))
+    ledger.take(results)
+    ledger.retidy()
+
+
+def _repeats_header(row: Sequence[object], headers: list[str]) -> bool:
+    words = [(cell, header) for cell, header in zip(row, headers, strict=True) if isinstance(cell, str)]
+    least = _MOST_OF_A_HEADER * len(headers)
+    return len(words) > least and sum(not is_figure(cell) and key(cell) in header for cell, header in words) > least
 
 
 def set_aside_totals(ledger: Ledger, found: Recognised) -> None:
     """Leave out each row that sums up others, known by its label or by being their sum."""
-    frame, column = ledger.frame, found.columns.get("study")
-    labels = texts(frame, column)
-    # A total's word may stand in any of the first columns, as beside an empty study number.
-    leading = [texts(frame, header) for header in frame.columns[:3] if header != found.columns.get("subgroup")]
+    column = found.columns.get("study")
+    labels = texts(ledger.frame, column)
+    labelled = _labelled_totals(ledger, labels)
+    totals = {i: name for i, name in labelled if not ledger.meant.name(str(column), name)}
+    is_total_row = np.isin(np.arange(len(labels)), list(totals))
     roles = [role for role in found.values if is_count(role)]
-    counts = (
-        np.column_stack([found.values[role] for role in roles]).astype(float) if roles else np.zeros((len(frame), 0))
-    )
-    counts[list(found.absent)] = np.where(np.isnan(counts[list(found.absent)]), 0, counts[list(found.absent)])
-    is_size = np.array([part_of(role) == "n" for role in roles], dtype=bool)
-    named = [
-        label or next((own[i] for own in leading if own[i] and is_total(own[i])), None)
-        for i, label in enumerate(labels)
-    ]
-    says_total = np.array([name is not None and is_total(name) for name in named], dtype=bool)
-    for i in np.flatnonzero(says_total).tolist():
-        if column is not None and ledger.meant.name(column, named[i]):
-            says_total[i] = False
-    studies = np.nan_to_num(counts) * ~says_total[:, None]
-    for i in np.flatnonzero(says_total).tolist():
-        if column is not None and labels[i] and i not in found.problems:
-            _require_a_sum(ledger, column, i, str(labels[i]), counts[i, is_size], studies[:, is_size], says_total)
-        ledger.leave_out([i], "it sums up other rows", [str(named[i])])
+    by_role = np.array([found.values[role] for role in roles], dtype=float).reshape(len(roles), len(labels))
+    counts = np.nan_to_num(by_role.T)
+    sizes = counts[:, [part_of(role) == "n" for role in roles]].sum(axis=1)
+    for i, name in totals.items():
+        if column is not None and labels[i] and sizes[i]:
+            _require_a_sum(ledger, column, i, name, sizes, is_total_row)
+        ledger.leave_out([i], "it sums up other rows", [name])
     if len(roles) > 1 and column is not None:
-        _set_aside_sums(ledger, column, labels, studies, says_total)
+        _set_aside_sums(ledger, column, labels, counts * ~is_total_row[:, None], is_total_row)
 
 
-def _require_a_sum(
-    ledger: Ledger, column: str, row: int, label: str, size: np.ndarray, sizes: np.ndarray, is_sum: np.ndarray
-) -> None:
+def _labelled_totals(ledger: Ledger, labels: list[str | None]) -> Iterator[tuple[int, str]]:
+    """In a row with no label of its own, a total's word may stand in any of the first columns."""
+    leading = [texts(ledger.frame, header) for header in ledger.frame.columns[:3]] if None in labels else []
+    for i, label in enumerate(labels):
+        names = [label] if label else [column[i] for column in leading]
+        yield from [(i, name) for name in names if name and is_total(name)][:1]
+
+
+def _require_a_sum(ledger: Ledger, column: str, row: int, label: str, sizes: Array, is_total_row: Mask) -> None:
     """There is a trial called TOTAL. A row so labelled that is too small to be a total is asked about."""
-    others = np.flatnonzero(is_sum)
-    start = max((i + 1 for i in others if i < row), default=0)
-    end = min((i for i in others if i > row), default=len(sizes))
+    totals = np.flatnonzero(is_total_row)
+    start = max((i + 1 for i in totals if i < row), default=0)
+    end = min((i for i in totals if i > row), default=len(sizes))
     blocks = [block.sum() for block in (sizes[start:row], sizes[row + 1 : end]) if len(block)]
-    if label.isupper() and size.size and blocks and np.nansum(size) < _NEARLY_THE_SUM * min(blocks):
-        raise OpenChoice(
-            f"{ledger.name}, {ledger.rows([row]).place} is labelled {label!r} but is not the sum of the rows beside it",
-            [
-                Option.of("meant", f"{column}={label}", "it is a study"),
-                Option.of("where", f"{column}!={label}", "it is not"),
-            ],
-        )
+    if label.isupper() and blocks and sizes[row] < _NEARLY_THE_SUM * min(blocks):
+        question = f"{ledger.name}, {ledger.rows([row]).place} is labelled {label!r} but is not a sum of other rows"
+        keep = Option.of("meant", f"{column}={label}", "it is a study")
+        raise OpenChoice(question, [keep, Option.of("where", f"{column}!={label}", "it is not")])
 
 
-def _set_aside_sums(
-    ledger: Ledger, column: str, labels: list[str | None], counts: np.ndarray, is_sum: np.ndarray
-) -> None:
-    """Rows whose counts are all the sums of the rows above, back to the last total or to the top, or of all others."""
-    since_last, since_top, in_block, in_all = np.zeros(counts.shape[1]), np.zeros(counts.shape[1]), 0, 0
-    whole = counts.sum(axis=0)
-    for i, row in enumerate(counts):
-        # Small round numbers add up by chance, so a row with a name of its own must sum more, and close the table.
-        fewest = 2 if labels[i] is None or (counts.shape[1] > 2 and row.all()) else 3
-        at_an_end = labels[i] is None or i in (0, len(counts) - 1)
-        sums = ((since_last, in_block), (since_top, in_all), (whole - row, int((~is_sum).sum()) - 1))
-        adds_up = row.any() and at_an_end and any(size >= fewest and (row == total).all() for total, size in sums)
-        if adds_up and not is_sum[i] and not ledger.meant.name(column, labels[i]):
-            ledger.leave_out([i], "its counts are the sums of other rows", filter(None, [labels[i]]))
-            if labels[i] is not None:
-                ledger.cautions.append(
-                    f"{labels[i]!r} was taken for a total, since its counts are the sums of the other rows. "
-                    f"If it is a study, set meant to '{column}={labels[i]}'."
-                )
-            whole = whole - row
-        if is_sum[i] or (not ledger.used[i] and adds_up):
-            since_last, in_block = np.zeros(counts.shape[1]), 0
-        else:
-            since_last, since_top, in_block, in_all = since_last + row, since_top + row, in_block + 1, in_all + 1
+def _set_aside_sums(ledger: Ledger, column: str, labels: list[str | None], counts: Array, is_total_row: Mask) -> None:
+    """Rows whose counts are all the sums of the studies above, back to the last total or to the top, or of all others.
+
+    Small round numbers add up by chance. So a row with a name of its own must stand first or last, and sum more.
+    """
+    is_study = ~is_total_row
+    for i in (i for i, label in enumerate(labels) if label is None or i in (0, len(labels) - 1)):
+        start = max(np.flatnonzero(~is_study[:i]) + 1, default=0)
+        others = np.flatnonzero(is_study & (np.arange(len(labels)) != i))
+        blocks = [others[(start <= others) & (others < i)], others[others < i], others]
+        fewest = 2 if labels[i] is None or (counts.shape[1] > 2 and counts[i].all()) else 3
+        adds_up = any(len(rows) >= fewest and (counts[rows].sum(axis=0) == counts[i]).all() for rows in blocks)
+        if not (is_study[i] and counts[i].any() and adds_up) or ledger.meant.name(column, labels[i]):
+            continue
+        is_study[i] = False
+        ledger.leave_out([i], "its counts are the sums of other rows", filter(None, [labels[i]]))
+        if labels[i] is not None:
+            ledger.cautions.append(
+                f"{labels[i]!r} was taken for a total, since its counts are the sums of the other rows. "
+                f"If it is a study, set meant to '{column}={labels[i]}'."
+            )

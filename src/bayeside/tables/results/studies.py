@@ -9,7 +9,7 @@ from bayeside.choices import Choice, OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
 from bayeside.tables.ledger import Columns, Ledger, Meant, role_pairs
-from bayeside.tables.loading import TableLike, load, tidy
+from bayeside.tables.loading import TableLike, load
 from bayeside.tables.origin import where as place_of
 from bayeside.tables.reading import Reading, Unit
 from bayeside.tables.results import arm_rows, independence, review_rows
@@ -115,7 +115,7 @@ def read_studies(
         )
     _check_size(ledger, 5 * MAX_STUDIES)
     set_aside_prose(ledger)
-    ledger.frame = fill_blocks(tidy(ledger.frame))
+    ledger.frame = fill_blocks(ledger.frame)
     ledger.select(where)
     return _from_a_sheet(ledger, asked)
 
