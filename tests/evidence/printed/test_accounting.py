@@ -100,9 +100,13 @@ def test_what_is_no_comparison_does_not_stand_in_the_way(first):
         ("The odds of quitting were 2.0 times higher (b=.69, P=.05, 95% CI 1.0-4.0).", [("OR", 2, 1, 4)]),
         ("Costs were €200 per patient lower at home (95% CI -100 to 500).", [("MD", -200, -500, 100)]),
         ("Rates were 2.0 vs 1.5 per 100 patient-years (difference 0.5; 95% CI 0.1 to 0.9).", [("IRD", 0.5, 0.1, 0.9)]),
-        ("The difference in cure rates was -6.0 (95% CI -19.0 to 7.0).", []),
+        ("The difference in cure rates was -6.0 (95% CI -19.0 to 7.0).", [("RD", -0.06, -0.19, 0.07)]),
+        ("The difference in incidence was -0.2 (95% CI -0.5 to 0.1).", []),
         ("Use fell (OR 0.40, 95% CI 0.32-0.50), as did scores (expB = 0.84, 0.81-0.87).", [("OR", 0.4, 0.32, 0.5)]),
         ("Mood rose, d = 0.2 (95% CI 0.1 to 0.3), and 0.6 points (95% CI -0.6 to 1.8).", [("SMD", 0.2, 0.1, 0.3)]),
+        ("Allowing for differences moved protection from 60% (95% CI 32-76) to 61% (34-77) of patients.", []),
+        ("The difference was 2.0 (95% CI 1.0-3.0), and at rest 5.4 (4.5-6.3) vs 4.0 (3.5-4.5).", [("MD", 2, 1, 3)]),
+        ("The difference was -0.2 per 100-patient-years (95% CI -0.3 to -0.1).", [("IRD", -0.2, -0.3, -0.1)]),
         ("Adherence rose more (difference 2.1%; 95% CI 0.5% to 3.7%).", []),
         ("The mean difference was -3 (t 40 = -2.1; 95% CI -0.1 to -5.9).", [("MD", -3, -5.9, -0.1)]),
     ],
@@ -128,6 +132,10 @@ def test_a_p_value_before_an_odds_ratio_is_its_own():
 def test_a_secondary_outcome_that_holds_the_primary_is_not_primary():
     text = "The key secondary outcome, the primary outcome or admission, was rarer (HR 0.8, 95% CI 0.64-1.0)."
     assert not bs.Estimate.parse(text).source.primary
+
+
+def test_an_arms_value_is_not_the_estimate_of_the_differences_interval():
+    assert read("Scores were 5.1 vs 3.0 (95% CI 0.5 to 3.7).", "MD") == []
 
 
 def test_two_readings_are_not_guessed_between():

@@ -188,9 +188,10 @@ def _reports_a_comparison(sentence: Sentence, start: int, stop: int, entries: li
         return True
     if versus and sum(number.decimals > 0 or number.percent for number in numbers) > 1:
         return True
-    if not any(token.word in lexicon.ARMS or token.word in lexicon.CONTROLS for token in tokens):
-        return False
-    return sum(number.percent for number in numbers) > 1 or find_counts(sentence, start, stop) is not None
+    names_an_arm = bool(words & (lexicon.ARMS | lexicon.CONTROLS))
+    if find_counts(sentence, start, stop):
+        return names_an_arm or "respectively" in words
+    return names_an_arm and sum(number.percent for number in numbers) > 1
 
 
 def _first_figure(sentence: Sentence, start: int, stop: int) -> int:

@@ -102,5 +102,14 @@ def _crude(measure: str, treated: Count, control: Count) -> float:
 
 
 def shares(sentence: Sentence, start: int, stop: int) -> tuple[Decimal, ...]:
-    """The percentages in a stretch, such as each arm's."""
-    return tuple(token.value for token in sentence.between(start, stop) if token.percent)
+    """The percentages in a stretch, such as each arm's. The first of "6 vs 28%" is one too."""
+    return tuple(
+        token.value
+        for token in sentence.between(start, stop)
+        if token.percent
+        or (
+            token.kind is Kind.NUMBER
+            and sentence[token.index + 1].kind is Kind.VERSUS
+            and sentence[token.index + 2].percent
+        )
+    )

@@ -92,6 +92,7 @@ OF_PATIENTS = re.compile(
 OF_A_SHARE = re.compile(
     r"(?i)\b(?:proportions?|percentages?|risk|incidence|prevalence|(?<!heart )(?<!pulse )(?<!ory )(?<!flow )rates?)\b"
 )
+OF_RESPONDERS = re.compile(r"(?i)\b(?:proportions?|(?:respon\w+|cure|success|remission|eradication) rates?)\b")
 OF_MEASUREMENT = re.compile(
     r"(?i)\b(?:(?:hb ?)?a ?1 ?c|glyc(?:osyl)?ated|ejection fraction|lvef|fev ?1?|fvc|saturation|s[ap]o ?2|bmd|density|"
     r"ha?ematocrit|predicted|"
@@ -131,6 +132,6 @@ OTHER_TEST = re.compile(r"(?i)inferior|equivalen|interaction|h[eo][tm]\w*ogen|tr
 ONE_SIDED = re.compile(r"(?i)(?:one|1)[ -](?:sided|tailed)")
 PER = re.compile(
     r"(?i)(?:‰|(?:per|/) ?(?P<size>10{2,6}|10{0,2}(?:,000){1,2}|thousand|(?:1 )?million|hundred)(?![\d,]\d|\d| ?m[lg]))"
-    r"(?P<time> ?(?:(?:person|patient|participant|woman|child|catheter)s?[ -]?|\w+ per )?"
+    r"(?P<time>[ -]?(?:(?:person|patient|participant|woman|child|catheter)s?[ -]?|\w+ per )?"
     r"(?:years?|yrs?|months?|days?|p-?ys?)\b)?"
 )

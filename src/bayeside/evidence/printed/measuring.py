@@ -95,7 +95,9 @@ def _in_plain_numbers(printed: Printed) -> str | None:
         return "MD"
     if printed.named == "reduction":
         return "RD" if "risk reduction" in printed.context.lower() else None
-    return None if _is_of_a_share(printed) else "MD"
+    if not _is_of_a_share(printed):
+        return "MD"
+    return "RD" if printed.largest > 1 and lexicon.OF_RESPONDERS.search(printed.context) else None
 
 
 def _is_of_a_share(printed: Printed) -> bool:

@@ -81,7 +81,15 @@ def _name(
     if after := _name_after(sentence, group, estimate):
         return after
     inherited = None if before and before.firm else _inherited(sentence, group, estimate, earlier)
-    if inherited and inherited.compares and (before is None or _yields(sentence, before, inherited, estimate)):
+    opens_a_pair = (
+        is_an_arms and sentence[estimate.index - 1].kind is not Kind.VERSUS and not _opens_bracket(sentence, estimate)
+    )
+    if (
+        inherited
+        and inherited.compares
+        and not opens_a_pair
+        and (before is None or _yields(sentence, before, inherited, estimate))
+    ):
         return inherited
     if is_an_arms:
         return Name(ONE_GROUP)
@@ -364,7 +372,8 @@ def _governs(sentence: Sentence, name: Name, group: Group) -> bool:
             verbs[-1].index, verbs[-1].index + 4
         )
         return is_its_complement and all(verb.word in lexicon.COPULAS for verb in verbs)
-    return name.measure != "ratio" or sentence[estimate.index - 1].word == "of"
+    link = sentence[estimate.index - 1].word
+    return link == "of" or (name.measure != "ratio" and link not in lexicon.PREPOSITIONS)
 
 
 def _is_of_one_group(sentence: Sentence, name: Name, group: Group, inherited: bool) -> bool:

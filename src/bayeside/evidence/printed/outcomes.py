@@ -24,7 +24,7 @@ _OPENERS = _DIRECTIONS | word_class(
 )
 """What may stand before an outcome's name without being part of it."""
 _ENDS = (lexicon.FUNCTION_WORDS - word_class("of and or to from without the a an all")) | word_class(
-    "relative comparing following using favouring favoring according significantly also only regardless "
+    "relative comparing resulting following using favouring favoring according significantly also only regardless "
     "irrespective despite could would can may will"
 )
 _NOT_OUTCOMES = (
@@ -35,13 +35,13 @@ _NOT_OUTCOMES = (
         "there it this these they results result analysis analyses model models regression trial intervention effect "
         "effects estimate association associations relationship data findings impact trend benefit factor factors "
         "between-group corresponding interaction treatment therapy allocation dose doses "
-        "comparison baseline mg figures same total strategy person"
+        "comparison baseline mg figures same total strategy person again least sizes areas"
     )
 )
 _VAGUE = word_class(
     "risk risks odds rate rates mean median incidence proportion change changes adjusted absolute overall value "
     "values improvement response number percentage score scores likelihood probability hazard proportions logarithmic "
-    "events outcome"
+    "events outcome ls squares"
 )
 _JUDGEMENTS = (
     _DIRECTIONS
@@ -172,8 +172,10 @@ def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
         ) and (len(following) < 2 or following[1].kind is not Kind.WORD or following[1].word in lexicon.PREPOSITIONS)
     if verb.word not in lexicon.COPULAS:
         return verb.word in lexicon.EVENTS
-    if (rest and rest[-1].word == "not") or any(
-        token.word in ("effective", "to", "efficacious") for token in following[1:2]
+    if (
+        (rest and rest[-1].word == "not")
+        or (not rest and sentence[verb.index + 1].kind is Kind.OPEN)
+        or any(token.word in ("effective", "to", "efficacious") for token in following[1:2])
     ):
         return False
     return not following or following[0].kind is Kind.NUMBER or following[0].word in _JUDGEMENTS

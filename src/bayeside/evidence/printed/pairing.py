@@ -103,7 +103,9 @@ def _pair(sentence: Sentence, interval: Interval, numbers: list[Token], since: i
         group.other = "a range"
         return group
     rivals = _rivals(sentence, interval, numbers, adjacent, named) or _following(sentence, interval, free)
-    if len(rivals) == 1:
+    if rivals == [adjacent] and adjacent and not named and _is_the_second_of_two(sentence, adjacent, numbers):
+        group.problem = _NO_ESTIMATE
+    elif len(rivals) == 1:
         group.estimate = rivals[0]
     elif rivals:
         group.problem = f"either {rivals[0].text} or {rivals[-1].text} could be the estimate for this interval"
@@ -114,6 +116,16 @@ def _pair(sentence: Sentence, interval: Interval, numbers: list[Token], since: i
     if group.estimate:
         group.start, group.stop = min(group.start, group.estimate.index), max(group.stop, group.estimate.index + 1)
     return group
+
+
+def _is_the_second_of_two(sentence: Sentence, number: Token, numbers: list[Token]) -> bool:
+    """In "5.1 vs 3.0 (95% CI 0.5 to 3.7)" only one arm has an interval, so it is that of their difference."""
+    for token in reversed(sentence.between(number.index - 6, number.index)):
+        if token.kind is Kind.VERSUS:
+            return any(0 < token.index - first.index <= 6 and first.bracket == token.bracket for first in numbers)
+        if token.kind is not Kind.WORD or token.word in lexicon.FUNCTION_WORDS:
+            break
+    return False
 
 
 def _adjacent(sentence: Sentence, interval: Interval, numbers: list[Token]) -> Token | None:

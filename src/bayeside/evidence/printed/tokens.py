@@ -233,7 +233,9 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
         before, point, after = tokens[index - 1 : index + 2]
         opens = after.text[0].isupper() or after.kind in (Kind.OPEN, Kind.NUMBER) or before.kind is Kind.CLOSE
         spaced = after.start > point.end or after.text.istitle()
-        if point.text == "." and opens and spaced and before.word not in lexicon.ABBREVIATIONS:
+        ends_here = point.text == "." and opens and spaced and before.word not in lexicon.ABBREVIATIONS
+        ends_in_a_bracket = before.text == "." and point.kind is Kind.CLOSE and after.text.istitle()
+        if ends_here or ends_in_a_bracket:
             yield tokens[start : index + 1]
             start = index + 1
     yield tokens[start:]
