@@ -1,6 +1,6 @@
 """Rows that are not studies: totals, pooled estimates, sub-headings, notes and a header that comes round again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def set_aside_prose(ledger: Ledger) -> None:
     ledger.retidy()
 
 
-def _repeats_header(row: Sequence[object], headers: list[str]) -> bool:
+def _repeats_header(row: Iterable[object], headers: list[str]) -> bool:
     words = [(cell, header) for cell, header in zip(row, headers, strict=True) if isinstance(cell, str)]
     least = _MOST_OF_A_HEADER * len(headers)
     return len(words) > least and sum(not is_figure(cell) and key(cell) in header for cell, header in words) > least
