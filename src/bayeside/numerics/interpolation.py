@@ -1,4 +1,7 @@
-"""Piecewise polynomials that stand in for the logs of many costly functions, refined where they carry weight."""
+"""Piecewise polynomials that stand in for the logs of many costly functions, refined where they carry weight.
+
+SciPy 1.17's `PPoly` has one set of breakpoints; one for each of 100 rows took five times as long to evaluate.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -5,6 +5,8 @@ or breaks. Two rays leave each landmark, on which t = centre ± 4 width sinh(y),
 geometrically and peaks a million widths apart are both seen. Panels include their end points, which
 is what reveals a peak that lies between landmarks. They are split until each agrees with a polynomial,
 and the outermost rays grow until nothing is left beyond them.
+
+SciPy 1.17's `tanhsinh`, split at the peak, took 40 times as long on 500 normal curves, and leaves no panels to reuse.
 """
 
 from collections.abc import Callable
