@@ -136,3 +136,17 @@ def test_a_saved_design_keeps_its_saved_prior_and_its_person_time(cli):
     found = cli.json(f"{line} --power 0.8 --save protocol/trial.toml")["design"]
     again = cli.json("monitor protocol/trial.toml --result 1/5")["design"]
     assert again["priors"] == found["priors"] and np.allclose(again["looks"], found["looks"])
+
+
+def test_an_adaptive_trial_that_borrows_holds_alpha_under_drift(cli):
+    """With one look and equal shares, the closed form for a control prior that is worth 50 patients applies."""
+    line = (
+        "adaptive --outcome normal --sd 2 --arms new,usual --control usual --looks 400 --better higher --truths 0.5,0 "
+        "--prior 'Normal(0, 1000)' --prior 'Normal(0, 0.28284)' --alpha 0.1 --trials 2500"
+    )
+    spread, posterior_sd = 2 * math.sqrt((1 + 0.8**2) / 200), 2 * math.sqrt(1 / 200 + 1 / 250)
+    for flag, highest in (("", 6 * 2 / 200**0.5), ("--drift 0.3", 0.3)):
+        found = cli.json(f"{line} {flag}")["calibration"]
+        assert found["drift"][-1] == pytest.approx(highest)
+        error = stats.norm.sf(special.ndtri(found["threshold"]) * posterior_sd, 0.2 * highest, spread)
+        assert error == pytest.approx(0.1, abs=0.02)

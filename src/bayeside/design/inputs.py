@@ -1,4 +1,4 @@
-"""Checks of what exact and simulated designs share: the outcome, the looks, the SD and the truths."""
+"""What exact and simulated designs share: the outcome, the looks, the SD, the truths and the meaning of drift."""
 
 from collections.abc import Sequence, Sized
 from typing import NamedTuple, TypeAlias
@@ -15,6 +15,12 @@ from bayeside.numerics.maps import IDENTITY
 
 MAX_LOOKS = 500
 MAX_PATIENTS = 10**7
+WEAK = 2.001
+"""A prior worth no more patients than the uniform, or no more events, borrows nothing."""
+DRIFT_ERRORS = 6
+"""Standard errors each way: far enough for the control's data to contradict a prior."""
+MOST_DRIFT = 1.5
+"""On the log odds or the log rate, where a small arm's standard errors would reach absurd values."""
 
 Truth: TypeAlias = float | Sequence[float] | Array | Distribution
 """An arm's true value, one for each scenario, or a design prior."""

@@ -54,6 +54,9 @@ class Adaptive(OfATrial):
     null: Number | None = Field(
         None, description="Every arm's truth while doing so, if not the control's or the first's."
     )
+    drift: NumberList = Field(
+        [], description="Other such truths at which to hold alpha; by default, with informative priors, a wide range."
+    )
     trials: Whole = Field(10_000, description="How many trials to simulate.")
     seed: Whole = Field(0, description="The same seed gives the same results, wherever they are computed.")
     workers: Whole | None = Field(None, description="Simulate in this many processes.")
@@ -87,7 +90,7 @@ class Adaptive(OfATrial):
                 usual = truths[0 if trial.control is None else trial.arms.index(trial.control)]
                 null = [usual if self.null is None else self.null] * len(truths)
                 with workspace.progress("Calibrating") as advance:
-                    calibration = trial.calibrate(null, self.alpha, progress=advance, **how)
+                    calibration = trial.calibrate(null, self.alpha, drift=self.drift or None, progress=advance, **how)
                 trial = calibration.trial
             with workspace.progress("Simulating") as advance:
                 document = describe_simulation(trial.simulate(truths, progress=advance, **how))
@@ -103,6 +106,7 @@ class Adaptive(OfATrial):
                 "inferiority": trial.inferiority or "off",
                 "alpha": None,
                 "null": None,
+                "drift": None,
             },
         )
 

@@ -7,18 +7,13 @@ from bayeside.design.exact.contrasts import scale_of, shifted
 from bayeside.design.exact.operating import characteristics
 from bayeside.design.exact.sampling import Numbers
 from bayeside.design.exact.specification import Design
+from bayeside.design.inputs import DRIFT_ERRORS, MOST_DRIFT, WEAK
 from bayeside.distributions import Distribution, Mixture
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Mask, plain, quiet
 from bayeside.priors import ess
 
-WEAK = 2.001
-"""A prior worth no more patients than the uniform, or no more events, borrows nothing."""
-_DRIFT_ERRORS = 6
-"""Standard errors each way: far enough for the control's data to contradict a prior."""
 _DRIFT_ROWS = 9
-_MOST_DRIFT = 1.5
-"""On the log odds or the log rate, where a small arm's standard errors would reach absurd values."""
 _POINTS_PER_ERROR = 32
 """Control values for each standard error in a range. A peak of the type I error is then missed by about 1e-5."""
 _MAX_POINTS = 4000
@@ -122,7 +117,7 @@ def telling_effect(trial: Design, control: float | None) -> float:
 def controls(trial: Design, control: float, errors: float, count: int, look: int = -1) -> Array:
     """An odd number of control values evenly about this one, out to so many standard errors at a look."""
     centre, error = _on_axis(trial, 1, control, look)
-    reach = min(errors * error, _MOST_DRIFT if trial.sd is None else np.inf)
+    reach = min(errors * error, MOST_DRIFT if trial.sd is None else np.inf)
     values = trial.model.sampling.axis(centre + reach * np.linspace(-1, 1, count))
     values[count // 2] = control
     return np.asarray(values)
@@ -130,7 +125,7 @@ def controls(trial: Design, control: float, errors: float, count: int, look: int
 
 def drifts(trial: Design, control: float, effect: float) -> Array:
     """Round control values about this one, at which both the null and this effect are possible."""
-    values = controls(trial, control, _DRIFT_ERRORS, _DRIFT_ROWS)
+    values = controls(trial, control, DRIFT_ERRORS, _DRIFT_ROWS)
     unit = 10 ** np.floor(np.log10(np.maximum(np.abs(np.gradient(values)), 1e-300) / 2))
     values = np.round(values / unit) * unit
     values[_DRIFT_ROWS // 2] = control

@@ -5,13 +5,25 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic
 
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from bayeside import checks
+from bayeside.design.inputs import DRIFT_ERRORS, MOST_DRIFT, OUTCOMES, WEAK, true_values
 from bayeside.design.simulated.simulation import Simulation
-from bayeside.design.simulated.specification import A, A_co
+from bayeside.design.simulated.specification import A, A_co, AdaptiveDesign
 from bayeside.display import Displayable
+from bayeside.distributions import Beta, Normal
 from bayeside.errors import InputError
+from bayeside.evidence import MEASURES
+from bayeside.numerics.arrays import Array
 
 _STEPS = 100_000
 """Thresholds have five decimals. The search is on the gap, 1 - threshold, in these steps."""
+MAX_DRIFT = 20
+_DRIFT_VALUES = 5
+"""Few will do: under these conjugate priors the error has no narrow peaks."""
 _MAX_ROUNDS = 14
 _EXPONENT = 1.15
 """The error grows a little less than in proportion to the gap, so a step goes a little further than proportion."""
@@ -26,7 +38,8 @@ class AdaptiveCalibration(Displayable, Generic[A_co]):
     Attributes:
         threshold: The threshold that was found, to five decimals.
         alpha: The type I error that it aims at.
-        check: A simulation with it, on trials that the search did not see.
+        check: A simulation with it, on trials that the search did not see, under the truths with the most error.
+        drift: The common true values of the arms at which alpha is held, if at more than the truths that were given.
 
     >>> found = AdaptiveTrial("binary", ["A", "B"], [200], better="lower").calibrate([0.3, 0.3], trials=4000)
     >>> 0.97 < found.threshold < 0.98, abs(found.check.superiority - 0.05) < 0.02
@@ -36,6 +49,7 @@ class AdaptiveCalibration(Displayable, Generic[A_co]):
     threshold: float
     alpha: float
     check: Simulation[A_co]
+    drift: tuple[float, ...] = ()
 
     @property
     def trial(self) -> A_co:
@@ -44,14 +58,64 @@ class AdaptiveCalibration(Displayable, Generic[A_co]):
 
 
 def calibrate(
-    trial: A, simulate: Callable[[A, int], Simulation[A]], alpha: float, trials: int, seed: int
+    trial: A,
+    truths: Array,
+    drift: ArrayLike | None,
+    simulate: Callable[[A, Array, int], Simulation[A]],
+    alpha: float,
+    trials: int,
+    seed: int,
 ) -> AdaptiveCalibration[A]:
-    """Each run, on the same random numbers, says where to try next; the steps are kept inside a bracket."""
+    """See `AdaptiveTrial.calibrate`."""
+    if drift is None:
+        common = _usual_drift(trial, float(truths.mean()))
+    else:
+        common = true_values("drift", drift, MEASURES[OUTCOMES[trial.outcome].arm_measure])
+        checks.require(len(common) <= MAX_DRIFT, f"drift can have at most {MAX_DRIFT} values")
+    others = [np.full(len(truths), value) for value in np.unique(common) if not np.allclose(truths, value)]
+    held_at = tuple(sorted({round(float(null.mean()), 12) for null in (truths, *others)})) if others else ()
+
+    def worst(gap: int, seed: int) -> Simulation[A]:
+        found = [simulate(_with_gap(trial, gap), null, seed) for null in (truths, *others)]
+        return max(found, key=lambda simulation: simulation.superiority)
+
+    start = max(round(_STEPS * (1 - (trial.superiority or 0.99))), 1)
+    gap, fails = _search(lambda gap: worst(gap, seed).superiority, start, alpha, trials)
+    if not gap:
+        remedy = "check that the truths are equal, or lower inferiority, since the last arm left open wins"
+        if held_at:
+            remedy = (
+                f"give drift a narrower range of true values than {held_at[0]:g} to {held_at[-1]:g}, or borrow less"
+            )
+        raise InputError(f"no superiority threshold up to {1 - fails / _STEPS:.5f} holds alpha ({alpha:g}); {remedy}")
+    return AdaptiveCalibration(round(1 - gap / _STEPS, 5), alpha, worst(gap, seed + 1), held_at)
+
+
+def _usual_drift(trial: AdaptiveDesign, truth: float) -> Array:
+    """With an informative prior the error depends on where the truth lies, so values about it are tried too."""
+    steps, n = np.linspace(-1, 1, _DRIFT_VALUES), trial.looks[-1] / len(trial.arms)
+    steps = steps[steps != 0]
+    if trial.sd is None:
+        sizes = [prior.a + prior.b for prior in trial.priors if isinstance(prior, Beta)]
+        events = truth * n
+        error = math.sqrt(1 / (events + 0.5) + 1 / (n - events + 0.5))
+        values = special.expit(special.logit(truth) + min(DRIFT_ERRORS * error, MOST_DRIFT) * steps)
+    else:
+        pairs = zip(trial.priors, trial.sd, strict=True)
+        sizes = [(sd / prior.spread) ** 2 for prior, sd in pairs if isinstance(prior, Normal)]
+        values = truth + DRIFT_ERRORS * max(trial.sd) / math.sqrt(n) * steps
+    return np.asarray(values if max(sizes, default=0.0) > WEAK else [], dtype=float)
+
+
+def _search(error_at: Callable[[int], float], gap: int, alpha: float, trials: int) -> tuple[int, int]:
+    """A gap that holds alpha (0 if none does), and the least that is known not to.
+
+    Each run, on the same random numbers, says where to try next; the steps are kept inside a bracket.
+    """
     error = math.sqrt(alpha * (1 - alpha) / trials)
     holds, fails = 0, _STEPS // 2
-    gap = max(round(_STEPS * (1 - (trial.superiority or 0.99))), 1)
     for _ in range(_MAX_ROUNDS):
-        rate = simulate(_with_gap(trial, gap), seed).superiority
+        rate = error_at(gap)
         holds, fails = (gap, fails) if rate <= alpha else (holds, gap)
         if abs(rate - alpha) <= error:  # further runs would only chase their own noise
             holds = max(int(gap * alpha / max(rate, alpha)), 1)
@@ -61,12 +125,7 @@ def calibrate(
         gap = round(gap * (alpha / max(rate, alpha / _MAX_LEAP)) ** _EXPONENT)
         if not holds < gap < fails:
             gap = max(round(math.sqrt(holds * fails)), holds + 1)
-    if not holds:
-        raise InputError(
-            f"no superiority threshold up to {1 - fails / _STEPS:.5f} holds alpha ({alpha:g}); check that the truths "
-            "are equal, or lower inferiority, since the last arm left open wins"
-        )
-    return AdaptiveCalibration(round(1 - holds / _STEPS, 5), alpha, simulate(_with_gap(trial, holds), seed + 1))
+    return holds, fails
 
 
 def _with_gap(trial: A, gap: int) -> A:

@@ -13,6 +13,7 @@ from bayeside.design.simulated.calibration import AdaptiveCalibration, calibrate
 from bayeside.design.simulated.simulation import Simulation, simulate
 from bayeside.design.simulated.specification import AdaptiveDesign
 from bayeside.errors import InputError
+from bayeside.numerics.arrays import Array
 from bayeside.progress import Progress
 
 MAX_TRIALS = 10**8
@@ -93,16 +94,20 @@ class AdaptiveTrial(AdaptiveDesign):
         seed: int = 0,
         executor: Executor | None = None,
         progress: Progress | None = None,
+        *,
+        drift: ArrayLike | None = None,
     ) -> AdaptiveCalibration["AdaptiveTrial"]:
         """Which superiority threshold holds the type I error? Without a control, a matching `inferiority` moves too.
 
         Args:
-            truths: Each arm's true risk or mean, with no difference between them. Alpha is held at these alone.
+            truths: Each arm's true risk or mean, with no difference between them.
             alpha: The probability of declaring a winner under these truths.
             trials: How many trials to simulate at each threshold that is tried.
             seed: As for `simulate`. The check of the result uses the next seed.
             executor: As for `simulate`.
             progress: As for `simulate`; it starts again at each threshold.
+            drift: Other values, each true of all arms, at which to hold alpha. By default there are none, unless a
+                prior is informative: then they reach six standard errors each way.
 
         >>> trial = AdaptiveTrial("normal", ["A", "B"], [100], better="higher", sd=1)
         >>> round(trial.calibrate([0, 0], alpha=0.1, trials=5000).threshold, 2)
@@ -112,7 +117,9 @@ class AdaptiveTrial(AdaptiveDesign):
         needed = np.ceil(_FEWEST_WINS / alpha)
         checks.require(trials >= needed, "trials ({}) is too few for this alpha; use at least {}", trials, needed)
 
-        def run(trial: AdaptiveTrial, seed: int) -> Simulation[AdaptiveTrial]:
-            return trial.simulate(truths, trials, seed, executor, progress)
+        def run(trial: AdaptiveTrial, null: Array, seed: int) -> Simulation[AdaptiveTrial]:
+            return trial.simulate(null, trials, seed, executor, progress)
 
-        return calibrate(self, run, alpha, trials, checks.count("seed", one("seed", seed)))
+        return calibrate(
+            self, self.supposing(truths), drift, run, alpha, trials, checks.count("seed", one("seed", seed))
+        )

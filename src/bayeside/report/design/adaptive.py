@@ -170,10 +170,13 @@ def describe_simulation(found: Simulation) -> Document:
 @describer.register
 def describe_adaptive_calibration(found: AdaptiveCalibration) -> Document:
     check, document = found.check, describe_simulation(found.check)
+    where, gave = f"the arms' truths are {listed(f'{truth:g}' for truth in check.truths)}", "gave"
+    if found.drift:
+        where, gave = f"all arms share any of the truths {listed(f'{x:.3g}' for x in found.drift)}", "gave at most"
     answer = (
-        f"A superiority threshold of {found.threshold} aims at a type I error of {percent(found.alpha)} when "
-        f"the arms' truths are {listed(f'{truth:g}' for truth in check.truths)}; in "
-        f"{check.trials:,} fresh trials it gave {_share(check.superiority, check.error.superiority)}."
+        f"A superiority threshold of {found.threshold} aims at a type I error of {percent(found.alpha)} when {where}; "
+        f"in {check.trials:,} fresh trials it {gave} {_share(check.superiority, check.error.superiority)}."
     )
-    data = {"threshold": found.threshold, "inferiority": found.trial.inferiority, "alpha": found.alpha, **document.data}
+    thresholds = {"threshold": found.threshold, "inferiority": found.trial.inferiority}
+    data = {**thresholds, "alpha": found.alpha, "drift": found.drift, **document.data}
     return replace(document, title="Calibrated threshold", answer=answer, data=data)
