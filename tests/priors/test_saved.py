@@ -92,6 +92,9 @@ def test_rbests_normal_mixture_is_for_the_log_of_a_ratio(file, cli):
     found = cli.json("reported 'HR 1 (0.6757 to 1.48)' --prior prior.json")  # as precise as the prior
     assert found["median"] == pytest.approx(math.exp(-0.15), rel=1e-3)
     assert cli.json("prior prior.json --measure HR")["ess"]["elir"] == pytest.approx(100)
+    Path("one.csv").write_text("study,hr,lower,upper\nA,1,0.5745,1.7407\nB,1,0.5745,1.7407\n")  # the same, in halves
+    pooled = cli.json("meta one.csv --heterogeneity none --prior prior.json")
+    assert pooled.get("effect", pooled)["median"] == pytest.approx(math.exp(-0.15), rel=1e-3)
     design = cli.json("design --outcome survival --looks 100 --success 'P(HR < 1) > 0.975' --prior prior.json")
     assert design["design"]["priors"] == ["LogNormal(-0.3, 0.2)"]
 

@@ -44,7 +44,7 @@ class Borrow(FromStudies):
         if scale := {"proportion": "logit", "rate": "log"}.get(measure):  # so that no impossible value is predicted
             moved = [study.estimate(scale) if isinstance(study, Estimate) else study for study in studies.evidence]
             studies = replace(studies, evidence=moved)
-        m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior)).for_borrowing()
+        m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior, measure)).for_borrowing()
         if self.sd is not None and m.measure in ("proportion", "rate"):
             raise FieldError("sd", f"a {m.measure} has its own variance; leave out sd")
         sd = outcome_sd(m.evidence) if self.sd is None else self.sd

@@ -103,7 +103,8 @@ class Meta(FromStudies):
         return replace(document, title=studies.title, answer=f"{studies.title.rstrip('.')}. {document.answer}")
 
     def _each(self, subgroups: "Mapping[str, Studies]", workspace: Workspace) -> dict[str, MetaAnalysis]:
-        spread, prior = self.spread(workspace), workspace.prior(self.prior)
+        measure = next(iter(subgroups.values())).evidence[0].measure
+        spread, prior = self.spread(workspace), workspace.prior(self.prior, measure)
         return {
             name: meta_analysis(studies.evidence, spread, prior, labels=studies.labels)
             for name, studies in subgroups.items()
@@ -138,7 +139,8 @@ class Meta(FromStudies):
                     raise FieldError(name, f"{name} does not apply to a regression on covariates; leave it out")
             m: MetaAnalysis | MetaRegression = meta_regression(studies, self.covariate, spread)
         else:
-            m = (shrink_subgroups if self.subgroups else meta_analysis)(studies, spread, workspace.prior(self.prior))
+            prior = workspace.prior(self.prior, studies.evidence[0].measure)
+            m = (shrink_subgroups if self.subgroups else meta_analysis)(studies, spread, prior)
         # Built first, though computed later, so that too many studies are refused at once.
         repeats = [name for name in ("leave_one_out", "cumulative") if getattr(self, name) and getattr(m, name)()]
         if isinstance(m, MetaRegression):
