@@ -3,6 +3,7 @@ import os
 import socket
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import httpx
@@ -42,6 +43,12 @@ def test_it_reads_and_writes_no_path(client, cli, tmp_path):
         assert says in client.post(f"/{kind}/answer", data=form).json()["error"]
     assert client.post("/batch/answer", data={}).status_code == client.get("/sample/starters.py").status_code == 404
     assert [path.name for path in tmp_path.iterdir()] == ["mine.json"]
+
+
+def test_a_designs_study_file_has_the_size_that_was_found(client):
+    form = {"outcome": "survival", "looks": "100", "success": "P(HR < 1) > 0.975", "effect": "0.7", "power": "0.9"}
+    study = tomllib.loads(client.post("/design/study.toml", data=form).text)
+    assert study["trial"]["looks"] == ["331"]  # Schoenfeld's formula gives 330.4
 
 
 def test_uploads_are_limited_and_not_kept(client, uploads):

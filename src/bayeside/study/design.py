@@ -48,8 +48,8 @@ class Design(OfOneOrTwoArms):
         return any(getattr(self, target) is not None for target in _TARGETS)
 
     def run(self, workspace: Workspace) -> Document:
+        design = self.recommended(workspace)
         with workspace.progress("Computing the design") as advance:
-            design = self.recommended(workspace)
             document = describe_design(design, level=self.level, progress=advance)
         return replace(document, settled=self.settled(design))
 
@@ -92,12 +92,14 @@ class Design(OfOneOrTwoArms):
         if self.true_treated:
             treated = true_values("true_treated", self.true_treated, trial.arm_measure)
             effects = [*np.ravel(effect_of(trial.measure, treated, control)).tolist(), *effects]
-        return trial.recommend(
-            control=control,
-            effect=effects,
-            drift=self.drift,
-            design_priors=[belief for belief in beliefs if belief] or None,
-            power=self.power,
-            assurance=self.assurance,
-            alpha=self.alpha,
-        )
+        with workspace.progress("Trying sizes") as advance:
+            return trial.recommend(
+                control=control,
+                effect=effects,
+                drift=self.drift,
+                design_priors=[belief for belief in beliefs if belief] or None,
+                power=self.power,
+                assurance=self.assurance,
+                alpha=self.alpha,
+                progress=advance,
+            )

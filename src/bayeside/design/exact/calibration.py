@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from bayeside import checks
 from bayeside.design.exact import scenarios
 from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.model import Model
 from bayeside.design.exact.operating import Characteristics, characteristics
 from bayeside.design.exact.specification import D, D_co, Design
 from bayeside.design.inputs import Truth, one_probability, true_values
@@ -102,9 +104,17 @@ class ThresholdSearch(Generic[D]):
     alpha: float
     tried: dict[int, Array] = field(default_factory=dict)
 
+    @cached_property
+    def _model(self) -> Model:
+        return self.trial.model.remembering()
+
+    def characteristics(self, step: int, treated: Truth, control: Truth | None) -> Characteristics[D]:
+        """Those of the trial with this threshold."""
+        return characteristics(self.trial.with_threshold(step / STEPS), treated, control, self._model)
+
     def errors(self, step: int) -> Array:
         if step not in self.tried:
-            found = characteristics(self.trial.with_threshold(step / STEPS), self.nulls.treated, self.nulls.control)
+            found = self.characteristics(step, self.nulls.treated, self.nulls.control)
             self.tried[step] = np.ravel(found.success)
         return self.tried[step]
 
@@ -133,7 +143,7 @@ class ThresholdSearch(Generic[D]):
     def calibration(self, start: int | None = None) -> Calibration[D]:
         *_, (_, step) = self.brackets(usual_step(self.alpha) if start is None else start)
         shown = self.nulls.worth_showing(self.errors(step))
-        found = characteristics(self.trial.with_threshold(step / STEPS), shown.treated, shown.control)
+        found = self.characteristics(step, shown.treated, shown.control)
         return Calibration(step / STEPS, self.alpha, found, self.nulls.control_range)
 
     def _refusal(self) -> CannotHold:

@@ -1,9 +1,9 @@
 """What a trial's analysis would conclude from each possible result."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -35,6 +35,12 @@ class Model:
     """How many times closer than usual the control's normal results are taken."""
     _known: dict[tuple[int, float], dict[bytes, Posteriors]] = field(default_factory=dict)
     """The posteriors found so far, by arm and size, then by their results. It outlives a change of fineness."""
+    _tables: dict[Hashable, Array] | None = None
+    """The tables of posterior probabilities found so far, if they are to be kept."""
+
+    def remembering(self) -> Self:
+        """This model for many questions that differ only in their thresholds. Counts give the same tables each time."""
+        return replace(self, _tables={}) if self.sampling.discrete else self
 
     def posteriors(self, arm: int, n: float, y: Array) -> list[Posteriors]:
         """The arm's posteriors, a tile of results at a time."""
@@ -92,9 +98,20 @@ class Model:
         """The probability of a rule's claim."""
 
         def table(results: Results) -> Array:
-            p = self.above(sizes, results, rule.measure, rule.value)
+            p = self._remembered_above(sizes, results, rule.measure, rule.value)
             return p if rule.side == "above" else 1 - p
 
+        return table
+
+    def _remembered_above(self, sizes: Sizes, results: Results, measure: str | None, value: float) -> Array:
+        if self._tables is None:
+            return self.above(sizes, results, measure, value)
+        key = sizes, measure, value, *(y.tobytes() for y in results)
+        if key in self._tables:
+            return self._tables[key]
+        table = self.above(sizes, results, measure, value)
+        if table.size + sum(kept.size for kept in self._tables.values()) <= lattice.MAX_CELLS:
+            self._tables[key] = table
         return table
 
     def where(self, sizes: Sizes, results: Results, rule: Rule, threshold: float) -> Region:

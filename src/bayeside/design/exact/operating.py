@@ -7,6 +7,7 @@ from typing import Generic
 import numpy as np
 
 from bayeside.design.exact.lattice import MAX_CELLS, Window
+from bayeside.design.exact.model import Model
 from bayeside.design.exact.recursion import NEGLIGIBLE, Look, Plan, fits, walk
 from bayeside.design.exact.rules import Rule
 from bayeside.design.exact.sampling import Numbers
@@ -87,10 +88,11 @@ class Characteristics(Displayable, Generic[D_co]):
         return _plain(np.where(self.success > _TOO_RARE, share, np.nan))
 
 
-def characteristics(trial: D, treated: Truth, control: Truth | None) -> Characteristics[D]:
-    """See `Trial.characteristics`."""
+def characteristics(trial: D, treated: Truth, control: Truth | None, model: Model | None = None) -> Characteristics[D]:
+    """See `Trial.characteristics`. `model` is the trial's own, kept from an earlier question."""
     supposed = trial.supposing(treated, control)
-    table = _converged(trial.plan, lambda plan: _in_groups(plan, supposed.truths, trial.claims))
+    plan = trial.plan if model is None else replace(trial.plan, model=model)
+    table = _converged(plan, lambda plan: _in_groups(plan, supposed.truths, trial.claims))
     success, futility, real = np.where(table < NEGLIGIBLE, 0.0, np.minimum(table, 1.0)).reshape(3, *supposed.shape, -1)
     real_success = _plain(real.sum(axis=-1)) if supposed.truths.uncertain else None
     return Characteristics(trial, supposed.treated, supposed.control, success, futility, real_success)

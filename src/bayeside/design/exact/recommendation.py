@@ -9,13 +9,13 @@ import numpy as np
 from bayeside import checks
 from bayeside.design.exact import scenarios
 from bayeside.design.exact.calibration import STEPS, Calibration, CannotHold, Nulls, ThresholdSearch, usual_step
-from bayeside.design.exact.operating import characteristics
 from bayeside.design.exact.sample_size import SampleSize, SizeSearch
 from bayeside.design.exact.specification import D, D_co, Design
 from bayeside.design.inputs import CheckedTruth, Truth, checked_truth, one, one_probability, true_values
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
+from bayeside.progress import Progress
 
 MAX_EFFECTS = 10
 _POWER_RESOLUTION = 0.002
@@ -75,6 +75,7 @@ def recommend(
     power: float | None,
     assurance: float | None,
     alpha: float | None,
+    progress: Progress,
 ) -> Recommendation[D]:
     """See `Trial.recommend`."""
     if assurance is not None and design_priors is None:
@@ -89,10 +90,10 @@ def recommend(
     if assurance is not None and asked.design_priors is not None:
         goals.append(_Goal.of(trial, *asked.design_priors, "assurance", assurance))
     if alpha is not None:
-        return _calibrated(asked, goals, one_probability("alpha", alpha))
+        return _calibrated(asked, goals, one_probability("alpha", alpha), progress)
     if not goals:
         return asked
-    sizes = _sizes([(SizeSearch(trial, goal.treated, goal.control), goal.target) for goal in goals])
+    sizes = _sizes([(SizeSearch(trial, goal.treated, goal.control), goal.target) for goal in goals], progress)
     return replace(asked, trial=max(sizes, key=lambda size: size.n).trial, sizes=sizes)
 
 
@@ -137,7 +138,9 @@ def _effects(trial: Design, control: float | None, given: float | Sequence[float
     return tuple(effects.tolist())
 
 
-def _calibrated(asked: Recommendation[D], goals: Sequence[_Goal], alpha: float) -> Recommendation[D]:
+def _calibrated(
+    asked: Recommendation[D], goals: Sequence[_Goal], alpha: float, progress: Progress
+) -> Recommendation[D]:
     trial, control = asked.trial, asked.control
     if not asked.effects and not asked.drift and scenarios.drift_matters(trial):
         # The range that is shown depends on the effect, so the effect is fixed before the design changes.
@@ -148,7 +151,7 @@ def _calibrated(asked: Recommendation[D], goals: Sequence[_Goal], alpha: float) 
 
     sizes: tuple[SampleSize[D], ...] = ()
     if goals:
-        sizes = _sizes([(_CalibratedSearch.of(trial, goal, thresholds), goal.target) for goal in goals])
+        sizes = _sizes([(_CalibratedSearch.of(trial, goal, thresholds), goal.target) for goal in goals], progress)
         trial = trial.resized(max(size.n for size in sizes))
     calibration = thresholds(trial).calibration()
     return replace(asked, trial=calibration.trial, calibration=calibration, sizes=sizes)
@@ -165,9 +168,9 @@ def _nulls(asked: Recommendation[Design]) -> Nulls:
     return Nulls(scenarios.treated_at(trial, control, effects), control)
 
 
-def _sizes(searches: Sequence[tuple[SizeSearch[D], float]]) -> tuple[SampleSize[D], ...]:
+def _sizes(searches: Sequence[tuple[SizeSearch[D], float]], progress: Progress) -> tuple[SampleSize[D], ...]:
     """Each target's own size. The larger grows, if it must, until it is in no trough of the other's saw-teeth."""
-    sizes = [search.smallest(target) for search, target in searches]
+    sizes = [search.smallest(target, progress) for search, target in searches]
     larger = max(range(len(sizes)), key=lambda i: sizes[i].n)
     n = sizes[larger].n
     while not all(search.power(n) >= target for search, target in searches):
@@ -210,12 +213,11 @@ class _CalibratedSearch(SizeSearch[D]):
 
     def _calibrated_power(self, n: int) -> float:
         """The threshold is narrowed only until it is plain which side of the target the power is on."""
-        sized = self.trial.resized(n)
-        search, powers = self.thresholds(sized), {0: 1.0}
+        search, powers = self.thresholds(self.trial.resized(n)), {0: 1.0}
         nearest = min(self.steps, key=lambda size: abs(size - n), default=None)
         for low, high in search.brackets(usual_step(search.alpha) if nearest is None else self.steps[nearest]):
             for step in {low, high} - powers.keys():
-                found = characteristics(sized.with_threshold(step / STEPS), self.treated, self.control)
+                found = search.characteristics(step, self.treated, self.control)
                 powers[step] = float(np.min(found.success))
             straddles = powers[high] < self.target <= powers[low]
             if not straddles and powers[low] - powers[high] < _POWER_RESOLUTION:

@@ -21,6 +21,7 @@ from bayeside.distributions.contrast import contrast
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.numerics.arrays import Array, quiet
+from bayeside.progress import Progress, unwatched
 
 _MAX_PERSON_TIME = 10**12
 _TRUSTED_GUESSES = 4
@@ -93,16 +94,18 @@ class SizeSearch(Generic[D]):
             self.tried[n] = float(np.min(self.characteristics(n).success))
         return self.tried[n]
 
-    def smallest(self, target: float) -> SampleSize[D]:
+    def smallest(self, target: float, progress: Progress = unwatched) -> SampleSize[D]:
         """Find where power crosses the target, then try every size on both sides until the saw-teeth are passed."""
         first = steady = low = high = self.crossing(target)
         run = self._run_length(first)
         least = max(_least_size(self.trial), first // 2)  # in a tiny trial the prior alone may declare success
         while low > max(first - run, least):
+            progress(high - low, high - first + 2 * run)
             low -= 1
             if self.power(low) >= target:
                 first = low
         while high < steady + run:
+            progress(high - low, steady + run - low)
             high += 1
             if self.power(high) < target:
                 steady = high + 1

@@ -127,7 +127,7 @@ def drifts(trial: Design, control: float, effect: float) -> Array:
     """Round control values about this one, at which both the null and this effect are possible."""
     values = controls(trial, control, DRIFT_ERRORS, _DRIFT_ROWS)
     unit = 10 ** np.floor(np.log10(np.maximum(np.abs(np.gradient(values)), 1e-300) / 2))
-    values = np.round(values / unit) * unit
+    values = np.array([float(f"{x:.14g}") for x in np.round(values / unit) * unit])  # 1.4, not 1.4000000000000001
     values[_DRIFT_ROWS // 2] = control
     values = np.unique(values)
     usable = possible(trial, values)

@@ -18,6 +18,7 @@ from bayeside.design.inputs import Truth
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.evidence import Evidence
+from bayeside.progress import Progress, unwatched
 
 
 @dataclass(frozen=True, init=False)
@@ -141,6 +142,7 @@ class Trial(Design, Displayable):
         power: float | None = None,
         assurance: float | None = None,
         alpha: float | None = None,
+        progress: Progress = unwatched,
     ) -> Recommendation["Trial"]:
         """Which design of this shape meets all these targets? Each size is tried with its own threshold.
 
@@ -152,12 +154,13 @@ class Trial(Design, Displayable):
             power: The probability of success wanted at the first effect.
             assurance: The probability of success wanted under the design priors.
             alpha: The one-sided type I error to hold. Without it the thresholds stay as they are.
+            progress: Told how many sizes have been tried, and about how many will be.
 
         >>> guess = Trial("survival", [100, 200], success=Rule(below=1))
         >>> guess.recommend(effect=0.7, power=0.9, alpha=0.025).trial.looks
         ((182,), (364,))
         """
-        return recommend(self, control, effect, drift, design_priors, power, assurance, alpha)
+        return recommend(self, control, effect, drift, design_priors, power, assurance, alpha, progress)
 
     def monitor(
         self, treated: Evidence, control: Evidence | None = None, *, look: int | None = None, events: int | None = None

@@ -52,6 +52,7 @@ def describe_trial(
         power=power,
         assurance=assurance,
         alpha=alpha,
+        progress=progress,
     )
     return describe_design(design, level=level, progress=progress)
 
