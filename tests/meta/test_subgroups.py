@@ -21,6 +21,11 @@ def test_a_difference_is_that_of_all_the_patients():
     assert bs.shrink_subgroups(trial).effect.median() == pytest.approx((235 - 320) / 2000)
 
 
+def test_the_whole_trial_s_difference_is_a_possible_one():
+    trial = {name: Comparison(Proportion(4, 4), Proportion(0, 4), "RD") for name in "AB"}
+    assert bs.shrink_subgroups(trial).effect.quantile(0.975) < 1
+
+
 def test_each_subgroup_has_its_probabilities():
     """With a huge heterogeneity nothing is shrunk."""
     document = bs.shrink_subgroups(PRINTED, bs.Uniform(500, 501)).summary(thresholds=[0.8], better="lower")

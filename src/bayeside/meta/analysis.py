@@ -13,7 +13,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Estimate, Evidence
-from bayeside.evidence.pooled import BORROWING_MEASURES, NEGLIGIBLE_OVERHANG, compares_counts, possible_difference
+from bayeside.evidence.pooled import BORROWING_MEASURES, NEGLIGIBLE_OVERHANG, possible_difference
 from bayeside.meta import defaults
 from bayeside.meta.engine import Combination, Fit, Marginal, Target
 from bayeside.meta.small_studies import SmallStudyTest, small_study_test
@@ -64,11 +64,7 @@ class Pooled(Displayable):
     def _marginal(self, target: Target, label: str) -> Distribution:
         posterior = Marginal(self.fit, target, self.axis, label)
         predicts = isinstance(target, Combination) and target.new_study
-        return possible_difference(posterior) if self._counts_differences and not predicts else posterior
-
-    @cached_property
-    def _counts_differences(self) -> bool:
-        return self.measure == "RD" and any(map(compares_counts, self.evidence))
+        return possible_difference(posterior) if self.measure == "RD" and not predicts else posterior
 
     @cached_property
     def heterogeneity(self) -> Distribution:
@@ -100,7 +96,7 @@ class Pooled(Displayable):
         """Every study's shrunken effect at these probabilities, a row for each study."""
         probabilities = np.ravel(checks.probability("p", p))
         found = np.asarray(self.axis(self.fit.study_quantiles(probabilities))).T
-        if self._counts_differences:
+        if self.measure == "RD":
             extremes = self.fit.study_quantiles(np.array([NEGLIGIBLE_OVERHANG, 1 - NEGLIGIBLE_OVERHANG]))
             for i in np.flatnonzero(np.abs(extremes).max(axis=0) >= 1).tolist():
                 found[i] = self._study(i).quantile(probabilities)

@@ -79,11 +79,14 @@ class Fit:
             return _FAR_IN_CLOSED_FORM
         if self.studies.normal:
             return _FAR_FOR_ESTIMATES
-        return _FAR_FOR_FEW if len(self.studies) <= _MANY and self.design is None else _FAR_FOR_MANY
+        few = len(self.studies) <= _MANY
+        if self.design is not None:  # it keeps a table for every study at every tau
+            return _FAR_FOR_MANY if few else _NEAR
+        return _FAR_FOR_FEW if few else _FAR_FOR_MANY
 
     @cached_property
     def deep(self) -> "Fit":
-        return replace(self, depth=self.far_depth) if self.far_tails else self
+        return replace(self, depth=self.far_depth) if self.far_tails and self.far_depth > self.depth else self
 
     @cached_property
     def _linear(self) -> Linear:
