@@ -93,6 +93,7 @@ def test_the_summary_the_figure_and_the_report(cli):
     [
         ("HR", {"noninferiority": 1.3}, "direction of benefit"),
         ("HR", {"noninferiority": 1.25, "better": "higher"}, "such as 0.8"),
+        ("HR", {"noninferiority": 0.3, "better": "lower"}, "such as 1.3"),
         ("HR", {"noninferiority": 1, "better": "lower"}, "no effect"),
         ("RD", {"noninferiority": 0.1, "better": "higher"}, "such as -0.1"),
         ("RD", {"noninferiority": 10, "better": "lower"}, "write 0.1"),

@@ -10,6 +10,9 @@ from truths import Answer, Scenario
 RUNS = 4000
 """Tables of counts repeat, and each is analysed once, so many runs cost little."""
 
+CLOSE_RUNS = 40_000
+"""For the scenarios whose coverage is so near 92% that fewer runs could not say on which side it lies."""
+
 
 @cache
 def headline(evidence) -> Answer:
@@ -57,7 +60,7 @@ def two_means(rng, draw, sizes, means, sds, measure):
     return Answer.of(bs.posterior(bs.Comparison(*arms, measure)))
 
 
-def of_proportions(name, sizes, risks) -> list[Scenario]:
+def of_proportions(name, sizes, risks, runs=RUNS) -> list[Scenario]:
     treated, control = risks
     truths = {
         "RR": treated / control,
@@ -70,7 +73,7 @@ def of_proportions(name, sizes, risks) -> list[Scenario]:
             partial(two_proportions, sizes=sizes, risks=risks, measure=measure),
             truth,
             ratio=measure != "RD",
-            runs=RUNS,
+            runs=runs,
             quick_runs=8,
         )
         for measure, truth in truths.items()
@@ -110,14 +113,14 @@ def of_means(name, draw, sizes, means, sds) -> list[Scenario]:
 SCENARIOS = [
     Scenario("one proportion, 1% of 150", partial(one_proportion, n=150, risk=0.01), 0.01, runs=RUNS),
     Scenario("one proportion, 40% of 25", partial(one_proportion, n=25, risk=0.4), 0.4, runs=RUNS),
-    Scenario("one rate, 3 events expected", partial(one_rate, exposure=150, rate=0.02), 0.02, runs=RUNS),
-    Scenario("one mean, 15 skewed values", partial(one_mean, n=15, mean=6, sd=3), 6, runs=RUNS),
-    Scenario("one mean, 40 very skewed values", partial(one_mean, n=40, mean=6, sd=6), 6, runs=RUNS),
+    Scenario("one rate, 3 events expected", partial(one_rate, exposure=150, rate=0.02), 0.02, runs=CLOSE_RUNS),
+    Scenario("one mean, 15 skewed values", partial(one_mean, n=15, mean=6, sd=3), 6, runs=CLOSE_RUNS),
+    Scenario("one mean, 40 very skewed values", partial(one_mean, n=40, mean=6, sd=6), 6, runs=CLOSE_RUNS),
     *of_proportions("0.5% and 1.5% of 300", (300, 300), (0.005, 0.015)),
     *of_proportions("30% and 45% of 40", (40, 40), (0.3, 0.45)),
     *of_proportions("97% and 90% of 50", (50, 50), (0.97, 0.9)),
     *of_proportions("0.4% of 10 and of 1,000", (10, 1000), (0.004, 0.004)),
-    *of_proportions("5% of 20, 1% of 1,000", (20, 1000), (0.05, 0.01)),
+    *of_proportions("5% of 20, 1% of 1,000", (20, 1000), (0.05, 0.01), CLOSE_RUNS),
     *of_rates("1.5 and 8 events expected", (150, 400), (0.01, 0.02)),
     *of_means("12 skewed values an arm", skewed, (12, 12), (8, 6), (4, 3)),
     *of_means("very skewed arms of 20 and 60", skewed, (20, 60), (8, 6), (8, 6)),

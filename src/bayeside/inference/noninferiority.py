@@ -42,10 +42,12 @@ class Margin:
         better = checks.choice("better", better, ("lower", "higher"))
         if (value > measure.null) != (better == "lower"):
             harmful_side = "above" if better == "lower" else "below"
+            meant_as_a_share = measure.is_ratio and value < 0.5  # 0.3 for "30% worse"
+            example = 1 + value if meant_as_a_share else measure.mirrored(value)
             raise InputError(
                 f"noninferiority ({value:g}) is a benefit, since {better} is better; the margin is the worst "
                 f"{measure.label} that would be accepted, {harmful_side} {measure.null:g}, "
-                f"such as {measure.mirrored(value):.3g}"
+                f"such as {example:.3g}"
             )
         return cls(value, "below" if better == "lower" else "above")
 
