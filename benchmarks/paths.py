@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from timing import duration, processes, serving
 
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
 from bayeside.study.running import answer
-from bayeside.study.workspace import Workspace
-from bayeside.web.pages import PAGES
+from bayeside.web.forms import pages
 
 ABSTRACT = "Patients were followed for 24 months at 31 centres. " * 150 + "OR 0.64 (95% CI 0.41 to 0.97)"
 RULE = {"success": "P(RR < 1) > 0.99", "futility": "predictive < 0.1"}
@@ -91,7 +91,7 @@ def row(kind, label, values, address):
     python = second_call(lambda: answer(Study.of_one(kind, values), Workspace()), time.process_time)
     flags = [part for name, value in values.items() for part in ("--" + name.replace("_", "-"), *np.ravel(value))]
     ((seconds, memory),) = processes([sys.executable, "-m", "bayeside", kind, *flags], repeats=1)
-    page = second_call(post, time.perf_counter) if kind in {page.kind for page in PAGES} else ""
+    page = second_call(post, time.perf_counter) if kind in pages() else ""
     return f"| `{kind}` | {label} | {python} | {duration(seconds)} | {memory:.0f} MB | {page} |"
 
 

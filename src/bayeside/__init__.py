@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bayeside.evidence import *  # noqa: F403
     from bayeside.inference import *  # noqa: F403
 
-Displayable.presenter = lambda: import_module("bayeside.report.present")
+Displayable.presenter = lambda: import_module("bayeside.analyses.present")
 
 # A name is looked for in this order when it is first used, so a program loads only as much as it needs.
 _PACKAGES = (

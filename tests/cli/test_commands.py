@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from bayeside.study import KINDS
+from bayeside.analyses import ANALYSES
 
 DIAGNOSE = "diagnose --prevalence 0.4% --sensitivity 0.94 --specificity 0.97"
 
@@ -138,7 +138,7 @@ def test_bad_input_is_one_line_and_leaves_no_file(cli, line, says):
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ANALYSES)
 def test_help(cli, kind):
     assert kind in cli("--help")
     assert "Usage" in cli(f"{kind} --help")

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import bayeside as bs
+from bayeside.analyses.meta.request import Meta
 from bayeside.report.render.image import draw
-from bayeside.study.meta import Meta
-from bayeside.study.workspace import Workspace
+from bayeside.requests.workspace import Workspace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

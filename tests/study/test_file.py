@@ -8,8 +8,7 @@ from pathlib import Path
 import docx
 import pytest
 
-from bayeside.study import KINDS
-from bayeside.study.starters import SAMPLES
+from bayeside.analyses import ANALYSES, samples
 
 STORED = Path(__file__).parent / "format1"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -65,7 +64,7 @@ def test_refusals(cli, text, says):
     assert not Path("r.html").exists()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ANALYSES)
 def test_every_starter_runs_and_makes_a_report(cli, kind):
     cli(f"init {kind}")
     assert "exists already" in cli.refusal(f"init {kind}")
@@ -74,10 +73,10 @@ def test_every_starter_runs_and_makes_a_report(cli, kind):
 
 
 def test_the_packaged_samples_are_the_examples():
-    assert {name: path.read_bytes() for name, path in SAMPLES.items()} == {
-        n: (EXAMPLES / n).read_bytes() for n in SAMPLES
+    assert {name: path.read_bytes() for name, path in samples().items()} == {
+        n: (EXAMPLES / n).read_bytes() for n in samples()
     }
-    assert SAMPLES
+    assert samples()
 
 
 def test_the_report_is_whole_self_contained_and_keeps_text_as_text(cli, study):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import bayeside as bs
+from bayeside.analyses.design.trial import read_looks, read_rules
 from bayeside.regression.formula import parse_formula
-from bayeside.study import typed
+from bayeside.requests import typed
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
-from bayeside.study.trial import read_looks, read_rules
-from bayeside.study.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 PIECES = [*"0123456789.,;:-+*/%()[]{}<>=~|'\"`\\ \n_e", "", "1e999", "nan", "inf", "True", "None", "**", "\0", "²", "−"]

@@ -4,9 +4,9 @@ from shlex import quote
 import pandas as pd
 import pytest
 
+from bayeside.analyses.regress.request import Regress
 from bayeside.report.render.image import draw
-from bayeside.study.regress import Regress
-from bayeside.study.workspace import Workspace
+from bayeside.requests.workspace import Workspace
 
 PATIENTS = Path(__file__).parents[2] / "examples" / "patients.csv"
 COMMAND = f"regress {quote(str(PATIENTS))} "

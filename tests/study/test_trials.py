@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 import bayeside as bs
+from bayeside.analyses.design.adaptive import Adaptive
+from bayeside.analyses.design.trial import read_looks, read_rules
 from bayeside.report.render.image import draw
-from bayeside.study.adaptive import Adaptive
-from bayeside.study.trial import read_looks, read_rules
-from bayeside.study.workspace import Workspace
+from bayeside.requests.workspace import Workspace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TWO_ARMS = "--looks 30:30 --success 'P(RD > 0) > 0.95'"

@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 
 import bayeside as bs
+from bayeside.analyses.batch.description import describe_reanalysis
 from bayeside.reanalysis.table import Asked, reanalyse
-from bayeside.report.reanalysis import describe_reanalysis
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.loading import read_cells
 from bayeside.tables.patients import Outcome, records_of, two_arms

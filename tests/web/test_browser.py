@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from bayeside.web.pages import PAGES
+from bayeside.web.forms import pages
 
 expect.set_options(timeout=20_000)
 
@@ -91,7 +91,7 @@ def download(page, label):
     return started.value.path()
 
 
-@pytest.mark.parametrize("path", [page.path for page in PAGES])
+@pytest.mark.parametrize("path", [page.path for page in pages().values()])
 def test_page(page, path):
     typed, answer, field, bad, message = FLOWS[path]
     page.goto(f"/{path}")

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import integrate, special
 
 import bayeside as bs
-from bayeside.study.compare import Compare
-from bayeside.study.one_arm import OneRate
-from bayeside.study.workspace import Workspace
+from bayeside.analyses.compare.request import Compare
+from bayeside.analyses.one_arm.request import OneRate
+from bayeside.requests.workspace import Workspace
 from truths import Answer, Scenario
 
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from bayeside.analyses import request_type
 from bayeside.cli.output import Output, here, open_study
-from bayeside.study import request_type
+from bayeside.requests.base import Shape, shape_of
 from bayeside.study.file import Study, relocated
 from bayeside.study.protocol import under_flags
-from bayeside.study.request import Shape, shape_of
 from bayeside.study.running import answer
 
 # The request does all conversion, so that flags, forms and files are read alike.

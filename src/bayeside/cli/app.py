@@ -9,12 +9,12 @@ from contextlib import suppress
 from cyclopts import App, CycloptsError, UnusedCliTokensError
 
 from bayeside import __version__
+from bayeside.analyses import ANALYSES
 from bayeside.choices import OpenChoice
 from bayeside.cli.analysis import analysis_command
 from bayeside.cli.studies import COMMANDS, Command
 from bayeside.errors import AccuracyError, InputError, ListedError, suggestion
 from bayeside.files import TABLE_ENDINGS, all_or_nothing
-from bayeside.study import KINDS
 
 _TYPED_OR_FILE = ("proportion", "rate", "mean", "compare")
 
@@ -79,7 +79,7 @@ def _app(tokens: list[str], commands: Mapping[str, Command]) -> App:
         result_action="return_value",
         end_of_options_delimiter="",  # -- is two negative results
     )
-    asked, known = tokens[0] if tokens and not tokens[0].startswith("-") else None, [*KINDS, *commands]
+    asked, known = tokens[0] if tokens and not tokens[0].startswith("-") else None, [*ANALYSES, *commands]
     if asked is not None and asked not in known:
         raise InputError(f"command {asked!r:.60} is not known; {suggestion(asked[:60], known)}")
     for order, name in enumerate([asked] if asked else known):
@@ -87,6 +87,9 @@ def _app(tokens: list[str], commands: Mapping[str, Command]) -> App:
             app.command(commands[name], sort_key=order)
         else:
             app.command(
-                analysis_command(name) if asked else lambda: None, name=name, help=KINDS[name][1], sort_key=order
+                analysis_command(name) if asked else lambda: None,
+                name=name,
+                help=ANALYSES[name].summary,
+                sort_key=order,
             )
     return app

@@ -8,8 +8,8 @@ from bayeside.cli.progress import progress
 from bayeside.errors import InputError
 from bayeside.files import write_bytes
 from bayeside.report.document import Document, image_form
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study, read_study, relocated
-from bayeside.study.workspace import Workspace
 
 
 def here() -> Workspace:

@@ -7,7 +7,7 @@ from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import Comparison, Mean
 from bayeside.report import priors
 from bayeside.report.document import Document, UsedPrior
-from bayeside.report.robustness import default_sensitivity
+from bayeside.report.sensitivity import default_sensitivity
 
 
 def varied(document: Document) -> Document | None:

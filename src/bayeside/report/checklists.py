@@ -23,8 +23,6 @@ def checklists(document: Document, varied: bool) -> tuple[list[Block], list[str]
     justified = all(prior.default or prior.grounds.justification for prior in document.priors)
     data, reasons = document.data, "Priors" if justified else _OWED
     if is_design(document):
-        from bayeside.report.design.wording import FDA
-
         return [Heading("Checklist for a regulator", 2), _design(document, reasons)], [FDA]
     if not document.priors or "ess" in data or not ("interval" in data or "effect" in data):
         return [], []
@@ -69,3 +67,9 @@ def _design(document: Document, reasons: str) -> Table:
         ["Computation, its accuracy and the software", "Methods; Numerical accuracy; To reproduce this report"],
     ]
     return Table("Items after the FDA's draft guidance of January 2026", ["Item", "Where"], rows)
+
+
+FDA = (
+    "US Food and Drug Administration. Use of Bayesian Methodology in Clinical Trials of Drug and Biological "
+    "Products: draft guidance. January 2026. Docket FDA-2025-D-3217."
+)

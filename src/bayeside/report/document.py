@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Evidence
 from bayeside.inference import Posterior
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Given = ParamSpec("Given")
 
 
 @dataclass(frozen=True)
@@ -75,8 +79,7 @@ class Figure:
 
     name: str
     caption: str
-    draw: Callable[[Any], None]
-    """Draws on a matplotlib Axes."""
+    draw: Callable[["Axes"], None]
     size: tuple[float, float] = (6.4, 3.8)
 
 
@@ -88,10 +91,11 @@ def image_form(file: str | PathLike[str]) -> str:
     return form
 
 
-def drawing(function: str, *arguments: Any, **named: Any) -> Callable[[Any], None]:
-    """A `Figure.draw` that calls "module.function" of `report.figures`, importing it only then."""
-    module, name = function.split(".")
-    return lambda axes: getattr(import_module(f"bayeside.report.figures.{module}"), name)(axes, *arguments, **named)
+def drawing(
+    function: Callable[Concatenate["Axes", Given], None], *given: Given.args, **named: Given.kwargs
+) -> Callable[["Axes"], None]:
+    """A `Figure.draw` that calls the function with the axes and these arguments."""
+    return lambda axes: function(axes, *given, **named)
 
 
 @dataclass(frozen=True, repr=False)

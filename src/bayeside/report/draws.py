@@ -9,11 +9,12 @@ from typing import Any
 
 from bayeside.distributions import Draws
 from bayeside.evidence import Measure
+from bayeside.inference.question import Question
 from bayeside.report import words
-from bayeside.report.distributions import Reading, estimates_table
-from bayeside.report.document import Document, Figure, Note, Table, drawing
-from bayeside.report.present import describer
-from bayeside.report.question import Question
+from bayeside.report.describing import describer
+from bayeside.report.distributions import estimates_table, figures_of
+from bayeside.report.document import Document, Note, Table
+from bayeside.report.summary import Reading
 
 
 def drawn_chance(p: float, draws: float) -> str:
@@ -85,9 +86,6 @@ class DrawnReading(Reading):
             "effective_draws": draws.effective_size,
         }
 
-    def figures(self, name: str = "posterior") -> list[Figure]:
-        return [replace(f, draw=drawing("draws.relabelled", f.draw, self.coarsened)) for f in super().figures(name)]
-
 
 @describer.register
 def describe_draws(draws: Draws, **options: Any) -> Document:
@@ -96,5 +94,5 @@ def describe_draws(draws: Draws, **options: Any) -> Document:
     reading = DrawnReading(draws, Measure("value", "value", draws.axis, None), question)
     tables = [estimates_table([reading.row()], question.level, "Distribution"), *reading.thresholds_table()]
     note = Note("Accuracy", f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones.")
-    figures = reading.figures("distribution")
+    figures = figures_of(reading, "distribution")
     return Document("Distribution", reading.sentence(), tables, [note], (), figures, reading.data())

@@ -5,8 +5,8 @@ from typing import Any
 
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Proportion, Rate
 from bayeside.report import words
-from bayeside.report.distributions import Reading
 from bayeside.report.document import Table
+from bayeside.report.summary import Reading
 from bayeside.report.words import Units
 
 

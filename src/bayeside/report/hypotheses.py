@@ -6,9 +6,10 @@ from bayeside.distributions import Distribution
 from bayeside.evidence import MEASURES
 from bayeside.inference import BayesFactor
 from bayeside.report import words
+from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.evidence import stated
-from bayeside.report.present import describer
+from bayeside.report.figures.updating import draw_before_and_after
 from bayeside.report.words import Units
 
 
@@ -32,7 +33,7 @@ def describe_bayes_factor(factor: BayesFactor) -> Document:
     )
     rows = [[words.percent(before), words.chance(factor.probability(before))] for before in (0.1, 0.25, 0.5, 0.75, 0.9)]
     caption = f"The probability that the {units.measure.label} {h1}, after the data against before them."
-    curve = drawing("updating.before_and_after", {"After the data": [factor.log]}, "the hypothesis")
+    curve = drawing(draw_before_and_after, {"After the data": [factor.log]}, "the hypothesis")
     return Document(
         "Bayes factor",
         answer,

@@ -10,15 +10,17 @@ from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence
 from bayeside.evidence.measures import SCALES
 from bayeside.inference import Posterior, TwoArms, bayes_factor, number_needed, posterior
 from bayeside.inference.defaults import ZERO_CELL_PRIOR
+from bayeside.inference.question import Question
 from bayeside.report import words
-from bayeside.report.distributions import Reading, estimates_table
+from bayeside.report.describing import describer
+from bayeside.report.distributions import estimates_table, figures_of
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, UsedPrior, drawing
 from bayeside.report.evidence import conventional, critical_intervals, evidence_data, likelihood_in_words, stated
+from bayeside.report.figures.densities import draw_overlaid, draw_update
 from bayeside.report.hypotheses import describe_bayes_factor
 from bayeside.report.prediction import describe_prediction
-from bayeside.report.present import describer
 from bayeside.report.printed import quoted, with_source
-from bayeside.report.question import Question
+from bayeside.report.summary import Reading
 
 GURRIN = (
     "Gurrin LC, Kurinczuk JJ, Burton PR. Bayesian statistics in medical research: an intuitive alternative to "
@@ -129,10 +131,10 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         Note("Method", method_in_words(post)),
         Note("Accuracy", "Nothing is simulated; probabilities and quantiles are right to 1e-6 relative."),
     ]
-    figures = reading.figures()
+    figures = figures_of(reading)
     prior = "implied prior" if post.arms or post.source else "prior"
     caption = f"The {prior}, the likelihood and the posterior."
-    figures.append(Figure("update", caption, drawing("densities.update", reading)))
+    figures.append(Figure("update", caption, drawing(draw_update, reading)))
     if post.arms:
         figures.append(_arms_figure(*post.arms))
     opening = "Under the reference prior, " if post.reference else "Under the stated prior, "
@@ -202,9 +204,7 @@ def describe_two_arms(result: TwoArms, **options: Any) -> Document:
 
 def _arms_figure(treated: Posterior, control: Posterior) -> Figure:
     curves = {"Treated": treated, "Control": control}
-    return Figure(
-        "arms", "The posterior of each arm.", drawing("densities.overlaid", curves, MEASURES[treated.measure])
-    )
+    return Figure("arms", "The posterior of each arm.", drawing(draw_overlaid, curves, MEASURES[treated.measure]))
 
 
 def _with_number_needed(document: Document, difference: Posterior, question: Question) -> Document:

@@ -5,12 +5,14 @@ from typing import Any
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
 from bayeside.inference import Counts
+from bayeside.inference.question import Question
 from bayeside.numerics.maps import IDENTITY
 from bayeside.report import words
-from bayeside.report.distributions import Reading
+from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Table, drawing
-from bayeside.report.present import describer
-from bayeside.report.question import Question
+from bayeside.report.figures.counts import draw_bars
+from bayeside.report.figures.densities import draw_shaded
+from bayeside.report.summary import Reading
 
 
 def describe_prediction(prediction: Distribution | Counts, n: float, level: float) -> Document:
@@ -19,13 +21,13 @@ def describe_prediction(prediction: Distribution | Counts, n: float, level: floa
         median, (low, high) = prediction.median(), prediction.interval(level)
         among = f"{n:,.11g} {'new patients' if prediction.measure == 'proportion' else 'more units of person-time'}"
         answer = f"In {among}, the number of events will be about {median:,.0f} ({interval} {low:,.0f} to {high:,.0f})."
-        draw = drawing("counts.bars", prediction, low, high, f"Events in {among}", interval)
+        draw = drawing(draw_bars, prediction, low, high, f"Events in {among}", interval)
     else:
         label = "value of a new patient" if n == 1 else f"mean of {n:,.0f} new patients"
         reading = Reading(prediction, Measure("value", label, IDENTITY, None), Question(level=level))
         (low, median, high), units = reading.quantiles, reading.units
         answer = f"The {label} will be about {units.value(median)} ({interval} {units.span(low, high)})."
-        draw = drawing("densities.shaded", reading, "prediction")
+        draw = drawing(draw_shaded, reading, "prediction")
     figure = Figure("prediction", f"The prediction, with its {interval}.", draw)
     return Document("Prediction", answer, figures=[figure], data={"n": n, "median": median, "interval": [low, high]})
 

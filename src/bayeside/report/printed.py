@@ -8,8 +8,8 @@ from bayeside.evidence import MEASURES, Proportion
 from bayeside.evidence.measures import RELATIVE_RISKS, risk_change
 from bayeside.evidence.source import Source
 from bayeside.report import words
-from bayeside.report.distributions import Reading
 from bayeside.report.document import Document, Note
+from bayeside.report.summary import Reading
 from bayeside.report.words import Units
 
 ASSUMING = {"HR": ", with proportional hazards", "IRR": ", with constant rates"}

@@ -4,8 +4,8 @@ import platform
 from datetime import date
 from itertools import groupby
 
+from bayeside.report.describing import describer
 from bayeside.report.document import Document, Note, Table
-from bayeside.report.present import describer
 from bayeside.report.software import versions, versions_table
 from bayeside.validation import Outcome, Validation
 

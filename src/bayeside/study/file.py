@@ -12,12 +12,12 @@ from typing import Any
 from pydantic import Field
 
 from bayeside import checks
+from bayeside.analyses import ANALYSES, request_type
 from bayeside.errors import InputError, suggestion
 from bayeside.files import decode
 from bayeside.report.document import Document
-from bayeside.study import KINDS, request_type
-from bayeside.study.request import Checked, Request
-from bayeside.study.workspace import Workspace
+from bayeside.requests.base import Checked, Request
+from bayeside.requests.workspace import Workspace
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
@@ -76,8 +76,8 @@ class Study(Checked):
     def request(self, number: int) -> Request:
         values = dict(self.analysis[number])
         if "kind" not in values:
-            raise InputError(f"kind is missing; use one of {', '.join(KINDS)}")
-        kind = request_type(checks.choice("kind", values.pop("kind"), KINDS))
+            raise InputError(f"kind is missing; use one of {', '.join(ANALYSES)}")
+        kind = request_type(checks.choice("kind", values.pop("kind"), ANALYSES))
         values.pop("title", None)
         trial = self.trial
         if self.kind(number) == "monitor" and self.designs and "looks" not in trial | values:

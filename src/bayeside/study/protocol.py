@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from bayeside.errors import InputError
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study, trial_fields
-from bayeside.study.workspace import Workspace
 
 
 def as_followed(study: Study, number: int, workspace: Workspace) -> Study:
@@ -36,7 +36,7 @@ def _with_design(study: Study, own: Mapping[str, object], workspace: Workspace) 
 
 def _recommended(study: Study, number: int, workspace: Workspace) -> dict[str, object]:
     """The looks and success rules that this analysis finds, if it searches for them."""
-    from bayeside.study.design import Design
+    from bayeside.analyses.design.request import Design
 
     with study.blaming(number):
         request = study.request(number)
@@ -47,7 +47,7 @@ def _recommended(study: Study, number: int, workspace: Workspace) -> dict[str, o
 
 def _need_no_rival(study: Study, own: Mapping[str, object], workspace: Workspace) -> None:
     """[trial] may be the protocol of a running trial, or only where a search began, and the file cannot say which."""
-    from bayeside.study.trial import read_looks, read_rules
+    from bayeside.analyses.design.trial import read_looks, read_rules
 
     for number in study.designs:
         if trial_fields(study.analysis[number]):  # a variant of the trial, tried for comparison

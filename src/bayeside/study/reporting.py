@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from bayeside.report.document import Document
 from bayeside.report.manuscript import manuscript
 from bayeside.report.paper import encode
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
-from bayeside.study.workspace import Workspace
 
 
 def report_bytes(study: Study, documents: Sequence[Document], workspace: Workspace, ending: str) -> bytes:

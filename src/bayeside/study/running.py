@@ -8,10 +8,10 @@ from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.report.document import Document, Grounds
+from bayeside.requests.base import FieldError
+from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
 from bayeside.study.protocol import as_followed
-from bayeside.study.request import FieldError
-from bayeside.study.workspace import Workspace
 
 _ON_THE_EFFECT = ("threshold", "community", "margin", "between", "effect", "noninferiority")
 _RATIOS = [name.lower() for name, measure in MEASURES.items() if measure.is_ratio]

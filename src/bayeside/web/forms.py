@@ -3,16 +3,21 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from bayeside.study import request_type
-from bayeside.study.request import FieldError, Shape, shape_of
-from bayeside.study.starters import EXAMPLES
+from bayeside.analyses import ANALYSES, request_type
+from bayeside.requests.base import FieldError, Shape, shape_of
+from bayeside.requests.page import Page
 from bayeside.web.guard import MAX_UPLOAD
-from bayeside.web.pages import CHOICES, LABELS, OFF_THE_PAGE, PAGES, Page
 
+OFF_THE_PAGE = ("save", "rbest", "out", "workers", "scheduler")
+CHOICES = {"better": {"": "Not stated", "lower": "Lower is better", "higher": "Higher is better"}}
+LABELS = {"sd": "SD", "known_sd": "Known SD", "level": "Level of the interval", "per": "People in the tree"}
+LABELS |= {"noninferiority": "Margin of non-inferiority", "where": "Only the rows where", "column": "Columns' roles"}
+LABELS |= {"meant": "Not a slip", "analysis": "Analysis of a Cochrane review"}
 TEMPLATES = Environment(loader=PackageLoader("bayeside.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
@@ -28,18 +33,30 @@ class Control:
     clears: str
 
 
-def render(page: Page) -> str:
-    names = [
-        name for name in request_type(page.kind).model_fields if name not in (*page.main, *page.off, *OFF_THE_PAGE)
-    ]
-    main, more = ([_control(page, name) for name in group] for group in (page.main, names))
+def page_of(kind: str) -> Page:
+    page = request_type(kind).page
+    assert page is not None  # the server answers only for analyses that have one
+    return page
+
+
+@cache
+def pages() -> dict[str, Page]:
+    """The page of each analysis that has one."""
+    return {name: page for name, analysis in ANALYSES.items() if (page := analysis.request.page) is not None}
+
+
+def render(kind: str) -> str:
+    page = page_of(kind)
+    names = [name for name in request_type(kind).model_fields if name not in (*page.main, *page.off, *OFF_THE_PAGE)]
+    main, more = ([_control(kind, name) for name in group] for group in (page.main, names))
     return TEMPLATES.get_template("page.html").render(
-        page=page, pages=PAGES, main=main, more=more, max_upload=MAX_UPLOAD
+        kind=kind, page=page, pages=pages().values(), main=main, more=more, max_upload=MAX_UPLOAD
     )
 
 
-def _control(page: Page, name: str) -> Control:
-    field, value = request_type(page.kind).model_fields[name], EXAMPLES[page.kind].get(name, "")
+def _control(kind: str, name: str) -> Control:
+    page = page_of(kind)
+    field, value = request_type(kind).model_fields[name], request_type(kind).example.get(name, "")
     shape, choices = shape_of(field), page.choices.get(name) or CHOICES.get(name, {})
     widget = {page.file: "file", "result": "prose", "pick": "hidden"}.get(name) or (
         "choice" if choices else {Shape.SWITCH: "check", Shape.TEXTS: "lines"}.get(shape, "text")
@@ -61,11 +78,12 @@ def _control(page: Page, name: str) -> Control:
     )
 
 
-def values_of(page: Page, typed: Mapping[str, str]) -> dict[str, Any]:
+def values_of(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
     """The filled fields, in the shapes that the request takes. It does the rest of the reading."""
-    fields, values = request_type(page.kind).model_fields, dict[str, Any]()
+    page = page_of(kind)
+    fields, values = request_type(kind).model_fields, dict[str, Any]()
     if page.file:
-        values[page.file] = EXAMPLES[page.kind][page.file]
+        values[page.file] = request_type(kind).example[page.file]
     for name, text in typed.items():
         if not (text := text.strip()):
             continue
@@ -82,14 +100,15 @@ def values_of(page: Page, typed: Mapping[str, str]) -> dict[str, Any]:
     return values
 
 
-def blamed(page: Page, error: Exception, typed: Mapping[str, str]) -> str:
+def blamed(kind: str, error: Exception, typed: Mapping[str, str]) -> str:
     """The field beside which a refusal belongs: the one that it quotes or first names, or else the page's first."""
+    page = page_of(kind)
     if isinstance(error, FieldError) and error.field:
         return error.field
     quoted = [name for name, text in typed.items() if text.strip() and repr(text.strip())[:50] in str(error)]
     opening = re.match(r"(?:the |a |an )?(\w+)(?: (\w+))?", str(error).lower())
     names = [f"{opening[1]}_{opening[2]}", opening[1], opening[1].removesuffix("s")] if opening else []
-    named = [name for name in names if name in request_type(page.kind).model_fields]
+    named = [name for name in names if name in request_type(kind).model_fields]
     word = re.search(r"'([^']+)'", str(error))  # such as a misspelt column
     holding = [name for name, text in typed.items() if word and word[1] in text]
     return [*(name for name in named if name in quoted), *quoted, *named, *holding, *page.main][0]

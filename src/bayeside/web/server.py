@@ -20,14 +20,11 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Respon
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from bayeside.analyses import samples
 from bayeside.errors import InputError
-from bayeside.study.starters import SAMPLES
 from bayeside.web import answering, forms
 from bayeside.web.guard import Guard
-from bayeside.web.pages import PAGES
 from bayeside.web.workers import MAX_SECONDS, Lane
-
-_BY_PATH, _BY_KIND = {page.path: page for page in PAGES}, {page.kind: page for page in PAGES}
 
 
 def _found(name: str, among: Any) -> Any:
@@ -37,25 +34,27 @@ def _found(name: str, among: Any) -> Any:
 
 
 def _page(request: Request) -> Response:
-    return HTMLResponse(forms.render(_found(request.path_params.get("path", ""), _BY_PATH)))
+    by_path = {page.path: kind for kind, page in forms.pages().items()}
+    return HTMLResponse(forms.render(_found(request.path_params.get("path", ""), by_path)))
 
 
 def _sample(request: Request) -> Response:
-    return FileResponse(_found(request.path_params["name"], SAMPLES))
+    return FileResponse(_found(request.path_params["name"], samples()))
 
 
 async def _compute(request: Request) -> Response:
-    page, what = _found(request.path_params["kind"], _BY_KIND), request.path_params["what"]
+    kind, what = request.path_params["kind"], request.path_params["what"]
+    page = _found(kind, forms.pages())
     media = _found(what, answering.OUTPUTS)
     lane: Lane = request.state.quick if page.quick and what == "answer" else request.state.heavy
     with tempfile.TemporaryDirectory(prefix="bayeside-") as folder:
         async with request.form(max_files=1, max_fields=100, max_part_size=100_000) as form:
-            typed, uploads = {name: value for name, value in form.items() if isinstance(value, str)}, dict(SAMPLES)
+            typed, uploads = {name: value for name, value in form.items() if isinstance(value, str)}, samples()
             if page.file and isinstance(upload := form.get(page.file), UploadFile) and upload.filename:
                 name = typed[page.file] = re.split(r"[/\\]", upload.filename)[-1].strip() or "upload"
                 uploads[name] = Path(folder, re.sub(r"[^\w. ()-]", "_", name)[-60:].strip(". ") or "upload")
                 uploads[name].write_bytes(await upload.read())
-        reply = await lane.run(request.is_disconnected, answering.reply, page, what, typed, uploads)
+        reply = await lane.run(request.is_disconnected, answering.reply, kind, what, typed, uploads)
     return Response(reply, media_type=media) if isinstance(reply, bytes) else JSONResponse(reply, 422)
 
 

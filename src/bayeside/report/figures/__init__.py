@@ -1,1 +1,1 @@
-"""Functions that draw on a matplotlib Axes. `document.drawing` loads them when a figure is wanted."""
+"""Figures that several analyses share. Each draws on the axes it is given, so importing one loads no matplotlib."""

@@ -1,15 +1,22 @@
 """Figures of predicted counts."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from bayeside.inference import Counts
 from bayeside.report.figures import style
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-def bars(axes: Axes, counts: Counts, low: float, high: float, label: str, interval: str) -> None:
+
+def draw_bars(axes: Axes, counts: Counts, low: float, high: float, label: str, interval: str) -> None:
     """The probability of each count; where there are too many to draw, of evenly spaced ones."""
+    from matplotlib.ticker import MaxNLocator
+
     first, last = counts.interval(0.998)
     step = max(np.ceil((last - first) / 120), 1)
     k = np.arange(min(first, low), max(last + 1, high) + step / 2, step)

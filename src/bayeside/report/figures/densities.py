@@ -1,18 +1,23 @@
 """Figures of distributions."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from bayeside.distributions import Distribution, Draws
 from bayeside.evidence import Measure
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.report import words
-from bayeside.report.distributions import Reading
 from bayeside.report.figures import style
+from bayeside.report.summary import Reading
 from bayeside.report.words import Units
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Stage:
@@ -60,7 +65,7 @@ def _marks(reading: Reading) -> list[float]:
     return [cut.threshold for cut in reading.cuts] + [x for _, a, b, _ in reading.ranges for x in (a, b)]
 
 
-def shaded(axes: Axes, reading: Reading, interval: str = "credible") -> None:
+def draw_shaded(axes: Axes, reading: Reading, interval: str = "credible") -> None:
     """The density, with the probability beyond each threshold shaded."""
     (low, median, high), units = reading.quantiles, reading.units
     stage = Stage(axes, reading.measure, [reading.distribution], [*_marks(reading), low, high])
@@ -100,7 +105,7 @@ def _tint(colour: str, strength: float) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def against_threshold(axes: Axes, reading: Reading) -> None:
+def draw_against_threshold(axes: Axes, reading: Reading) -> None:
     """The probability of lying beyond a threshold, for every threshold."""
     d, units = reading.distribution, reading.units
     stage, side = (
@@ -122,7 +127,9 @@ def against_threshold(axes: Axes, reading: Reading) -> None:
     style.percent_axis(axes.yaxis)
 
 
-def overlaid(axes: Axes, curves: Mapping[str, Distribution], measure: Measure, marks: Sequence[float] = ()) -> None:
+def draw_overlaid(
+    axes: Axes, curves: Mapping[str, Distribution], measure: Measure, marks: Sequence[float] = ()
+) -> None:
     """Several densities of one measure."""
     stage = Stage(axes, measure, list(curves.values()), marks)
     heights = [stage.density(d) for d in curves.values()]
@@ -136,7 +143,7 @@ def overlaid(axes: Axes, curves: Mapping[str, Distribution], measure: Measure, m
 
 
 @quiet
-def update(axes: Axes, reading: Reading) -> None:
+def draw_update(axes: Axes, reading: Reading) -> None:
     """The prior, the likelihood and the posterior."""
     post = reading.distribution
     assert isinstance(post, Posterior)

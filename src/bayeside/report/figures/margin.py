@@ -1,11 +1,16 @@
 """The margin of non-inferiority, marked on a figure whose x axis is the effect."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from bayeside.report.figures import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _ROOM = 0.05
 """The share of the axis left beyond a margin that the figure did not reach."""
@@ -26,7 +31,7 @@ def mark(axes: Axes, margin: float) -> None:
     )
 
 
-def marked(axes: Axes, draw: Callable[[Axes], None], margin: float) -> None:
+def draw_marked(axes: Axes, draw: Callable[[Axes], None], margin: float) -> None:
     """Another figure, widened to reach the margin if need be, with the margin marked."""
     draw(axes)
     scale = axes.xaxis.get_transform()

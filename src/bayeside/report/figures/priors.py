@@ -1,21 +1,26 @@
 """Figures of priors."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from bayeside.distributions import Distribution
 from bayeside.evidence import MEASURES, Measure
 from bayeside.inference import Counts
 from bayeside.priors import Elicited, PriorCheck
 from bayeside.report.figures import style
-from bayeside.report.figures.counts import bars
+from bayeside.report.figures.counts import draw_bars
 from bayeside.report.figures.densities import Stage
 from bayeside.report.words import Units, chance
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-def together(axes: Axes, curves: Mapping[str, Distribution], measure: Measure) -> None:
+
+def draw_together(axes: Axes, curves: Mapping[str, Distribution], measure: Measure) -> None:
     """Several priors. One far vaguer than the rest is shown only where they are."""
     spreads = [float(np.ptp(measure.axis.inverse()(np.array(d.interval(0.5))))) for d in curves.values()]
     usual = [d for d, spread in zip(curves.values(), spreads, strict=True) if spread <= 4 * np.median(spreads)]
@@ -29,7 +34,7 @@ def together(axes: Axes, curves: Mapping[str, Distribution], measure: Measure) -
     style.legend_below(axes, 3)
 
 
-def feedback(axes: Axes, prior: Elicited, measure: Measure) -> None:
+def draw_feedback(axes: Axes, prior: Elicited, measure: Measure) -> None:
     """The fitted distribution function through the expert's judgements."""
     values = [row.value for row in prior.feedback if row.value > 0 or not measure.is_ratio]
     stage = Stage(axes, measure, [prior], values)
@@ -42,14 +47,14 @@ def feedback(axes: Axes, prior: Elicited, measure: Measure) -> None:
     style.legend_below(axes)
 
 
-def conflict(axes: Axes, check: PriorCheck) -> None:
+def draw_conflict(axes: Axes, check: PriorCheck) -> None:
     """The prior predictive distribution, and where the result fell."""
     expected, measure = check.predictive, MEASURES[check.posterior.measure]
     low, high = expected.interval()
     axes.axvline(check.observed, color=style.RED, label="Observed", zorder=3)
     axes.set_title(f"Conflict probability {chance(check.probability)}")
     if isinstance(expected, Counts):
-        bars(axes, expected, low, high, "Events that the prior expected", "95% predictive interval")
+        draw_bars(axes, expected, low, high, "Events that the prior expected", "95% predictive interval")
         return
     stage = Stage(axes, measure, [expected], [check.observed, low, high])
     y, label = stage.density(expected), f"95% predictive interval: {Units(measure, high - low).span(low, high)}"

@@ -1,18 +1,22 @@
 """The rows of a re-analysed table."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array
 from bayeside.report.figures.style import BLUE, GREY, measure_axis, percent_axis
 from bayeside.report.words import Units
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-def intervals(
+
+def draw_intervals(
     axes: Axes, rows: Sequence[tuple[str, float, float, float]], measure: Measure, null: float | None
 ) -> None:
     labels, medians, lows, highs = zip(*rows, strict=True)
@@ -31,7 +35,9 @@ def intervals(
     axes.spines["left"].set_visible(False)
 
 
-def probabilities(axes: Axes, chances: Array) -> None:
+def draw_probabilities(axes: Axes, chances: Array) -> None:
+    from matplotlib.ticker import MaxNLocator
+
     axes.hist(chances, bins=40, range=(0, 1), color=BLUE, edgecolor="white", linewidth=0.5)
     axes.set(xlim=(0, 1), xlabel="Probability of a value below the null", ylabel="Rows")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))

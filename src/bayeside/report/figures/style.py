@@ -1,13 +1,16 @@
 """The look that all figures share."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from bayeside.report.words import Units
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Lines also differ by dash, for print.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
@@ -40,6 +43,8 @@ def line(i: int) -> dict[str, Any]:
 
 def measure_axis(axes: Axes, units: Units, low: float, high: float, log: bool) -> None:
     """Make x the measure's axis, in the units that people read."""
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
     if log:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
@@ -57,6 +62,8 @@ def measure_axis(axes: Axes, units: Units, low: float, high: float, log: bool) -
 
 
 def percent_axis(axis: Any) -> None:
+    from matplotlib.ticker import FuncFormatter
+
     axis.set_major_formatter(FuncFormatter(lambda p, _: f"{100 * p:.6g}%"))
 
 

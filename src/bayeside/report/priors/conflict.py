@@ -10,9 +10,10 @@ from bayeside.inference.cautions import CONFLICTING, under_priors
 from bayeside.inference.conflict import CONFLICT, in_conflict, informative
 from bayeside.priors import PriorCheck, prior_check
 from bayeside.report import words
+from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
 from bayeside.report.evidence import stated
-from bayeside.report.present import describer
+from bayeside.report.figures.priors import draw_conflict
 from bayeside.report.words import Units, chance
 
 BOX = (
@@ -60,7 +61,7 @@ def describe_check(check: PriorCheck) -> Document:
         ],
         [Note("Checked against", words.capital(stated(post.evidence)) + "."), Note("Method", method)],
         overturned or ([CONFLICTING] if check.conflict else []),
-        [Figure("conflict", caption, drawing("priors.conflict", check))],
+        [Figure("conflict", caption, drawing(draw_conflict, check))],
         {
             "probability": check.probability,
             "conflict": check.conflict,

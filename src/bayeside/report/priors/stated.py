@@ -7,18 +7,21 @@ from typing import Any
 from bayeside.distributions import Beta, Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
+from bayeside.inference.question import Question
 from bayeside.numerics.maps import IDENTITY
 from bayeside.priors import Elicited, NamedPrior
 from bayeside.priors.earlier import parts
 from bayeside.priors.explained import Explained
 from bayeside.priors.standard import ZAMPIERI
 from bayeside.report import words
-from bayeside.report.distributions import Reading, estimates_table
+from bayeside.report.describing import describer
+from bayeside.report.distributions import estimates_table
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.figures.densities import draw_shaded
+from bayeside.report.figures.priors import draw_feedback, draw_together
 from bayeside.report.inference import prior_name
-from bayeside.report.present import describer
 from bayeside.report.priors.size import METHODS, measure_of, worth, worth_sentence
-from bayeside.report.question import Question
+from bayeside.report.summary import Reading
 from bayeside.report.words import chance
 
 NEUENSCHWANDER = (
@@ -49,7 +52,7 @@ def describe_prior(
     tables = [estimates_table([reading.row()], question.level, "Prior"), *reading.thresholds_table()]
     notes.append(Note("Worth", worth_sentence(size, tuple(METHODS))))
     caption = f"The prior of the {kind.label}; shaded areas are probabilities."
-    figures = [Figure("prior", caption, drawing("densities.shaded", reading, "prior"))]
+    figures = [Figure("prior", caption, drawing(draw_shaded, reading, "prior"))]
     cautions = list(prior.cautions) if isinstance(prior, Elicited) else []
     if (outside := prior.prob_below(kind.low) + prior.prob_above(kind.high)) >= 0.01:
         cautions.append(f"The prior puts {chance(outside)} on impossible values of the {kind.label}; check its units.")
@@ -88,7 +91,7 @@ def with_feedback(document: Document, prior: Elicited, reading: Reading, whose: 
     caption = f"{words.capital(whose + 'the')} judgements, and the fitted prior's probability below each value."
     key = "_".join([*whose.strip(": ").lower().split(), "feedback"])
     fit = {"family": prior.family, "errors": dict(prior.errors), "quantiles": list(map(asdict, prior.feedback))}
-    figure = Figure(key.replace("_", "-"), caption, drawing("priors.feedback", prior, reading.measure))
+    figure = Figure(key.replace("_", "-"), caption, drawing(draw_feedback, prior, reading.measure))
     return replace(
         document,
         tables=[*document.tables, Table(words.capital(whose + "feedback"), header, rows)],
@@ -117,7 +120,7 @@ def describe_priors(priors: Mapping[str, Distribution], measure: Measure, title:
     named = [prior for prior in priors.values() if isinstance(prior, NamedPrior)]
     notes = [Note("Prior", _rationales(named))] if named else []
     curves = {words.capital(name): reading.distribution for name, reading in readings.items()}
-    figure = Figure("priors", f"The priors of the {measure.label}.", drawing("priors.together", curves, measure))
+    figure = Figure("priors", f"The priors of the {measure.label}.", drawing(draw_together, curves, measure))
     return Document(
         title,
         f"There are {len(priors)} priors for the {measure.label}.",

@@ -1,0 +1,1 @@
+"""Every row of a table of results."""

@@ -1,0 +1,159 @@
+"""A re-analysed table in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayeside.evidence import MEASURES
+from bayeside.reanalysis.table import NONINFERIOR, Reanalysis
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.distributions import with_margin
+from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.figures.rows import draw_intervals, draw_probabilities
+from bayeside.report.inference import method_in_words, prior_in_words, priors_used
+from bayeside.report.tables import with_reading
+from bayeside.report.words import Units, chance
+from bayeside.tables.columns import label_column
+from bayeside.tables.origin import row_number
+
+_SHOWN = 30
+_PROBLEMS_SHOWN = 10
+
+
+def _rows(n: int) -> str:
+    return f"{n:,} row{'s' * (n != 1)}"
+
+
+@describer.register
+def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> Document:
+    """Unless they were saved, `data` holds every row's answers."""
+    problems, total = result.answers["problem"], len(result.answers)
+    bad, good = np.flatnonzero(problems != ""), np.flatnonzero(problems == "")
+    answer = f"{len(good):,} of {_rows(total)} {'was' if len(good) == 1 else 'were'} analysed, and "
+    answer += f"{len(bad):,} had a problem." if len(bad) else "none had a problem."
+    noninferiority = {}
+    if result.asked.noninferiority is not None and len(good):
+        sentence, noninferiority["noninferiority"] = _noninferiority(result)
+        answer += f" {sentence}"
+    if saved_as:
+        answer += f" The answers are in {saved_as}."
+    elif len(good) > _SHOWN:
+        answer += " To keep them all, set out to a .csv, .xlsx or .parquet file."
+    shown = good[: _SHOWN if len(good) <= _SHOWN else 10]
+    tables = [_answers(result, shown, len(good))] if len(good) else []
+    if len(bad):
+        first = bad[:_PROBLEMS_SHOWN]
+        listed = [[name, problems.iloc[i]] for name, i in zip(_names(result, first, True), first, strict=True)]
+        tables.append(
+            Table("Problems" + f" (the first {len(first)})" * (len(bad) > len(first)), ["Row", "Problem"], listed)
+        )
+    examples = result.examples
+    notes = []
+    if examples:
+        methods = dict.fromkeys(map(method_in_words, examples))
+        notes.append(Note("Prior", " ".join(dict.fromkeys(map(prior_in_words, examples)))))
+        notes.append(Note("Method", " ".join(["Each row was analysed on its own.", *methods])))
+    data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": str(result.reading)}
+    data |= noninferiority
+    data |= {"out": saved_as} if saved_as else {"answers": result.answers.to_dict("list")}
+    data["row_cautions"] = {row_number(result.tidied, i): said for i, said in result.cautions.items()}
+    priors = {(used.subject, repr(used.distribution)): used for post in examples for used in priors_used(post)}
+    document = Document(
+        "Re-analysis of each row",
+        answer,
+        tables,
+        notes,
+        _cautions(result),
+        _figures(result, good),
+        data,
+        list(priors.values()),
+    )
+    return with_reading(document, result.reading)
+
+
+def _noninferiority(result: Reanalysis) -> tuple[str, dict[str, Any]]:
+    """Its sentence and its data, in which `probability` has an entry for each row."""
+    measure, chances = MEASURES[result.examples[0].measure], result.answers[NONINFERIOR]
+    margin, units = result.asked.margin(measure), Units(measure)
+    assert margin is not None
+    least, most = chance(chances.min()), chance(chances.max())
+    spread = f"is {least}" if least == most else f"runs from {least} to {most}"
+    sentence = f"The probability of non-inferiority ({margin.side} the margin of {units.exact(margin.value)}) {spread}."
+    return units.prose(sentence), margin.data(chances.tolist())
+
+
+def _names(result: Reanalysis, rows: Any, numbered: bool = False) -> list[str]:
+    """Each row's label. Its number in the file is added where the label would not find it."""
+    numbers = [f"Row {row_number(result.tidied, i)}" for i in rows]
+    if result.label is None:
+        return numbers
+    labels = list(label_column(result.tidied.iloc[rows], result.label))
+    return [
+        n if pd.isna(label) else f"{n}: " * (numbered or labels.count(label) > 1) + f"{label:.40}"
+        for n, label in zip(numbers, labels, strict=True)
+    ]
+
+
+def _answers(result: Reanalysis, rows: Any, total: int) -> Table:
+    asked, lines = result.asked, []
+    for name, i in zip(_names(result, rows), rows, strict=True):
+        median, low, high, *chances = result.answers.iloc[i, :-1]
+        units = Units(MEASURES[result.measures.iloc[i]], high - low)
+        said = ["" if np.isnan(p) else chance(p) for p in chances]
+        lines.append([name, units.measure.name, units.value(median), units.span(low, high), *said])
+    header = ["Row", "Measure", "Median", f"{words.percent(asked.level)} credible interval", "P(below null)"]
+    header += [f"P({asked.side} {threshold:g})" for threshold in asked.thresholds]
+    if asked.noninferiority is not None:
+        header.append("P(non-inferior)")
+    kept = [j for j in range(len(header)) if any(line[j] for line in lines)]
+    title = "Answers" + f" (the first {len(rows)})" * (total > len(rows))
+    return Table(title, [header[j] for j in kept], [[line[j] for j in kept] for line in lines])
+
+
+def _cautions(result: Reanalysis) -> list[str]:
+    found = [said for post in result.examples for said in post.cautions if "The prior" in said]
+    measures = [MEASURES[name] for name in dict.fromkeys(post.measure for post in result.examples)]
+    stated_prior = any(not post.reference and not post.arms for post in result.examples)
+    if len({measure.is_ratio or measure.name for measure in measures}) > 1 and (
+        stated_prior or result.asked.thresholds
+    ):
+        found.append(
+            f"The rows give the {words.listed(measure.label for measure in measures)}, whose units differ; "
+            "check that the prior and the thresholds suit each."
+        )
+    rows: dict[str, list[int]] = {}
+    for i, cautions in result.cautions.items():
+        for said in cautions:
+            rows.setdefault(said, []).append(i)
+    for said, (first, *rest) in list(rows.items())[:_PROBLEMS_SHOWN]:
+        found.append(f"Row {row_number(result.tidied, first)}{f' and {len(rest):,} more' * bool(rest)}: {said}")
+    if len(rows) > _PROBLEMS_SHOWN:
+        found.append(
+            f"There are {len(rows) - _PROBLEMS_SHOWN:,} more cautions on single rows; the JSON output has them."
+        )
+    return list(dict.fromkeys(found))
+
+
+def _figures(result: Reanalysis, good: Any) -> list[Figure]:
+    figures: list[Figure] = []
+    if 0 < len(good) <= _SHOWN:
+        lines = list(
+            zip(_names(result, good), result.measures.iloc[good], result.answers.iloc[good, :3].to_numpy(), strict=True)
+        )
+        for name in dict.fromkeys(measure for _, measure, _ in lines):
+            own, measure = (
+                [(label, values[0], values[1], values[2]) for label, kind, values in lines if kind == name],
+                MEASURES[name],
+            )
+            caption = f"Each row's posterior median and {words.percent(result.asked.level)} credible interval."
+            draw = drawing(draw_intervals, own, measure, result.asked.null(measure))
+            figure = Figure(
+                f"intervals-{name}" if figures else "intervals", caption, draw, (6.4, 1.1 + 0.28 * len(own))
+            )
+            figures.append(with_margin(figure, result.asked.margin(measure)))
+    if len(chances := result.answers["prob_below_null"].dropna().to_numpy()):
+        caption = "The number of rows at each probability of a value below the null."
+        figures.append(Figure("probabilities", caption, drawing(draw_probabilities, chances)))
+    return figures

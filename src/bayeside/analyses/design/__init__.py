@@ -1,0 +1,1 @@
+"""Designing, simulating and monitoring a trial."""

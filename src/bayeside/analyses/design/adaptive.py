@@ -1,0 +1,154 @@
+"""Simulating an adaptive trial, here or on many machines."""
+
+import multiprocessing
+import signal
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from bayeside import checks
+from bayeside.analyses.design.description.adaptive import describe_adaptive_calibration, describe_simulation
+from bayeside.analyses.design.trial import NumberList, OfATrial, Texts, items, read_looks
+from bayeside.design import AdaptiveTrial
+from bayeside.errors import InputError
+from bayeside.report.document import Document
+from bayeside.requests.base import FieldError
+from bayeside.requests.findings import needed_prior
+from bayeside.requests.typed import Number, Whole
+from bayeside.requests.workspace import Workspace
+
+MAX_WORKERS = 61  # the most that Windows can wait on
+MAX_UNTRUSTED_ANALYSES = 2 * 10**7
+
+Level = Annotated[Number | None, BeforeValidator(lambda x: None if str(x).strip().lower() in ("off", "none") else x)]
+
+
+class Adaptive(OfATrial):
+    example = {"arms": "A, B, C", "better": "lower", "looks": "300 to 2000 by 100", "truths": [0.25, 0.2, 0.3]}
+
+    arms: Annotated[list[str], BeforeValidator(items)] = Field(description="The arms' names, such as 'A, B, C'.")
+    better: str = Field(description="'lower' or 'higher': the direction of benefit.")
+    truths: NumberList = Field(description="Each arm's true risk or mean, such as '0.25, 0.2, 0.3'.")
+    control: Annotated[str, BeforeValidator(str)] | None = Field(
+        None, description="The arm that the others are compared with, if any."
+    )
+    prior: Texts = Field([], description="A Beta or Normal prior for all arms; repeat it to give one for each.")
+    superiority: Level = Field(
+        0.99, description="Stop when P(best), or P(better than control), is over this; or 'off'."
+    )
+    inferiority: Level = Field(0.01, description="Drop an arm when that probability is under this; or 'off'.")
+    futility: Level = Field(
+        None, description="Drop an arm when P(it gains less than the margin on the control) is over this."
+    )
+    futility_margin: Number | None = Field(None, description="The smallest gain that matters.")
+    equivalence: Level = Field(None, description="Stop, or drop an arm, when P(within the margin) is over this.")
+    equivalence_margin: Number | None = Field(None, description="The largest difference that does not matter.")
+    allocation_power: Number = Field(0.5, description="Randomise in proportion to P(best) to this power; 0 is equal.")
+    min_allocation: Number = Field(0.0, description="The smallest share of new patients for an open arm.")
+    max_allocation: Number = Field(1.0, description="The largest share for any arm but the control.")
+    control_allocation: Number | None = Field(None, description="The control's fixed share, if not an equal one.")
+    lag: Whole = Field(0, description="The patients who are randomised but still without an outcome at each look.")
+    alpha: Number | None = Field(None, description="First find the superiority threshold with this type I error.")
+    null: Number | None = Field(
+        None, description="Every arm's truth while doing so, if not the control's or the first's."
+    )
+    drift: NumberList = Field(
+        [], description="Other such truths at which to hold alpha; by default, with informative priors, a wide range."
+    )
+    trials: Whole = Field(10_000, description="How many trials to simulate.")
+    seed: Whole = Field(0, description="The same seed gives the same results, wherever they are computed.")
+    workers: Whole | None = Field(None, description="Simulate in this many processes.")
+    scheduler: str | None = Field(
+        None, description="Simulate on the Dask cluster at this address, such as tcp://HOST:8786."
+    )
+
+    @property
+    def searches(self) -> bool:
+        return self.alpha is not None
+
+    def run(self, workspace: Workspace) -> Document:
+        rules = self.model_dump(include=set(AdaptiveTrial.__dataclass_fields__) - {"looks", "sd"})
+        priors = [needed_prior(text, workspace) for text in self.prior]
+        trial = AdaptiveTrial(
+            looks=self.parsed("looks", read_looks),
+            sd=self.sd or None,
+            priors=priors[0] if len(priors) == 1 else priors or None,
+            **rules,
+        )
+        truths = trial.supposing(self.truths)
+        most = MAX_UNTRUSTED_ANALYSES // (len(trial.looks) * len(trial.arms))
+        if not workspace.trusted and self.trials > most:
+            raise FieldError(
+                "trials", f"trials ({self.trials:,.0f}) is past {most:,}, the limit here; use the command line"
+            )
+        calibration = None
+        with self._executor(workspace) as executor:
+            how: dict[str, Any] = {"trials": self.trials, "seed": self.seed, "executor": executor}
+            if self.alpha is not None:
+                usual = truths[0 if trial.control is None else trial.arms.index(trial.control)]
+                null = [usual if self.null is None else self.null] * len(truths)
+                with workspace.progress("Calibrating") as advance:
+                    calibration = trial.calibrate(null, self.alpha, drift=self.drift or None, progress=advance, **how)
+                trial = calibration.trial
+            with workspace.progress("Simulating") as advance:
+                document = describe_simulation(trial.simulate(truths, progress=advance, **how))
+        if calibration is None:
+            return document
+        found = describe_adaptive_calibration(calibration)
+        return replace(
+            document,
+            answer=f"{found.answer} With it: {document.answer}",
+            data={**document.data, "calibration": found.data},
+            settled={
+                "superiority": trial.superiority,
+                "inferiority": trial.inferiority or "off",
+                "alpha": None,
+                "null": None,
+                "drift": None,
+            },
+        )
+
+    @contextmanager
+    def _executor(self, workspace: Workspace) -> Iterator[Executor | None]:
+        if self.workers is None and self.scheduler is None:
+            yield None
+            return
+        name = "workers" if self.scheduler is None else "scheduler"
+        if not workspace.trusted:
+            raise FieldError(name, f"{name} cannot be used from here; use the command line")
+        if self.scheduler is not None:
+            if self.workers is not None:
+                raise FieldError(name, "give workers or scheduler, not both")
+            with _cluster(self.scheduler) as client:
+                yield client.get_executor()
+            return
+        workers = checks.count("workers", self.workers, least=1)
+        checks.require(
+            workers <= MAX_WORKERS, f"workers ({{}}) can be {MAX_WORKERS} at most; for more use Dask", workers
+        )
+        try:
+            # Ctrl-C reaches every process of a terminal, and this one answers it for all.
+            context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+            with ProcessPoolExecutor(workers, context, signal.signal, deaf) as pool:
+                yield pool
+        except BrokenExecutor:
+            raise InputError(
+                f"one of the {workers} workers was stopped, perhaps for lack of memory; use fewer"
+            ) from None
+
+
+def _cluster(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise FieldError("scheduler", "scheduler needs Dask: pip install 'bayeside[dask]'") from None
+    if not address.strip():  # Dask would start a cluster of its own
+        raise FieldError("scheduler", "scheduler is empty; give an address such as tcp://HOST:8786")
+    try:
+        return Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise FieldError("scheduler", f"scheduler {address!r:.80} cannot be reached: {error}") from None

@@ -1,0 +1,1 @@
+"""Trial designs, their monitoring and their simulation, in words and tables."""

@@ -1,0 +1,179 @@
+"""A simulated adaptive trial, with the Monte Carlo error of every figure."""
+
+import math
+from dataclasses import fields, replace
+from typing import Any
+
+from bayeside.analyses.design.description.wording import amount, patient_sd, value
+from bayeside.analyses.design.figures import draw_sizes, draw_winners
+from bayeside.design.inputs import OUTCOMES
+from bayeside.design.simulated.calibration import AdaptiveCalibration
+from bayeside.design.simulated.decisions import ENDINGS
+from bayeside.design.simulated.simulation import Figures, Simulation
+from bayeside.design.simulated.specification import AdaptiveDesign
+from bayeside.distributions import Beta, Flat
+from bayeside.evidence import MEASURES
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.inference import prior_name
+from bayeside.report.words import Units, listed, percent
+
+
+def _within(x: float, error: float, suffix: str = "") -> str:
+    """To the error's first two digits at most."""
+    digits = min(max(-math.floor(math.log10(error / 3)), 0), 12) if error > 0 else 0
+    return f"{x:z,.{digits}f}{suffix} ± {error:,.{digits}f}"
+
+
+def _share(p: float, error: float) -> str:
+    digits = 1 if error > 1e-3 else 2 if error > 5e-5 else 3 if error > 5e-6 else 5
+    return f"{100 * p:.{digits}f}% ± {100 * error:.{digits}f}"
+
+
+def _rules(trial: AdaptiveDesign) -> str:
+    better = "P(best)" if trial.control is None else f"P(better than {trial.control})"
+    parts = [f"The trial stops when an arm's {better} is over {trial.superiority}."] * bool(trial.superiority)
+    if trial.inferiority:
+        last = ", and the last arm left wins" if trial.control is None else ""
+        parts.append(f"An arm is dropped when its {better} is under {trial.inferiority:.10g}{last}.")
+    if trial.futility:
+        parts.append(
+            f"An arm is dropped when the probability that it gains less than {trial.futility_margin:g} on the "
+            f"control is over {trial.futility}."
+        )
+    if trial.equivalence:
+        subject = (
+            "The trial stops when the probability that all open arms lie"
+            if trial.control is None
+            else "An arm is dropped when the probability that it and the control lie"
+        )
+        parts.append(f"{subject} within {trial.equivalence_margin:g} of each other is over {trial.equivalence}.")
+    shares = (
+        "is equal"
+        if not trial.allocation_power
+        else f"starts equal and then follows P(best) to the power {trial.allocation_power:g}"
+    )
+    shares += f", with at least {percent(trial.min_allocation)} to each open arm" * bool(trial.min_allocation)
+    shares += f", with at most {percent(trial.max_allocation)} to any" * (trial.max_allocation < 1)
+    if trial.control is not None:
+        shares += (
+            f"; the control keeps {percent(trial.control_allocation) if trial.control_allocation else 'an equal share'}"
+        )
+    return " ".join([*parts, "All rules are binding.", f"Randomisation {shares}."])
+
+
+def _notes(found: Simulation) -> list[Note]:
+    trial = found.trial
+    sd = f" (SD {' and '.join(f'{sd:g}' for sd in dict.fromkeys(trial.sd))}, taken as known)" if trial.sd else ""
+    looks = (
+        f"{len(trial.looks)} looks, from {trial.looks[0]:,} to {trial.looks[-1]:,}"
+        if trial.looks[1:]
+        else f"{trial.looks[0]:,}"
+    )
+    lag = f" At each look {trial.lag:,} more patients have been randomised and await their outcome." * bool(trial.lag)
+    priors = [prior_name(prior) for prior in trial.priors]
+    each = words.listed(f"{prior} for {arm}" for arm, prior in zip(trial.arms, priors, strict=True))
+    return [
+        Note(
+            "Read as",
+            f"An adaptive trial of {len(trial.arms)} arms with a {trial.outcome} outcome{sd}, {trial.better} being "
+            f"better, analysed at {looks} outcomes.{lag} {_rules(trial)}",
+        ),
+        Note("Prior", f"Each arm has the prior {priors[0]}." if len(set(priors)) == 1 else f"The priors are {each}."),
+        Note(
+            "Method",
+            f"{found.trials:,} trials were simulated with seed {found.seed}, with posteriors ranked by quadrature.",
+        ),
+        Note("Accuracy", "Each ± is a Monte Carlo standard error."),
+    ]
+
+
+def _data(figures: Figures) -> dict[str, Any]:
+    return {field.name: getattr(figures, field.name) for field in fields(Figures)}
+
+
+@describer.register
+def describe_simulation(found: Simulation) -> Document:
+    trial, error = found.trial, found.error
+    measure = MEASURES[OUTCOMES[trial.outcome].arm_measure]
+    units, leader = Units(measure), max(trial.arms, key=lambda arm: found.winners[arm])
+    same = len(set(found.truths)) == 1
+    aside = (
+        " (the type I error, as the arms are equal)"
+        if same
+        else f", and it is {leader} in {_share(found.winners[leader], error.winners[leader])}"
+    )
+    answer = (
+        f"A winner is declared in {_share(found.superiority, error.superiority)} of trials{aside}. The expected size "
+        f"is {_within(found.expected_n, error.expected_n)} patients, of at most {trial.looks[-1]:,}."
+    )
+    used = {"futility": trial.control is not None, "equivalence": trial.equivalence is not None}
+    overall = [
+        [name.capitalize(), _share(getattr(found, name), getattr(error, name))]
+        for name in ENDINGS
+        if used.get(name, True)
+    ]
+    overall += [
+        ["Expected size", _within(found.expected_n, error.expected_n)],
+        [
+            "Patients' mean outcome",
+            _within(found.mean_outcome * units.factor, error.mean_outcome * units.factor, units.suffix),
+        ],
+    ]
+    arms = [
+        [
+            arm,
+            value(measure, truth),
+            *(
+                ["control", ""]
+                if arm == trial.control
+                else [_share(found.winners[arm], error.winners[arm]), _share(found.dropped[arm], error.dropped[arm])]
+            ),
+            _within(found.patients[arm], error.patients[arm]),
+        ]
+        for arm, truth in zip(trial.arms, found.truths, strict=True)
+    ]
+    shares = {f"Expected size {amount(found.expected_n)}": found.stop_by_look}
+    sizes = drawing(draw_sizes, trial.randomised, shares, "Patients randomised when the trial ends", error.stop_by_look)
+    return Document(
+        "Adaptive trial",
+        answer,
+        [
+            Table("How trials end", ["", "Estimate"], overall),
+            Table("Arms", ["Arm", "Truth", "Wins", "Dropped", "Patients"], arms),
+        ],
+        _notes(found),
+        figures=[
+            Figure("sizes", "The distribution of the final size, with 95% Monte Carlo intervals.", sizes),
+            Figure("winners", "How often each arm wins, with 95% Monte Carlo intervals.", drawing(draw_winners, found)),
+        ],
+        data={
+            **_data(found),
+            "error": _data(error),
+            "truths": dict(zip(trial.arms, found.truths, strict=True)),
+            "sizes": trial.randomised,
+            "trials": found.trials,
+            "seed": found.seed,
+            **patient_sd(trial.sd),
+        },
+        priors=[
+            UsedPrior(f"arm {arm}'s {measure.label}", prior, prior in (Beta(1, 1), Flat()), measure.name)
+            for arm, prior in zip(trial.arms, trial.priors, strict=True)
+        ],
+    )
+
+
+@describer.register
+def describe_adaptive_calibration(found: AdaptiveCalibration) -> Document:
+    check, document = found.check, describe_simulation(found.check)
+    where, gave = f"the arms' truths are {listed(f'{truth:g}' for truth in check.truths)}", "gave"
+    if found.drift:
+        where, gave = f"all arms share any of the truths {listed(f'{x:.3g}' for x in found.drift)}", "gave at most"
+    answer = (
+        f"A superiority threshold of {found.threshold} aims at a type I error of {percent(found.alpha)} when {where}; "
+        f"in {check.trials:,} fresh trials it {gave} {_share(check.superiority, check.error.superiority)}."
+    )
+    thresholds = {"threshold": found.threshold, "inferiority": found.trial.inferiority}
+    data = {**thresholds, "alpha": found.alpha, "drift": found.drift, **document.data}
+    return replace(document, title="Calibrated threshold", answer=answer, data=data)

@@ -1,0 +1,71 @@
+"""A design's stopping boundaries."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bayeside.analyses.design.description import wording
+from bayeside.analyses.design.description.wording import size
+from bayeside.analyses.design.figures import draw_boundaries
+from bayeside.design.exact.boundaries import Boundaries, Limits
+from bayeside.design.exact.specification import Design
+from bayeside.evidence import MEASURES, Measure
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Table, drawing
+from bayeside.report.words import Units
+
+_MOST_ROWS = 24
+
+
+def observed_measure(trial: Design) -> Measure:
+    return MEASURES["MD"] if trial.by_difference else trial.arm_measure
+
+
+def _limit(limits: Limits, i: int, write: Any) -> str:
+    least, most = limits.at_least[i], limits.at_most[i]
+    if least <= most:
+        return f"{write(least)} to {write(most)}"
+    parts = [f"{sign} {write(x)}" for sign, x in (("≤", most), ("≥", least)) if np.isfinite(x)]
+    return " or ".join(parts) or "none"
+
+
+def boundaries_table(found: Boundaries, columns: Sequence[int] | None = None) -> Table:
+    """`columns` picks among the control results."""
+    trial, rows = found.trial, []
+    discrete, measure = trial.model.sampling.discrete, observed_measure(trial)
+    units = Units(measure, trial.information(trial.looks[-1])[0] ** -0.5 / 3)
+    write = (lambda x: f"{x:,.0f}") if discrete else units.bare
+    for k, look in enumerate(trial.looks):
+        count = len(found.success_limits[k].at_least)
+        shown = min(count, max(_MOST_ROWS // len(trial.looks), 1))
+        spread = np.unique(np.linspace(0, count - 1, shown).round().astype(int)) if shown > 1 else [count // 2]
+        for row, i in enumerate(spread if columns is None else columns):
+            limits = zip((found.success_limits, found.futility_limits), trial.rules_at(k), strict=True)
+            cells = [_limit(kind[k], i, write) if rules else "" for kind, rules in limits][: 1 + bool(trial.futility)]
+            control = [write(found.control[k][i])] if found.control else []
+            rows.append([str(k + 1) * (not row), size(look) * (not row), *control, *cells])
+    what = "events" if discrete else f"observed {measure.label}"
+    beside = [f"Control {'events' if discrete else 'mean'}"] * bool(found.control)
+    header = ["Look", "Size", *beside, "Success", *["Futility"] * bool(trial.futility)]
+    return Table(f"Boundaries: {what}{' in the treated arm' * bool(found.control)}", header, rows)
+
+
+@describer.register
+def describe_boundaries(found: Boundaries, columns: Sequence[int] | None = None) -> Document:
+    trial = found.trial
+    data: dict[str, Any] = {"control": found.control}
+    for name, limits in (("success", found.success_limits), ("futility", found.futility_limits)):
+        data[name] = [{"at_least": look.at_least, "at_most": look.at_most} for look in limits]
+    caption = "The observed results at which the trial stops."
+    return Document(
+        "Stopping boundaries",
+        "The trial stops at the first look whose result reaches a boundary; success outranks futility.",
+        [boundaries_table(found, columns)],
+        wording.design_notes(trial),
+        figures=[
+            Figure("boundaries", caption, drawing(draw_boundaries, found, observed_measure(trial), wording.unit(trial)))
+        ],
+        data=data,
+        priors=wording.priors_used(trial),
+    )

@@ -1,0 +1,105 @@
+"""What a running trial's rules say."""
+
+from dataclasses import replace
+
+from bayeside.analyses.design.description import wording
+from bayeside.design.exact.monitoring import Interim, Verdict
+from bayeside.design.exact.rules import Rule
+from bayeside.inference.question import Question
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Note, Table
+from bayeside.report.inference import describe_posterior
+from bayeside.report.summary import Reading
+from bayeside.report.words import chance, listed, percent
+
+
+def _against(verdict: Verdict) -> str:
+    """The probability, with as many digits as show which side of its threshold it is on."""
+    gap = 1.0 if verdict.threshold is None else abs(verdict.probability - verdict.threshold)
+    return chance(verdict.probability) if gap > 1e-3 else f"{verdict.probability:.{3 if gap > 1e-5 else 7}%}"
+
+
+def _position(found: Interim) -> str:
+    """Where the trial stands, if it is between looks: an analysis a few patients early is easily meant as the next."""
+    totals, total, done = found.trial.totals, sum(found.sizes), found.look or 0
+    if done == len(totals) or total >= totals[done] or (done and total <= totals[done - 1]):
+        return ""
+    return (
+        f" The total is {total:,.10g}, and look {done + 1} is due at {totals[done]:,.10g} {wording.unit(found.trial)}; "
+        f"if this is that analysis, give look {done + 1}."
+    )
+
+
+@describer.register
+def describe_interim(found: Interim, level: float = 0.95) -> Document:
+    trial, looks, measure = found.trial, len(found.trial.looks), found.posterior.measure
+    rules = [v.rule for v in found.verdicts if isinstance(v.rule, Rule) and v.rule.measure == measure]
+    document = describe_posterior(found.posterior, thresholds=[rule.value for rule in rules], level=level)
+    if found.look is None:
+        opening = "The first look has not been reached, so no rule applies and the trial continues."
+    elif found.look == looks:
+        opening = f"At the final analysis the success rule is {'met' if found.action == 'success' else 'not met'}."
+    else:
+        verdicts = {"success": "stop for success", "futility": "stop for futility", "continue": "continue"}
+        aside = " (this rule is not binding)" * (found.action == "futility" and not trial.binding)
+        opening = f"At look {found.look} of {looks} the rules say to {verdicts[found.action]}{aside}."
+    opening += _position(found)
+    notes = [note for note in document.notes if note.label in ("Read as", "Method")]
+    reading = Reading(found.posterior, trial.measure, Question(level=level))
+    (low, median, high), units = reading.quantiles, reading.units
+    claims = (f"{wording.claim(v.rule)} is {_against(v)}" for v in found.verdicts if v.purpose == "success")
+    estimate = units.prose(
+        f"The {trial.measure.label} is {units.value(median)} ({percent(level)} credible interval "
+        f"{units.span(low, high)}); {listed(claims)}."
+    )
+    hope = ""
+    if found.predictive_probability is not None and found.look != looks:
+        hope = f" The predictive probability of success at the last look is {chance(found.predictive_probability)}."
+        notes.append(
+            Note(
+                "Method",
+                "The predictive probability averages the final analysis over the posterior, without simulation, and "
+                f"takes no account of the looks in between.{wording.prediction_prior(trial)}",
+            )
+        )
+    rows = [
+        [
+            v.purpose.capitalize(),
+            wording.claim(v.rule),
+            _against(v),
+            "" if v.threshold is None else f"{'>' if isinstance(v.rule, Rule) else '<'} {100 * v.threshold:.10g}%",
+            "not in force" if v.threshold is None else "met" if v.met else "not met",
+        ]
+        for v in found.verdicts
+        if isinstance(v.rule, Rule) or found.look != looks
+    ]
+    data = {
+        "action": found.action,
+        "look": found.look,
+        "predictive_probability": found.predictive_probability,
+        "rules": [
+            {
+                "purpose": v.purpose,
+                "rule": str(v.rule),
+                "probability": v.probability,
+                "threshold": v.threshold,
+                "met": v.met,
+            }
+            for v in found.verdicts
+        ],
+        "design": wording.design_data(trial),
+        **wording.patient_sd(trial.sd),
+    }
+    return replace(
+        document,
+        title="Final analysis" if found.look == looks else "Interim analysis",
+        answer=f"{opening} {estimate}{hope}",
+        tables=[
+            Table("The trial's rules", ["For", "Quantity", "Value", "Needed", "Verdict"], rows),
+            document.tables[0],
+        ],
+        notes=[*wording.design_notes(trial), *notes],
+        cautions=found.cautions,
+        data={**data, **document.data},
+        priors=wording.priors_used(trial),
+    )

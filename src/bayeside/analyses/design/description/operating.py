@@ -1,0 +1,178 @@
+"""A design's operating characteristics and its estimates."""
+
+from typing import Any
+
+import numpy as np
+
+from bayeside.analyses.design.description import wording
+from bayeside.analyses.design.description.wording import amount, size, value
+from bayeside.analyses.design.figures import draw_power, draw_sizes
+from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.estimation import Estimation
+from bayeside.design.exact.operating import Characteristics
+from bayeside.design.exact.specification import Design
+from bayeside.distributions import Distribution
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.words import Units, chance
+
+
+def _each(found: Characteristics, figure: Any) -> list[Any]:
+    if isinstance(figure, Distribution) or figure is None:
+        return [figure] * np.size(found.success)
+    return list(np.broadcast_to(figure, np.shape(found.success)).ravel())
+
+
+def _effects(found: Characteristics) -> list[float]:
+    """The true effect in each scenario, where no truth is a design prior."""
+    control = None if found.control is None else np.asarray(found.control)
+    return _each(found, effect_of(found.trial.measure, np.asarray(found.treated), control))
+
+
+def scenario_names(found: Characteristics) -> list[str]:
+    measure = found.trial.arm_measure
+    pairs = zip(_each(found, found.treated), _each(found, found.control), strict=True)
+    return [" v ".join(value(measure, truth) for truth in pair if truth is not None) for pair in pairs]
+
+
+def _truth_heading(trial: Design) -> str:
+    return "Treated v control" if trial.two_arms else f"True {trial.arm_measure.label}"
+
+
+def characteristics_table(found: Characteristics, title: str = "Operating characteristics") -> Table:
+    trial, columns = found.trial, {_truth_heading(found.trial): scenario_names(found)}
+    if trial.two_arms and found.real_success is None:
+        effects = _effects(found)
+        columns[trial.measure.name] = [value(trial.measure, round(x, 12)) if np.isfinite(x) else "" for x in effects]
+    columns["Success"] = list(map(chance, _each(found, found.success)))
+    if trial.futility and trial.binding:
+        columns["Futility"] = list(map(chance, _each(found, found.futility)))
+    if len(trial.looks) > 1:
+        columns["Expected size"] = list(map(amount, _each(found, found.expected_n)))
+    if found.real_success is not None:
+        columns["Success is real"] = [chance(p) if p == p else "" for p in _each(found, found.success_is_real)]
+    return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def by_look_tables(found: Characteristics) -> list[Table]:
+    trial, looks = found.trial, len(found.trial.looks)
+    if looks == 1 or np.size(found.success) > 6:
+        return []
+    success, futility = (table.reshape(-1, looks) for table in (found.success_by_look, found.futility_by_look))
+    rows = [
+        [
+            name * (not k),
+            str(k + 1),
+            size(look),
+            *(chance(p[i, k]) if on else "" for p, on in zip((success, futility), rules, strict=True)),
+        ]
+        for i, name in enumerate(scenario_names(found))
+        for k, look in enumerate(trial.looks)
+        for rules in [(trial.rules_at(k)[0], trial.binding and trial.rules_at(k)[1])]
+    ]
+    width = 5 if trial.futility and trial.binding else 4
+    header = [_truth_heading(trial), "Look", "Size", "Success", "Futility"]
+    return [Table("Stopping at each look", header[:width], [row[:width] for row in rows])]
+
+
+def characteristics_data(found: Characteristics) -> dict[str, Any]:
+    truths = {"treated": found.treated, "control": found.control}
+    names = ("success", "futility", "expected_n", "success_by_look", "futility_by_look", "success_is_real")
+    return {
+        **{name: repr(truth) if isinstance(truth, Distribution) else truth for name, truth in truths.items()},
+        **{name: getattr(found, name) for name in names},
+    }
+
+
+def power_figure(found: Characteristics) -> list[Figure]:
+    """Against the effect, or against the control value if only that varies."""
+    trial = found.trial
+    if found.real_success is not None or np.size(found.success) < 2:
+        return []
+    x, measure = np.array(_effects(found)), trial.measure
+    if trial.two_arms and (not np.isfinite(x).all() or np.ptp(x) <= 1e-9 * np.abs(_each(found, found.control)).max()):
+        x, measure = np.array(_each(found, found.control)), trial.arm_measure
+    caption = f"The probability of success against the true {measure.label}."
+    return [Figure("power", caption, drawing(draw_power, found, x, Units(measure)))]
+
+
+def sizes_figure(found: Characteristics) -> list[Figure]:
+    if len(found.trial.looks) == 1 or np.size(found.success) > 6:
+        return []
+    shares = dict(zip(scenario_names(found), found.stop_by_look.reshape(np.size(found.success), -1), strict=False))
+    label = f"Size when the trial ends ({wording.unit(found.trial)})"
+    return [
+        Figure("sizes", "The distribution of the final size.", drawing(draw_sizes, found.trial.totals, shares, label))
+    ]
+
+
+def design_priors_used(found: Characteristics) -> list[UsedPrior]:
+    owners = ["the treated arm's", "the control arm's"] if found.trial.two_arms else ["the"]
+    measure = found.trial.arm_measure
+    return [
+        UsedPrior(f"{owner} {measure.label}, as a design prior", truth, measure=measure.name)
+        for owner, truth in zip(owners, (found.treated, found.control), strict=False)
+        if isinstance(truth, Distribution)
+    ]
+
+
+def assurance_sentence(found: Characteristics) -> str:
+    text = f"Under the design priors the probability of success (the assurance) is {chance(np.ravel(found.success)[0])}"
+    real = _each(found, found.success_is_real)[0]
+    if np.isnan(real):
+        return text + "."
+    claims = " and ".join(rule.claim for rule in found.trial.claims)
+    return f"{text}, and a declared success is real ({claims}) with probability {chance(real)}."
+
+
+@describer.register
+def describe_characteristics(found: Characteristics) -> Document:
+    trial, success = found.trial, np.ravel(found.success)
+    if len(success) > 1:
+        answer = (
+            f"Over these truths the probability of success runs from {chance(min(success))} to {chance(max(success))}."
+        )
+    elif found.real_success is not None:
+        answer = assurance_sentence(found)
+    else:
+        answer = f"If the truth is {scenario_names(found)[0]}, the probability of success is {chance(success[0])}."
+    return Document(
+        "Operating characteristics",
+        answer,
+        [characteristics_table(found), *by_look_tables(found)],
+        [*wording.design_notes(trial), *wording.method_notes(trial)],
+        figures=[*power_figure(found), *sizes_figure(found)],
+        data=characteristics_data(found) | wording.patient_sd(trial.sd),
+        priors=[*wording.priors_used(trial), *design_priors_used(found)],
+    )
+
+
+@describer.register
+def describe_estimation(found: Estimation) -> Document:
+    measure = found.measure
+    factor, scale = Units(measure).factor, f"log {measure.label}" if measure.is_ratio else measure.label
+    table = np.column_stack([np.ravel(x) for x in (found.truth, found.bias, found.mse, found.coverage, found.width)])
+    rows = []
+    for truth, bias, mse, coverage, width in table:
+        digits = max(2 - int(np.floor(np.log10(width * factor))), 0)
+        cells = [
+            f"{bias * factor:z,.{digits}f}",
+            words.figures(mse * factor**2),
+            chance(coverage),
+            f"{width * factor:,.{digits}f}",
+        ]
+        rows.append([value(measure, round(truth, 12)), *cells])
+    header = [f"True {measure.label}", "Bias", "Mean squared error", "Coverage", "Mean width"]
+    method = (
+        f"Bias and mean squared error are those of the posterior mean of the {scale} when the trial stops; coverage "
+        f"and width are those of its equal-tailed {words.percent(found.level)} interval. They are computed without "
+        "simulation, to about 0.1%."
+    )
+    return Document(
+        "Estimation",
+        f"The interval covers the truth in at least {chance(table[:, 3].min())} of trials, over these truths.",
+        [Table(f"The estimate of the {scale}{' (percentage points)' * measure.percent}", header, rows)],
+        [Note("Method", method)],
+        data={name: getattr(found, name) for name in ("truth", "bias", "mse", "coverage", "width", "level")},
+    )

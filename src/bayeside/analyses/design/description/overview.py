@@ -1,0 +1,210 @@
+"""Everything that a protocol says about a design, in one document."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bayeside.analyses.design.description import operating, planning, wording
+from bayeside.analyses.design.description.boundaries import describe_boundaries
+from bayeside.analyses.design.description.wording import amount, value
+from bayeside.design import Trial
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.operating import Characteristics
+from bayeside.design.exact.recommendation import Recommendation
+from bayeside.design.exact.rules import Rule
+from bayeside.design.inputs import Truth
+from bayeside.distributions import Distribution
+from bayeside.errors import AccuracyError
+from bayeside.numerics.arrays import Array
+from bayeside.progress import Progress, unwatched
+from bayeside.report.checklists import FDA
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Note
+from bayeside.report.words import Units, chance
+
+_CONTROLS_DRAWN = 25
+
+
+@describer.register
+def describe_trial(
+    trial: Trial,
+    *,
+    control: float | None = None,
+    effect: float | Sequence[float] = (),
+    drift: Sequence[float] = (),
+    design_priors: Distribution | Sequence[Truth] | None = None,
+    power: float | None = None,
+    assurance: float | None = None,
+    alpha: float | None = None,
+    level: float = 0.95,
+    progress: Progress = unwatched,
+) -> Document:
+    """The whole design, under the truths and targets that `Trial.recommend` takes."""
+    asked = np.size(effect) or np.size(drift) or design_priors or power or assurance or alpha
+    if trial.two_arms and control is None and not asked and scenarios.expected_control(trial) is None:
+        return _document(trial, "Give summary(control=..., effect=...) to see how this design behaves.")
+    design = trial.recommend(
+        control=control,
+        effect=effect,
+        drift=drift,
+        design_priors=design_priors,
+        power=power,
+        assurance=assurance,
+        alpha=alpha,
+        progress=progress,
+    )
+    return describe_design(design, level=level, progress=progress)
+
+
+@describer.register(Recommendation)
+def describe_design(design: Recommendation[Trial], *, level: float = 0.95, progress: Progress = unwatched) -> Document:
+    """Every part is computed from the recommended trial; the first guess is not known here."""
+    trial, control = design.trial, design.control
+    nulls = [rule.value for rule in trial.claims]
+    effects = list(design.effects) or [scenarios.telling_effect(trial, control)]
+    grid = scenarios.effects(trial, control, design.effects)
+    curve = trial.characteristics(scenarios.treated_at(trial, control, grid), control)
+    treated = scenarios.treated_at(trial, control, np.array([*nulls, *effects]))
+    found = trial.characteristics(treated, control)
+    document = _with_characteristics(_document(trial, _answer(found, control, len(nulls), effects)), found, curve)
+
+    parts: dict[str, Callable[[], Document]] = {"boundaries": partial(_boundaries, trial, control)}
+    try:
+        parts["estimation"] = partial(operating.describe_estimation, trial.estimation(treated, control, level))
+    except AccuracyError as error:  # as under Gamma(0.001, 0.001), whose error rates are still exact
+        document = replace(document, cautions=[f"Bias and coverage are left out: {error}."])
+    if design.design_priors is not None:
+        parts["assurance"] = partial(_assurance, trial, design.design_priors)
+    if scenarios.borrows(trial) or design.drift:
+        parts["borrowing"] = partial(_borrowing, design, effects[0])
+    for done, (key, part) in enumerate(parts.items(), 1):
+        document = _joined(document, key, part())
+        progress(done, len(parts))
+    return replace(_with_targets(document, design), cautions=_cautions(document, found, design))
+
+
+def _document(trial: Trial, answer: str) -> Document:
+    return Document(
+        "Trial design",
+        answer,
+        notes=wording.design_notes(trial),
+        data={"design": wording.design_data(trial), **wording.patient_sd(trial.sd)},
+        priors=wording.priors_used(trial),
+    )
+
+
+def _answer(found: Characteristics[Trial], control: float | None, nulls: int, effects: list[float]) -> str:
+    trial, measure = found.trial, found.trial.measure
+    given = (
+        f"With a true control {trial.arm_measure.label} of {value(trial.arm_measure, control)}, the"
+        if control is not None and not trial.by_difference
+        else "The"
+    )
+    success, expected_n = np.ravel(found.success), np.ravel(found.expected_n)
+    worst, sided = int(np.argmax(success[:nulls])), "one-sided " if nulls == 1 else ""
+    text = (
+        f"{given} {sided}type I error is {chance(success[worst])} (at a {measure.label} of "
+        f"{value(measure, trial.claims[worst].value)}) and the power is {chance(success[nulls])} at "
+        f"{value(measure, effects[0])}"
+    )
+    if len(trial.looks) > 1:
+        sizes = f"{amount(expected_n[worst])} and {amount(expected_n[nulls])}"
+        text += f"; the expected sizes are {sizes}, of at most {trial.totals[-1]:,.10g} {wording.unit(trial)}"
+    return Units(measure).prose(text).replace(" a odds", " an odds") + "."
+
+
+def _with_characteristics(document: Document, found: Characteristics[Trial], curve: Characteristics) -> Document:
+    trial, tables = found.trial, [operating.characteristics_table(found), *operating.by_look_tables(found)]
+    data = {"characteristics": operating.characteristics_data(found), "curve": operating.characteristics_data(curve)}
+    if trial.futility and not trial.binding:
+        followed = replace(trial, binding=True).characteristics(found.treated, found.control)
+        tables.append(operating.characteristics_table(followed, "If the futility rule is followed"))
+        data["futility_followed"] = operating.characteristics_data(followed)
+    return replace(
+        document,
+        tables=tables,
+        notes=[*document.notes, *wording.method_notes(trial)],
+        figures=[*operating.power_figure(curve), *operating.sizes_figure(found)],
+        data={**document.data, **data},
+        references=[FDA],
+    )
+
+
+def _borrowing(design: Recommendation[Trial], effect: float) -> Document:
+    trial, control = design.trial, design.control
+    controls: Sequence[float] | Array | None = design.drift or None
+    if control is not None and not design.drift:
+        controls = scenarios.drifts(trial, control, effect) if scenarios.drift_matters(trial) else [control]
+    alpha = design.calibration.alpha if design.calibration and scenarios.borrows(trial) else None
+    return planning.describe_borrowing(trial.borrowing(controls, effect=effect, alpha=alpha))
+
+
+def _boundaries(trial: Trial, control: float | None) -> Document:
+    if control is None or trial.by_difference:
+        document = describe_boundaries(trial.boundaries())
+    else:
+        middle = _CONTROLS_DRAWN // 2
+        columns = {1: range(0, _CONTROLS_DRAWN, 4), 2: range(4, 21, 4)}.get(len(trial.looks), (4, middle, 20))
+        found = trial.boundaries(scenarios.controls(trial, control, 3, _CONTROLS_DRAWN, look=0))
+        document = describe_boundaries(found, columns if len(trial.looks) <= 6 else [middle])
+    return replace(document, answer="", notes=(), priors=())
+
+
+def _assurance(trial: Trial, design_priors: tuple[Truth, Truth | None]) -> Document:
+    found = trial.characteristics(*design_priors)
+    truths = (
+        f"The design priors{' (treated v control)' * found.trial.two_arms} are {operating.scenario_names(found)[0]}."
+    )
+    answer = operating.assurance_sentence(found)
+    if len(found.trial.looks) > 1:
+        answer += f" The expected size is {amount(float(found.expected_n))}."
+    data, priors = operating.characteristics_data(found), operating.design_priors_used(found)
+    return Document("Assurance", answer, notes=[Note("Prior", truths)], data=data, priors=priors)
+
+
+def _with_targets(document: Document, design: Recommendation[Trial]) -> Document:
+    """A size or a threshold is what was asked for, so it leads the answer."""
+    parts: dict[str, Document] = {}
+    for size in design.sizes:
+        part = planning.describe_sample_size(size, calibrated=design.calibration is not None)
+        null = scenarios.treated_at(size.trial, design.control, np.array([rule.value for rule in size.trial.claims]))
+        error = float(np.max(size.trial.characteristics(null, design.control).success))
+        key = "sample_size" if size.characteristics.real_success is None else "sample_size_for_assurance"
+        parts[key] = replace(part, data={**part.data, "type_i_error": error})
+    leads = [part.answer for part in parts.values()]
+    if len(design.sizes) > 1:
+        leads.append(f"The design has the larger size, {wording.size(design.trial.looks[-1])}.")
+    if design.calibration is not None:
+        parts["calibration"] = replace(planning.describe_calibration(design.calibration), tables=())
+        leads.append(parts["calibration"].answer)
+    for key, part in parts.items():
+        notes = dict.fromkeys([*document.notes, *part.notes])
+        document = replace(document.including(key, part), notes=list(notes))
+    return replace(document, answer=" ".join([*leads, document.answer]))
+
+
+def _joined(document: Document, key: str, part: Document) -> Document:
+    """The estimates and the boundaries speak through their tables alone."""
+    joined = document.including(key, part)
+    return replace(joined, notes=[*document.notes, *part.notes]) if key in ("boundaries", "estimation") else joined
+
+
+def _cautions(document: Document, found: Characteristics[Trial], design: Recommendation[Trial]) -> list[str]:
+    borrowed, trial, cautions = document.data.get("borrowing"), found.trial, list(document.cautions)
+    if borrowed and design.calibration is None:
+        worst = borrowed["type_i_error"].max()
+        if worst > 1.5 * borrowed["type_i_error_without"].max() + 0.002:
+            cautions.append(
+                f"The priors raise the type I error to as much as {chance(worst)}; see the table on borrowing."
+            )
+    at_null, at_effect = np.ravel(found.success)[:2]
+    if len(trial.claims) == 1 and at_effect < at_null:
+        cautions.append(
+            f"The effect lies on the wrong side of the rule's claim, {trial.claims[0].claim}; check its sign."
+        )
+    sides = {rule.side for rule in trial.futility if isinstance(rule, Rule) and rule.measure == trial.measure.name}
+    if len(trial.claims) == 1 and sides == {trial.claims[0].side}:
+        cautions.append("The futility rule faces the same way as the success rule, so it stops promising trials.")
+    return cautions

@@ -1,0 +1,175 @@
+"""A sample size, a calibrated threshold, and what borrowing changes."""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+
+from bayeside.analyses.design.description import wording
+from bayeside.analyses.design.description.operating import characteristics_data, characteristics_table, scenario_names
+from bayeside.analyses.design.description.wording import amount, size, value
+from bayeside.analyses.design.figures import draw_against_size, draw_drift
+from bayeside.design.exact.borrowing import Borrowing
+from bayeside.design.exact.calibration import Calibration
+from bayeside.design.exact.sample_size import SampleSize
+from bayeside.design.exact.scenarios import informative
+from bayeside.design.exact.specification import Design
+from bayeside.distributions import Distribution
+from bayeside.errors import InputError
+from bayeside.priors import ess
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.inference import prior_name
+from bayeside.report.words import Units, chance
+
+
+@describer.register
+def describe_sample_size(found: SampleSize, calibrated: bool = False) -> Document:
+    """`calibrated` says that each size was tried with its own threshold."""
+    trial, at = found.trial, found.characteristics
+    goal = "power" if at.real_success is None else "assurance"
+    truth = f" if the truth is {words.listed(scenario_names(at))}" * (at.real_success is None)
+    answer = (
+        f"Reaching {words.percent(found.target)} {goal}{truth} takes "
+        f"{size(trial.looks[-1])} {wording.unit(trial)}, "
+        f"which give {chance(found.power)}."
+    )
+    method = "The sample size was found by scaling every look and arm in proportion, rounding up."
+    if calibrated:
+        method += " Each size was tried with the threshold that holds the type I error at that size."
+    if found.checked[0] < found.checked[1]:
+        method += (
+            f" With counts, {goal} saw-tooths as the size grows: it first reaches the target at "
+            f"{size(trial.resized(found.first).looks[-1])}, and the size given is the smallest from which it stays "
+            f"there, with every size from {found.checked[0]:,} to {found.checked[1]:,} in the first arm checked."
+        )
+    label = f"{words.capital(wording.unit(trial))}{' in the treated arm' * trial.two_arms} at the last look"
+    curve = drawing(draw_against_size, found, label, words.capital(goal))
+    return Document(
+        f"Sample size for {goal}",
+        answer,
+        notes=[Note("Method", method)],
+        figures=[Figure(f"{goal}-by-size", f"The {goal} at each size that was tried.", curve)],
+        data={"n": found.n, "first": found.first, "looks": trial.looks, "target": found.target, goal: found.power},
+    )
+
+
+def _where_held(found: Calibration) -> str:
+    at, measure = found.characteristics, found.trial.arm_measure
+    if found.control_range is not None:
+        low, high = (value(measure, end) for end in found.control_range)
+        return f" for every true control {measure.label} from {low} to {high}"
+    if at.control is None or found.trial.by_difference:
+        return ""
+    controls = [at.control] if isinstance(at.control, Distribution) else np.unique(at.control)
+    return f" for a true control {measure.label} of {words.listed(value(measure, x) for x in controls)}"
+
+
+@describer.register
+def describe_calibration(found: Calibration) -> Document:
+    held = f"the type I error at {words.percent(found.alpha)}{_where_held(found)}"
+    answer = (
+        f"To hold {held}, declare success when {wording.conditions(found.trial.success)}; the error is then at most "
+        f"{100 * found.type_i_error:.2f}%."
+    )
+    method = f"The success threshold is the lowest, to five decimals, that holds {held}."
+    return Document(
+        "Calibrated threshold",
+        answer,
+        [characteristics_table(found.characteristics, "With the calibrated threshold")],
+        [Note("Method", method)],
+        data={
+            "threshold": found.threshold,
+            "alpha": found.alpha,
+            "control_range": found.control_range,
+            "type_i_error": found.type_i_error,
+            "success": list(map(str, found.trial.success)),
+            "characteristics": characteristics_data(found.characteristics),
+        },
+    )
+
+
+def prior_worth(trial: Design) -> list[dict[str, Any]]:
+    """Each informative prior's effective sample size by two methods; None where one does not exist."""
+    sds, measure = trial.sd or [None, None], trial.arm_measure.name
+    if trial.effect_prior is not None:
+        if trial.model.sampling.discrete:  # its worth depends on the control's risk, so only the size saved tells
+            return []
+        sds, measure = [(trial.totals[-1] / trial.information(trial.looks[-1])[0]) ** 0.5], trial.measure.name
+    found = []
+    for used, strong, sd in zip(wording.priors_used(trial), informative(trial), sds, strict=False):
+        worth: dict[str, Any] = {"subject": used.subject, "elir": None, "moment": None}
+        for method in ("elir", "moment") * strong:
+            with contextlib.suppress(InputError):
+                worth[method] = ess(used.distribution, method, sd, measure=measure)
+        found += [worth] * strong
+    return found
+
+
+@describer.register
+def describe_borrowing(found: Borrowing) -> Document:
+    trial, plain = found.null.trial, found.null_without.trial
+    units, worth = Units(trial.arm_measure), prior_worth(trial)
+    columns = {
+        "True control": [""] if found.control is None else [value(units.measure, x) for x in found.control],
+        "Type I error": list(map(chance, found.type_i_error)),
+        "without": list(map(chance, found.type_i_error_without)),
+        "Power": list(map(chance, found.power)),
+        "without ": list(map(chance, found.power_without)),
+        "Prior adds": [amount(n) if n == n else "" for n in found.ess],
+        "Size saved": [f"{n:,.0f}" if n == n else "" for n in found.saved],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    tables = [
+        Table(
+            "With and without borrowing", [name.strip() for name in columns], list(zip(*columns.values(), strict=True))
+        )
+    ]
+    if worth:
+        rows = [
+            [words.capital(row["subject"]), *("none" if row[m] is None else amount(row[m]) for m in ("elir", "moment"))]
+            for row in worth
+        ]
+        tables.append(Table(f"Effective sample size ({wording.unit(trial)})", ["Prior for", "ELIR", "Moment"], rows))
+    worst = int(np.argmax(found.type_i_error))
+    where = "" if found.control is None else f" at a true control value of {columns['True control'][worst]}"
+    answer = (
+        f"With borrowing the type I error {'is' if len(found.ess) == 1 else 'is highest, among the values tried, at'} "
+        f"{chance(found.type_i_error[worst])}{where.replace(' at ', ' for ')}, against "
+        f"{chance(found.type_i_error_without[worst])} without."
+    )
+    vague = " and ".join(dict.fromkeys(prior_name(used.distribution) for used in wording.priors_used(plain)))
+    kept = f"the sizes and rules, with the prior {vague}"
+    if plain.success != trial.success:
+        threshold = wording.thresholds(plain.success[0])
+        kept = f"the sizes, with the prior {vague} and its own calibrated threshold ({threshold})"
+    method = (
+        f"The design without borrowing keeps {kept}. Type I error is at a "
+        f"{trial.measure.label} of {value(trial.measure, trial.success[0].value)}, and power at "
+        f"{value(trial.measure, found.effect)}. The size saved is how many more {wording.unit(trial)} that design "
+        "needs for the same power, interpolated over up to 2% of the size; part of it may be bought with "
+        "a higher type I error."
+    )
+    if "Prior adds" in columns:
+        method += (
+            f" What the {'control arm’s ' * trial.two_arms}prior adds is its posterior's effective sample size (moment "
+            "method) less the arm's own size, expected at the last look; conflict with the data can make it negative."
+        )
+    names = ("control", "effect", "type_i_error", "type_i_error_without", "power", "power_without", "ess", "saved")
+    figures = [
+        Figure(
+            "drift",
+            "The type I error against the true control value.",
+            drawing(draw_drift, found, units, "type_i_error"),
+        ),
+        Figure("drift-power", "The power against the true control value.", drawing(draw_drift, found, units, "power")),
+    ]
+    return Document(
+        "Borrowing",
+        answer,
+        tables,
+        [Note("Method", method)],
+        figures=figures * (len(found.ess) > 1),
+        data={name: getattr(found, name) for name in names} | {"prior_ess": worth},
+    )

@@ -1,0 +1,109 @@
+"""How a design behaves, before any patient is enrolled."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from bayeside.analyses.design.description.overview import describe_design
+from bayeside.analyses.design.page import PAGE
+from bayeside.analyses.design.trial import EXAMPLE_TRIAL, NumberList, OfOneOrTwoArms, written_looks, written_rule
+from bayeside.design import Trial
+from bayeside.design.exact import scenarios
+from bayeside.design.exact.contrasts import effect_of
+from bayeside.design.exact.recommendation import Recommendation
+from bayeside.design.inputs import true_values
+from bayeside.report.document import Document
+from bayeside.requests.base import FieldError
+from bayeside.requests.typed import Number
+from bayeside.requests.workspace import Workspace
+
+_TARGETS = ("power", "assurance", "alpha")
+
+
+class Design(OfOneOrTwoArms):
+    example = EXAMPLE_TRIAL | {"true_control": 0.3, "effect": [-0.15]}
+    page = PAGE
+
+    true_control: Number | None = Field(
+        None, description="The control's true risk, rate or mean, if not its prior's median."
+    )
+    effect: NumberList = Field(
+        [], description="True effects to plan for, on the first success rule's measure; with one arm, true values."
+    )
+    true_treated: NumberList = Field([], description="The treated arm's true values, in place of effects.")
+    drift: NumberList = Field(
+        [],
+        description="True control values at which to compare with no borrowing. Alpha is held over their range; "
+        "by default, with borrowing, over six standard errors each way.",
+    )
+    design_prior: str | None = Field(
+        None, description="What is believed of the treated arm, the one arm or the hazard ratio; gives the assurance."
+    )
+    control_design_prior: str | None = Field(
+        None, description="What is believed of the control, if not its true value."
+    )
+    power: Number | None = Field(None, description="Find the sample size with this power at the first effect.")
+    assurance: Number | None = Field(None, description="Find the sample size with this assurance.")
+    alpha: Number | None = Field(None, description="Find the success threshold that holds this type I error.")
+
+    @property
+    def searches(self) -> bool:
+        return any(getattr(self, target) is not None for target in _TARGETS)
+
+    def run(self, workspace: Workspace) -> Document:
+        design = self.recommended(workspace)
+        with workspace.progress("Computing the design") as advance:
+            document = describe_design(design, level=self.level, progress=advance)
+        return replace(document, settled=self.settled(design))
+
+    def settled(self, design: Recommendation[Trial]) -> dict[str, object]:
+        """The fields that state the recommended design outright, in place of a first guess and its targets."""
+        if not self.searches:
+            return {}
+        fields: dict[str, object] = dict.fromkeys(_TARGETS)
+        if design.sizes:
+            fields["looks"] = written_looks(design.trial.looks)
+        if design.calibration is not None:
+            fields["success"] = [written_rule(rule) for rule in design.trial.success]
+        if design.effects and not (self.effect or self.true_treated):
+            fields["effect"] = list(design.effects)
+        return fields
+
+    def recommended(self, workspace: Workspace) -> Recommendation[Trial]:
+        trial = self.trial(workspace)
+        beliefs = [
+            workspace.prior(text, trial.arm_measure.name) for text in (self.design_prior, self.control_design_prior)
+        ]
+        if beliefs[1] and not (beliefs[0] and trial.two_arms):
+            raise FieldError(
+                "control_design_prior", "control_design_prior needs two arms, and design_prior for the treated one"
+            )
+        control = (
+            self.true_control
+            if self.true_control is not None or not trial.two_arms
+            else scenarios.expected_control(trial)
+        )
+        if control is None and beliefs[1]:
+            control = beliefs[1].median()
+        if trial.two_arms and control is None:
+            raise FieldError(
+                "true_control", f"true_control is missing: the control's {trial.arm_measure.label} to plan for"
+            )
+        if control is not None and not trial.two_arms:
+            raise FieldError("true_control", "true_control needs two arms; write each look as treated:control")
+        effects = self.effect
+        if self.true_treated:
+            treated = true_values("true_treated", self.true_treated, trial.arm_measure)
+            effects = [*np.ravel(effect_of(trial.measure, treated, control)).tolist(), *effects]
+        with workspace.progress("Trying sizes") as advance:
+            return trial.recommend(
+                control=control,
+                effect=effects,
+                drift=self.drift,
+                design_priors=[belief for belief in beliefs if belief] or None,
+                power=self.power,
+                assurance=self.assurance,
+                alpha=self.alpha,
+                progress=advance,
+            )

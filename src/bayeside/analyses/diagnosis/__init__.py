@@ -1,0 +1,1 @@
+"""Diagnostic tests, and the prevalence behind them."""

@@ -1,0 +1,29 @@
+"""The true prevalence behind an imperfect test."""
+
+from pydantic import Field
+
+from bayeside.analyses.diagnosis.description import describe_prevalence
+from bayeside.diagnosis import DiagnosticTest
+from bayeside.report.document import Document
+from bayeside.requests import typed
+from bayeside.requests.base import Request
+from bayeside.requests.findings import ACCURACY, Text, share
+from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.workspace import Workspace
+
+
+class Prevalence(Request):
+    positional = ("counts",)
+    example = {"counts": "40/162", "sensitivity": "94/100", "specificity": "Beta(97, 3)"}
+
+    counts: str = Field(description="Positive results and people tested, such as 40/162.")
+    sensitivity: Text = Field(description=f"The share of the diseased who test positive: {ACCURACY}")
+    specificity: Text = Field(description=f"The share of the healthy who test negative: {ACCURACY}")
+    prior: str | None = Field(None, description="A prior for the true prevalence; Jeffreys' by default.")
+    threshold: Numbers = Field([], description="A prevalence that matters, such as 5%. Can be repeated.")
+    level: Number = Field(0.95, description="The probability inside the credible interval.")
+
+    def run(self, workspace: Workspace) -> Document:
+        test = DiagnosticTest(*(share(name, getattr(self, name), workspace) for name in ("sensitivity", "specificity")))
+        found = test.prevalence(typed.proportion(self.counts), workspace.prior(self.prior, "proportion"))
+        return describe_prevalence(found, thresholds=self.threshold, level=self.level)

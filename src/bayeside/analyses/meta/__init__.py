@@ -1,0 +1,1 @@
+"""Meta-analysis, and a prior borrowed from earlier trials."""

@@ -1,0 +1,72 @@
+"""A prior for a new trial, from earlier ones."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from bayeside import priors
+from bayeside.analyses.meta.description.borrowing import describe_borrowing
+from bayeside.analyses.meta.description.parts import counted
+from bayeside.analyses.meta.request import FromStudies
+from bayeside.distributions import Mixture
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, Estimate
+from bayeside.meta import fit_mixture, meta_analysis
+from bayeside.meta.defaults import outcome_sd
+from bayeside.report.document import Document, Note
+from bayeside.requests.base import FieldError
+from bayeside.requests.typed import Number, Whole
+from bayeside.requests.workspace import Workspace
+
+
+class Borrow(FromStudies):
+    example = {"file": "controls.csv", "robust": 0.2}
+
+    robust: Number | None = Field(
+        None, description="The weight of a vague component, such as 0.2, in case of conflict."
+    )
+    vague: str | None = Field(None, description="The vague component; by default worth a patient or two.")
+    family: str | None = Field(
+        None, description="Beta, Gamma, Normal or LogNormal; by default the one for the measure."
+    )
+    components: Whole | None = Field(None, description="How many to fit; by default the fewest that match.")
+    sd: Number | None = Field(
+        None, description="The SD of a mean or difference from one patient; by default from the studies."
+    )
+    save: str | None = Field(None, description="Save the prior to this .json file.")
+    rbest: bool = Field(False, description="Save it as RBesT's JSON.")
+
+    def run(self, workspace: Workspace) -> Document:
+        for name, needs in (("vague", "robust"), ("rbest", "save")):
+            if getattr(self, name) and getattr(self, needs) is None:
+                raise FieldError(needs, f"{name} needs {needs}: {type(self).model_fields[needs].description}")
+        studies = self.studies(workspace, controls_only=True)
+        if (measure := studies.evidence[0].measure) == "VE":
+            raise InputError("no mixture family suits an efficacy; give each study as its ratio, 1 - efficacy")
+        if scale := {"proportion": "logit", "rate": "log"}.get(measure):  # so that no impossible value is predicted
+            moved = [study.estimate(scale) if isinstance(study, Estimate) else study for study in studies.evidence]
+            studies = replace(studies, evidence=moved)
+        m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior, measure)).for_borrowing()
+        if self.sd is not None and m.measure in ("proportion", "rate"):
+            raise FieldError("sd", f"a {m.measure} has its own variance; leave out sd")
+        sd = outcome_sd(m.evidence) if self.sd is None else self.sd
+        family = self.family or ("LogNormal" if MEASURES[m.measure].is_ratio else None)
+        fit = fit_mixture(m.prediction, family, self.components)  # type: ignore[arg-type]
+        prior: Mixture = (
+            fit if self.robust is None else priors.robust(fit, self.robust, workspace.prior(self.vague), sd)
+        )
+        document = describe_borrowing(m, fit, prior, sd, self.level)
+        if self.save is None:
+            return document
+        priors.save_prior(
+            prior,
+            workspace.write(self.save),
+            measure=m.measure,
+            sd=sd,
+            source=f"The meta-analytic-predictive prior from {counted(m)}. {m.reading}",
+            justification=" ".join(note.text for note in document.notes[1:] if note.label in ("Prior", "Method")),
+            format="rbest" if self.rbest else "bayeside",
+        )
+        return replace(
+            document, notes=[*document.notes, Note("Saved", f"{self.save}, which any command takes as its prior.")]
+        )

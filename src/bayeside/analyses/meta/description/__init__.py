@@ -1,0 +1,1 @@
+"""Meta-analyses, meta-regressions and borrowed priors, in words and tables."""

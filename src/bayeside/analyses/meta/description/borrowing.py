@@ -1,0 +1,110 @@
+"""A fitted mixture, and the prior that a new trial borrows from earlier ones."""
+
+from dataclasses import replace
+from typing import Any
+
+from bayeside.analyses.meta.description import parts
+from bayeside.analyses.meta.description.pooled import describe_meta_analysis
+from bayeside.analyses.meta.figures import draw_mixture
+from bayeside.distributions import Beta, Gamma, Mixture
+from bayeside.evidence import MEASURES
+from bayeside.inference.question import Question
+from bayeside.meta import FittedMixture, MetaAnalysis
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.priors import describe_prior, measure_of, worth, worth_in_words
+from bayeside.report.summary import Reading
+
+SCHMIDLI = (
+    "Schmidli H, Gsteiger S, Roychoudhury S, O'Hagan A, Spiegelhalter D, Neuenschwander B. Robust "
+    "meta-analytic-predictive priors in clinical trials with historical control information. "
+    "Biometrics 2014;70:1023-1032."
+)
+
+
+def _components(mixture: Mixture, vague: int = 0) -> Table:
+    """The last `vague` components are named so."""
+    count = len(mixture.weights)
+    rows = [
+        [f"{i + 1}{' (vague)' * (i >= count - vague)}", f"{weight:.4f}", words.formula(part, 5)]
+        for i, (weight, part) in enumerate(zip(mixture.weights, mixture.components, strict=True))
+    ]
+    return Table("Mixture", ["Component", "Weight", "Distribution"], rows)
+
+
+def _fit_note(fit: FittedMixture, target: str) -> Note:
+    count, family = len(fit.weights), type(fit.components[0])
+    return Note(
+        "Method",
+        f"A mixture of {count} {family.__name__} component{'s' * (count > 1)} was fitted to {target} by weighted least "
+        f"squares on its probabilities{', with no shape below 1' * (family in (Beta, Gamma))}. The largest error in "
+        f"the probability below any value is {words.figures(fit.error, 2)}.",
+    )
+
+
+def _fit_figure(fit: FittedMixture, reading: Reading, robust: Mixture | None = None) -> Figure:
+    caption = "The mixture and its components, against the distribution that it stands in for."
+    return Figure("mixture", caption, drawing(draw_mixture, fit, reading.measure, robust))
+
+
+@describer.register
+def describe_fit(fit: FittedMixture, measure: str | None = None, sd: float | None = None, **options: Any) -> Document:
+    document, reading = describe_prior(fit, measure, sd, **options), Reading(fit, measure_of(fit, measure), Question())
+    return replace(
+        document,
+        title="Fitted mixture",
+        tables=[_components(fit), *document.tables],
+        notes=[*document.notes, _fit_note(fit, "its target")],
+        figures=[_fit_figure(fit, reading), *document.figures],
+        data={**document.data, "largest_error": fit.error},
+    )
+
+
+def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: float | None, level: float) -> Document:
+    """`prior` is the fit, or the fit made robust. `sd` is that of one patient, where the measure needs it."""
+    measure, question, vague = MEASURES[m.measure], Question(level=level), len(prior.weights) - len(fit.weights)
+    pooled, own = describe_meta_analysis(m, level=level), describe_prior(prior, m.measure, sd, level=level)
+    shown = {"Exact prediction": m.prediction, "Mixture": fit, **({"Robust mixture": prior} if vague else {})}
+    readings = {name: Reading(d, measure, question) for name, d in shown.items()}
+    *_, final = readings.values()
+    answer = final.sentence(f"From {parts.counted(m)}, the {'robust ' * bool(vague)}prior for a new trial says that ")
+    answer = f"{answer.replace('credible interval', 'prior interval')} {worth_in_words(prior, m.measure, sd)}"
+    notes = [Note("Prior", f"The prior for the {measure.label} in the new trial is {words.formula(prior)}.")]
+    notes += [*pooled.notes, _fit_note(fit, "the prediction for a new study")]
+    if vague:
+        share, before = words.percent(round(sum(prior.weights[-vague:]), 10)), worth_in_words(fit, m.measure, sd)
+        text = f"A weight of {share} goes to the vague part, which takes over if the new trial disagrees."
+        notes += [Note("Method", text), Note("Before robustness", before)]
+    table = parts.posterior_table(readings | parts.spread_readings(m, level), level)
+    components = [
+        {"weight": w, "family": type(part).__name__, "distribution": repr(part)}
+        for w, part in zip(prior.weights, prior.components, strict=True)
+    ]
+    data = {
+        **own.data,
+        "components": components,
+        "patient_sd": sd and sd / (1 if m.measure == "mean" else 2),
+        "largest_error": fit.error,
+        "ess_before_robustness": worth(fit, m.measure, sd),
+        "meta_analysis": pooled.data,
+    }
+    return Document(
+        "A prior borrowed from earlier trials",
+        answer,
+        [
+            _components(prior, vague),
+            replace(table, title="The prior"),
+            *(t for t in pooled.tables if t.title == "Studies"),
+        ],
+        notes,
+        [*pooled.cautions, *own.cautions],
+        [
+            _fit_figure(fit, final, prior if vague else None),
+            *own.figures,
+            *(figure for figure in pooled.figures if figure.name in ("forest", "heterogeneity")),
+        ],
+        data,
+        [*(replace(used, measure=m.measure) for used in own.priors), *pooled.priors],
+        [SCHMIDLI, *own.references, *pooled.references],
+    )

@@ -1,0 +1,248 @@
+"""What the reports of a meta-analysis and a meta-regression share: the studies, the heterogeneity and the methods."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayeside.analyses.meta.figures import draw_forest, draw_heterogeneity
+from bayeside.analyses.meta.lines import Line, Span, cell
+from bayeside.distributions import Distribution
+from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Measure, Proportion
+from bayeside.evidence.pooled import BORROWING_MEASURES, compares_counts
+from bayeside.inference.question import Question
+from bayeside.meta.analysis import Pooled
+from bayeside.meta.defaults import EMPIRICAL, patient_sd
+from bayeside.meta.studies import made_log_concave
+from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
+from bayeside.report import words
+from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.evidence import evidence_data, likelihood_in_words
+from bayeside.report.inference import prior_name
+from bayeside.report.summary import Reading
+from bayeside.report.tables import with_reading
+from bayeside.report.words import Units
+
+MAX_LISTED = 200
+I_SQUARED = Measure("I2", "I²", EXPIT, None, 0.0, 1.0, percent=True)
+SOURCES = {
+    "Turner": "Turner RM, Jackson D, Wei Y, Thompson SG, Higgins JPT. Predictive distributions for between-study "
+    "heterogeneity and simple methods for their application in Bayesian meta-analysis. Stat Med 2015;34:984-998.",
+    "Rhodes": "Rhodes KM, Turner RM, Higgins JPT. Predictive distributions were developed for the extent of "
+    "heterogeneity in meta-analyses of continuous outcome data. J Clin Epidemiol 2015;68:52-60.",
+}
+
+
+def counted(m: Pooled) -> str:
+    one, many = nouns(m)
+    return f"{len(m.evidence):,} {one if len(m.evidence) == 1 else many}"
+
+
+def nouns(m: Pooled) -> tuple[str, str]:
+    return ("subgroup", "subgroups") if getattr(m, "subgroups", False) else ("study", "studies")
+
+
+def mean_in_words(m: Pooled) -> str:
+    return f"the {'pooled' if m.measure in ('mean', 'MD') else 'mean'} {MEASURES[m.measure].label}"
+
+
+def scale_in_words(m: Pooled) -> str:
+    label = MEASURES[m.measure].label
+    return {IDENTITY: label, EXP: f"log {label}", EXPIT: "log odds"}.get(m.axis, "-log(1 - efficacy)")
+
+
+def summary(reading: Reading) -> dict[str, Any]:
+    """Without the mean and SD, which for a ratio rest on the farthest tails and often do not exist."""
+    low, median, high = reading.quantiles
+    return {"median": median, "interval": [low, high], **reading.probabilities()}
+
+
+def posterior_table(readings: dict[str, Reading], level: float) -> Table:
+    rows = [[name, r.units.value(r.quantiles[1]), r.units.span(*r.quantiles[::2])] for name, r in readings.items()]
+    return Table("Posterior", ["", "Median", f"{words.percent(level)} interval"], rows)
+
+
+def spread_readings(m: Pooled, level: float) -> dict[str, Reading]:
+    """The heterogeneity and I², if the model has them."""
+    if m.heterogeneity_prior is None:
+        return {}
+    percent = m.axis == IDENTITY and MEASURES[m.measure].percent
+    tau = Measure("RD" if percent else "tau", f"heterogeneity: the SD of the {scale_in_words(m)}", EXP, None, 0.0)
+    return {
+        "Heterogeneity (tau)": Reading(m.heterogeneity, replace(tau, percent=percent), Question(level=level)),
+        "I²": Reading(m.i_squared, I_SQUARED, Question(level=level)),
+    }
+
+
+def study_lines(m: Pooled, level: float) -> list[Line]:
+    if len(m.evidence) > MAX_LISTED:
+        return []
+    shrunken = m.study_quantiles([(1 - level) / 2, 0.5, (1 + level) / 2]).tolist()
+    parts = zip(m.labels, shrunken, m.evidence, strict=True)
+    return [Line(label, (low, mid, high), observed(study, level)) for label, (low, mid, high), study in parts]
+
+
+def observed(study: Evidence, level: float) -> Span | None:
+    """The conventional estimate and interval, if the study has one."""
+    if isinstance(study, Comparison) and study.silent:
+        return None
+    estimate = study.estimate("logit" if isinstance(study, Proportion) else None)
+    if isinstance(study, Comparison) and estimate.cautions:  # a half added to a zero can point against the data
+        low, high = study.confidence_interval(level)
+        return low, study.observed, high
+    low, high = (study if study.measure in ("mean", "MD") else estimate).confidence_interval(level)
+    return float(low), float(estimate.value), float(high)
+
+
+def forest(name: str, caption: str, lines: list[Line], units: Units, level: float, heading: str) -> Figure:
+    height = 1.5 + (0.27 if len(lines) < 30 else 0.19) * len(lines)
+    return Figure(name, caption, drawing(draw_forest, lines, units, level, heading), (7.4, height))
+
+
+def completed(document: Document, m: Pooled, lines: list[Line], units: Units, spread: dict[str, Reading]) -> Document:
+    """A document that has its answer, with the studies, the heterogeneity, the priors and the methods added."""
+    (one, many), tables, figures = nouns(m), list(document.tables), list(document.figures)
+    headline = document.data["effect"]  # at the top level too, as every command has it
+    data = {
+        **headline,
+        **document.data,
+        "measure": m.measure,
+        "count": len(m.evidence),
+        "prior": repr(m.prior),
+    }
+    data["patient_sd"] = patient_sd(m.evidence)
+    data["heterogeneity_prior"] = m.heterogeneity_prior and repr(m.heterogeneity_prior)
+    data["studies"] = [{"label": a, "evidence": evidence_data(b)} for a, b in zip(m.labels, m.evidence, strict=True)]
+    for entry, line in zip(data["studies"], lines, strict=False):
+        entry["shrunken"] = {"median": line.posterior[1], "interval": line.posterior[::2]}
+    notes = [
+        Note(
+            "Read as", f"That makes {counted(m)}." if m.reading else f"{counted(m)} of the {MEASURES[m.measure].label}."
+        ),
+        *document.notes,
+    ]
+    if lines:
+        rows = [[x.label, cell(x.observed, units) if x.observed else "none", cell(x.posterior, units)] for x in lines]
+        last = 3 if spread else 2
+        tables.append(
+            Table(many.capitalize(), [one.capitalize(), "Observed", "Shrunken"][:last], [r[:last] for r in rows])
+        )
+        if any(not isinstance(s, Estimate) and s.estimate().cautions for s in m.evidence):
+            shown = "with its score interval" if MEASURES[m.measure].null is not None else "with a half added"
+            text = f"An observed value with a count of zero is shown {shown}; the analysis uses the counts."
+            notes.append(Note("Zero counts", text))
+    else:
+        notes.append(Note(many.capitalize(), f"More than {MAX_LISTED} are not listed one by one."))
+    used = [UsedPrior(mean_in_words(m), m.prior, "prior" in m.default_priors, m.measure)]
+    if m.heterogeneity_prior is not None:
+        tau, share = spread.values()
+        data |= {"heterogeneity": summary(tau), "i_squared": summary(share)}
+        used.append(UsedPrior("the heterogeneity", m.heterogeneity_prior, "heterogeneity" in m.default_priors))
+        caption = "The prior and the posterior of the heterogeneity."
+        figures.append(Figure("heterogeneity", caption, drawing(draw_heterogeneity, m.heterogeneity_prior, tau)))
+    notes += [Note("Prior", _priors(m)), Note("Method", _method(m)), Note("Accuracy", _accuracy(m))]
+    document = replace(
+        document,
+        tables=tables,
+        notes=notes,
+        cautions=[*document.cautions, *_cautions(m)],
+        figures=figures,
+        data=data,
+        priors=used,
+        references=[SOURCES[name]] if (name := source(m)) else [],
+    )
+    return document if m.reading is None else with_reading(document, m.reading)
+
+
+def source(m: Pooled) -> str | None:
+    """Who published the heterogeneity's prior."""
+    return next((name for name, (prior, _) in EMPIRICAL.items() if prior is m.heterogeneity_prior), None)
+
+
+def _priors(m: Pooled) -> str:
+    def stated(key: str, prior: Distribution) -> str:
+        return f"{prior_name(prior)}{' (the default)' * (key in m.default_priors)}"
+
+    text = f"The prior for {mean_in_words(m)} is {stated('prior', m.prior)}."
+    if m.fit.design is not None:
+        text += f" {_slope_priors(m)}"
+    if (tau := m.heterogeneity_prior) is None:
+        return text
+    origin = f", the overall empirical prior of {source(m)} et al. (2015)" if source(m) else ""
+    if "heterogeneity" in m.default_priors and m.axis == IDENTITY and m.measure != "SMD":
+        origin = ", scaled to the data"
+    return (
+        f"{text} The prior for the heterogeneity, the SD of the true {scale_in_words(m)} between {nouns(m)[1]}, is "
+        f"{stated('heterogeneity', tau)}{origin}; it gives 95% to values below {words.figures(tau.quantile(0.95), 2)}."
+    )
+
+
+def _slope_priors(m: Pooled) -> str:
+    if math.isinf(m.fit.slope_sd):
+        return "The slopes have flat priors."
+    return (
+        "Counts of zero would leave a slope unbounded under a flat prior, so the change in the "
+        f"{scale_in_words(m)} over each covariate's range has the prior Normal(0, {m.fit.slope_sd:.3g})."
+    )
+
+
+def _likelihood_in_words(study: Evidence) -> str:
+    if not compares_counts(study):
+        return likelihood_in_words(study).removeprefix("The likelihood is ")
+    if study.measure not in BORROWING_MEASURES:
+        exact = likelihood_in_words(study).removeprefix("The likelihood is ")
+        return f"{exact}, conditional on the total number of events"
+    form = "conditional on the total number of events" if study.measure == "RR" else "normal about its difference"
+    borrowed = "rates" if study.measure == "IRD" else "risks"
+    return (
+        f"a quasi-likelihood of its counts, {form}, whose variance borrows the other studies' {borrowed} "
+        "where its own events are few"
+    )
+
+
+def _method(m: Pooled) -> str:
+    one, many = nouns(m)
+    regression = m.fit.design is not None
+    forms = dict.fromkeys(
+        _likelihood_in_words(made_log_concave(study) if regression else study) for study in m.evidence
+    )
+    centre = "a linear function of the covariates" if regression else None
+    if m.heterogeneity_prior is None:
+        model = f"The true {scale_in_words(m)} is {centre or f'the same in all {many}'}."
+    else:
+        model = f"The true {scale_in_words(m)} of each {one} is normally distributed about {centre or 'a common mean'}."
+    return f"{model} Each {one}'s likelihood is {' or '.join(forms)}. Intervals have equal tails."
+
+
+def _accuracy(m: Pooled) -> str:
+    if m.fit.design is not None and not m.fit.closed:
+        error = "1e-4" if m.fit.design.shape[1] <= 3 else "0.005"
+        return (
+            "The posterior is computed by adaptive Gauss-Hermite quadrature, without simulation. "
+            f"Probabilities for the effect and the slopes are accurate to about {error}."
+        )
+    return (
+        "The posterior is computed by adaptive quadrature, without simulation. Probabilities are accurate to about "
+        f"1e-6, and small ones to about 1e-4 of their size down to 1e-{round(m.fit.far_depth / math.log(10), -1):.0f}."
+    )
+
+
+def _cautions(m: Pooled) -> list[str]:
+    (one, many), informative = nouns(m), int(np.count_nonzero(m.fit.studies.informative))
+    labelled = zip(m.labels, m.evidence, strict=True)
+    found = [f"{label}: {caution}" for label, study in labelled for caution in study.cautions]
+    found = found if len(found) <= 5 else [*found[:4], f"{len(found) - 4:,} more such cautions are not listed."]
+    if not m.fit.studies.dies_away.all():
+        found.append(f"Because of counts of zero no {one} bounds the effect on one side, where the prior decides.")
+    elif math.isfinite(m.fit.slope_sd):
+        found.append("Because of counts of zero the studies may not bound every slope; where not, the prior decides.")
+    if m.heterogeneity_prior is None:
+        return found
+    if informative - (1 if m.fit.design is None else m.fit.design.shape[1]) < 4:
+        found.append(
+            f"So few {many} say little about the heterogeneity, and the result leans on its prior; try others."
+        )
+    if m.heterogeneity_prior.prob_above(m.heterogeneity.median()) < 0.01:
+        found.append(f"The {many} differ more than the prior for the heterogeneity expects; try a wider one.")
+    return found

@@ -1,0 +1,159 @@
+"""A meta-analysis or a meta-regression as the answer to a clinical question."""
+
+from dataclasses import replace
+from typing import Any
+
+from bayeside.analyses.meta.description import parts
+from bayeside.analyses.meta.description.checks import checked
+from bayeside.analyses.meta.description.small_studies import disagreement, with_small_studies
+from bayeside.analyses.meta.description.subgroups import subgroups_sentence, with_subgroup_probabilities
+from bayeside.analyses.meta.figures import draw_bubbles
+from bayeside.analyses.meta.lines import Line, cell
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, Measure
+from bayeside.inference.question import Question
+from bayeside.meta import MetaAnalysis, MetaRegression
+from bayeside.numerics.maps import EXP, IDENTITY
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.distributions import figures_of
+from bayeside.report.document import Document, Figure, Note, drawing
+from bayeside.report.summary import Reading
+from bayeside.report.words import chance
+
+
+def pooled_question(options: dict[str, Any]) -> Question:
+    for name in options.keys() & {"predict", "alternative"}:
+        raise InputError(f"option {name!r} does not apply to pooled studies; use their prediction or Bayes factors")
+    return Question.of(**options)
+
+
+@describer.register
+def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
+    question, measure = pooled_question(options), MEASURES[m.measure]
+    effect = Reading(m.effect, measure, question)
+    spread, studies = parts.spread_readings(m, question.level), parts.study_lines(m, question.level)
+    if m.subgroups:
+        document = parts.completed(_subgroups(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = with_subgroup_probabilities(document, m, effect)
+    else:
+        document = parts.completed(_review(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = with_small_studies(document, m, effect.units)
+    return checked(document, m, effect)
+
+
+def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+    measure, level, common = effect.measure, effect.question.level, m.heterogeneity_prior is None
+    main = "Common effect" if common else "Mean of the studies"
+    opening = f"Across {parts.counted(m)}, " + ("taken to share one true value, " if common else "")
+    sentences = [
+        _nothing_learnt(m),
+        effect.sentence(opening),
+        _only_study(m, effect),
+        disagreement(m, effect.units, level),
+    ]
+    readings, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
+    data = {"level": level, "effect": parts.summary(effect)}
+    beside, cautions = {}, []
+    if not common:
+        new = Reading(m.prediction, measure, effect.question)
+        low, _, high = new.quantiles
+        readings["A new study"], data["prediction"] = new, parts.summary(new)
+        lines.append(Line("A new study", new.quantiles, kind="prediction"))
+        sentences.append(
+            f"In a new study the true {measure.label} lies, with probability {words.percent(level)}, "
+            f"from {new.units.prose(new.units.span(low, high))}."
+        )
+        beside = {f"New study: P({side})": [chance(getattr(c, side)) for c in new.cuts] for side in ("below", "above")}
+        if low < measure.low or high > measure.high:
+            cautions.append(f"The prediction reaches impossible values of the {measure.label}; pool on another scale.")
+    tables = [parts.posterior_table(readings | spread, level), *effect.thresholds_table(beside)]
+    answer = " ".join(sentence for sentence in sentences if sentence)
+    return Document("Meta-analysis", answer, tables, (), cautions, _figures(m, effect, lines), data)
+
+
+def _nothing_learnt(m: MetaAnalysis) -> str:
+    """The opening of an answer that is only its prior."""
+    if m.fit.studies.informative.any():
+        return ""
+    return (
+        f"With no events in either arm of any study, or only events, the data say nothing about the "
+        f"{MEASURES[m.measure].label}. What follows is only the prior; pool the difference instead."
+    )
+
+
+def _only_study(m: MetaAnalysis, effect: Reading) -> str:
+    """Why the interval from one study is wider than that study's own."""
+    if len(m.evidence) > 1 or m.heterogeneity_prior is None or not m.fit.studies.informative.any():
+        return ""
+    own = Reading(m.studies[0], effect.measure, effect.question)
+    return effect.units.prose(
+        "That allows for how much studies usually differ; in this study's own setting it is "
+        f"{cell(own.quantiles, own.units)}."
+    )
+
+
+def _subgroups(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+    level, main = effect.question.level, "The whole trial"
+    answer = effect.sentence(f"In the whole trial, over its {parts.counted(m)}, ")
+    data = {"level": level, "effect": parts.summary(effect)}
+    if studies and m.heterogeneity_prior is not None:
+        answer += f" {subgroups_sentence(m, effect)}"
+    tables = [parts.posterior_table({main: effect} | spread, level), *effect.thresholds_table()]
+    figures = _figures(m, effect, [*studies, Line(main, effect.quantiles, kind="summary")])
+    whole = "the average of its subgroups', by their sizes" if m.weighs_by_size else "the one common to its subgroups"
+    notes = [Note("Method", f"The whole trial's effect is {whole}; the model below gives each subgroup's own.")]
+    return Document("Subgroups", answer, tables, notes, (), figures, data)
+
+
+def _figures(m: MetaAnalysis, effect: Reading, lines: list[Line]) -> list[Figure]:
+    caption = f"Each {parts.nouns(m)[0]}'s observed and shrunken {effect.measure.label}, and the pooled result."
+    heading = "" if m.heterogeneity_prior is None else "Shrunken"
+    return [parts.forest("forest", caption, lines, effect.units, effect.question.level, heading), *figures_of(effect)]
+
+
+def slope_readings(m: MetaRegression, level: float) -> dict[str, Reading]:
+    """As factors for a ratio, and otherwise as changes."""
+    ratio = m.axis == EXP
+    change = Measure("slope", "slope", *((EXP, 1.0, 0.0) if ratio else (IDENTITY, 0.0)))
+    return {k: Reading(d.exp() if ratio else d, change, Question(level=level)) for k, d in m.slopes.items()}
+
+
+@describer.register
+def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
+    """Thresholds are of the effect at the studies' average covariates."""
+    question, measure = pooled_question(options), MEASURES[m.measure]
+    effect, level = Reading(m.effect(), measure, question), question.level
+    spread, studies, ratio = parts.spread_readings(m, level), parts.study_lines(m, level), m.axis == EXP
+    slopes = slope_readings(m, level)
+    verb = f"the {measure.label} is multiplied by" if ratio else f"the {parts.scale_in_words(m)} changes by"
+    claims, rows = [], {}
+    for name, r in slopes.items():
+        step = name if name in m.contrasts else f"each unit of {name}"
+        rows[f"{'Factor' if ratio else 'Change'} for {step}"] = r
+        side = r.side(r.cuts[0])
+        claims.append(
+            f"For {step}, {verb} {r.units.value(r.quantiles[1])} ({words.percent(level)} credible interval "
+            f"{r.units.span(*r.quantiles[::2])}); the probability that it {'falls' if side == 'below' else 'rises'} "
+            f"is {chance(getattr(r.cuts[0], side))}."
+        )
+    main = "At the average covariates"
+    answer = " ".join([*claims, effect.sentence(f"At the average covariates of the {parts.counted(m)}, ")])
+    caption = f"Each study's observed {measure.label}, and that shrunk toward what its covariates predict."
+    lines = [*studies, Line(main, effect.quantiles, kind="summary")]
+    figures = [parts.forest("forest", caption, lines, effect.units, level, "Shrunken")]
+    for i, name in enumerate(m.covariates):
+        caption = f"The {measure.label} against {name}, any other covariate at its average. Area is precision."
+        figures.insert(i, Figure("regression" + f"-{i + 1}" * bool(i), caption, drawing(draw_bubbles, m, name, level)))
+    data = {
+        "level": level,
+        "effect": parts.summary(effect),
+        "slopes": {name: parts.summary(r) for name, r in slopes.items()},
+        "slopes_are": "factors" if ratio else "changes",
+    }
+    tables = [parts.posterior_table(rows | {main: effect} | spread, level), *effect.thresholds_table()]
+    caution = "A slope across studies is observational: it need not hold between patients, and may be confounded."
+    document = parts.completed(
+        Document("Meta-regression", answer, tables, (), [caution], figures, data), m, studies, effect.units, spread
+    )
+    return checked(replace(document, data={**document.data, "covariates": dict(m.covariates)}), m, effect)

@@ -1,0 +1,166 @@
+"""A table of studies, pooled."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from bayeside.analyses.meta.description.checks import pooled_evidence
+from bayeside.analyses.meta.description.pooled import describe_meta_analysis, describe_meta_regression
+from bayeside.analyses.meta.description.repeats import with_bayes_factors, with_repeats
+from bayeside.analyses.meta.description.sensitivity import describe_meta_sensitivity
+from bayeside.analyses.meta.description.subgroups_of_studies import describe_apart, with_subgroups
+from bayeside.analyses.meta.page import PAGE
+from bayeside.choices import Choice
+from bayeside.distributions import Distribution
+from bayeside.evidence import MEASURES
+from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
+from bayeside.meta.analysis import Factor
+from bayeside.meta.defaults import COMMON
+from bayeside.report.document import Document
+from bayeside.requests.asking import NonInferiority
+from bayeside.requests.base import FieldError
+from bayeside.requests.community import community_of, describe_on_one_effect
+from bayeside.requests.findings import Text, Texts
+from bayeside.requests.tabular import ReadsATable
+from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bayeside.tables.results.studies import SeparateSubgroups, Studies
+
+_COMMUNITY_METHOD = "Each prior of the community was set against the pooled effect's marginal likelihood."
+
+
+class FromStudies(ReadsATable):
+    """The fields of every request that starts from a table of studies."""
+
+    positional = ("file",)
+
+    file: str = Field(description="A table with a row for each study: counts, means, estimates or printed results.")
+    measure: str | None = Field(
+        None, description="OR, RR, RD, HR, IRR, IRD, MD, SMD or VE, if the table leaves it open."
+    )
+    heterogeneity: Text | None = Field(
+        None,
+        description="A prior for the SD between studies, such as 'HalfNormal(0.5)'; or Turner or Rhodes; "
+        "or none, for a common effect.",
+    )
+    prior: str | None = Field(None, description="A prior for the mean, in clinical units, as 'LogNormal(0, 0.35)'.")
+    level: Number = Field(0.95, description="The probability inside the intervals.")
+    analysis: str | None = Field(
+        None, description="One analysis of a Cochrane review, as 1.2; or a subgroup, as 1.2.1."
+    )
+    treated: Texts = Field(
+        [], description="The treated arm's label, where arms have rows or columns of their own. Can be repeated."
+    )
+    control: Text | None = Field(None, description="The control arm's label, likewise.")
+
+    def studies(self, workspace: Workspace, controls_only: bool = False) -> "Studies":
+        from bayeside.tables import read_studies
+
+        options = self.model_dump(include={"sheet", "decimal", "where", "analysis", "treated", "control", "meant"})
+        return read_studies(
+            workspace.read(self.file), self.measure, self.column, controls_only=controls_only, **options
+        )
+
+    def spread(self, workspace: Workspace) -> Distribution | str | None:
+        """The heterogeneity's prior, or the word that stands for one."""
+        word = (self.heterogeneity or "").strip()
+        named = word.isalpha() or word in COMMON
+        return word if named and word not in workspace.priors else workspace.prior(self.heterogeneity)
+
+
+class Meta(FromStudies):
+    example = {"file": "bcg.csv", "measure": "RR", "better": "lower", "threshold": [0.8]}
+    page = PAGE
+
+    threshold: Numbers = Field([], description="A value that matters, such as 0.9. Can be repeated.")
+    better: str | None = Field(None, description="'lower' or 'higher': the direction of benefit.")
+    margin: Number | None = Field(None, description="The margin of equivalence: 1.25 for a ratio means 0.8 to 1.25.")
+    noninferiority: NonInferiority = None
+    reference: Number | None = Field(None, description="The value to compare single arms with.")
+    bayes_factors: bool = Field(False, description="Weigh heterogeneity against none and, given a prior, the effect.")
+    sensitivity: bool = Field(False, description="Repeat the analysis under other priors, and with a common effect.")
+    leave_one_out: bool = Field(False, description="Repeat the analysis without each study.")
+    cumulative: bool = Field(False, description="Repeat the analysis as each row is added, from the top.")
+    covariate: list[str] = Field([], description="A column to regress the effect on. Can be repeated.")
+    subgroups: bool = Field(False, description="The rows are one trial's subgroups, to be shrunk toward each other.")
+
+    def run(self, workspace: Workspace) -> Document:
+        from bayeside.tables.results.studies import SeparateSubgroups
+
+        try:
+            studies = self.studies(workspace)
+        except SeparateSubgroups as apart:
+            return self._apart(apart, workspace)
+        document = self._together(studies, workspace)
+        if studies.subgroups and not (self.covariate or self.subgroups):
+            document = with_subgroups(document, self._each(studies.subgroups, workspace), **self._question())
+        if studies.title is None:
+            return document
+        return replace(document, title=studies.title, answer=f"{studies.title.rstrip('.')}. {document.answer}")
+
+    def _each(self, subgroups: "Mapping[str, Studies]", workspace: Workspace) -> dict[str, MetaAnalysis]:
+        measure = next(iter(subgroups.values())).evidence[0].measure
+        spread, prior = self.spread(workspace), workspace.prior(self.prior, measure)
+        return {
+            name: meta_analysis(studies.evidence, spread, prior, labels=studies.labels)
+            for name, studies in subgroups.items()
+        }
+
+    def _apart(self, apart: "SeparateSubgroups", workspace: Workspace) -> Document:
+        """Each subgroup by itself. Whatever else is asked needs one of them chosen."""
+        from bayeside.report.tables import with_reading
+
+        if self.covariate or self.subgroups or self.bayes_factors or self.leave_one_out or self.cumulative:
+            raise apart
+        pooled = self._each(apart.subgroups, workspace)
+        document = describe_apart(apart.title, apart.choice.question, pooled, **self._question())
+        more = Choice(
+            "For more on one subgroup, set analysis to its number, such as " + apart.choice.options[0].settings[0][1],
+            apart.choice.options,
+        )
+        reading = replace(apart.reading, choices=(*apart.reading.choices, more))
+        return replace(with_reading(document, reading), title=apart.title)
+
+    def _question(self) -> dict[str, Any]:
+        options: dict[str, Any] = {name: getattr(self, name) for name in ("level", "better", "margin", "reference")}
+        options["thresholds"] = self.threshold
+        options["noninferiority"] = self.noninferiority
+        return options
+
+    def _together(self, studies: "Studies", workspace: Workspace) -> Document:
+        spread, options = self.spread(workspace), self._question()
+        if self.covariate:
+            for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
+                if getattr(self, name):
+                    raise FieldError(name, f"{name} does not apply to a regression on covariates; leave it out")
+            m: MetaAnalysis | MetaRegression = meta_regression(studies, self.covariate, spread)
+        else:
+            prior = workspace.prior(self.prior, studies.evidence[0].measure)
+            m = (shrink_subgroups if self.subgroups else meta_analysis)(studies, spread, prior)
+        # Built first, though computed later, so that too many studies are refused at once.
+        repeats = [name for name in ("leave_one_out", "cumulative") if getattr(self, name) and getattr(m, name)()]
+        if isinstance(m, MetaRegression):
+            document = describe_meta_regression(m, **options)
+        else:
+            document = describe_meta_analysis(m, **options)
+            for name in repeats:
+                with workspace.progress(name.replace("_", " ").capitalize()) as advance:
+                    document = with_repeats(document, m, name == "cumulative", self.level, advance)
+        if self.bayes_factors:
+            document = with_bayes_factors(document, self._factors(m))
+        if self.sensitivity:
+            document = document.including("sensitivity", describe_meta_sensitivity(m.sensitivity(), **options))
+        if community := community_of(MEASURES[m.measure], None, self.noninferiority, self.better):
+            table = describe_on_one_effect(pooled_evidence(m), community, _COMMUNITY_METHOD, options)
+            document = document.including("community", table)
+        return document
+
+    def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, Factor]]:
+        factors, common = [], m.heterogeneity_prior is None
+        if isinstance(m, MetaAnalysis) and (self.prior or common):
+            factors.append(("effect", m.bayes_factor_effect(self.reference)))
+        return factors if factors and common else [*factors, ("heterogeneity", m.bayes_factor_heterogeneity())]

@@ -1,0 +1,1 @@
+"""One group's proportion, rate or mean."""

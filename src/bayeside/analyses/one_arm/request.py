@@ -1,0 +1,110 @@
+"""One group's proportion, rate or mean."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from bayeside.analyses.one_arm.page import PAGE
+from bayeside.errors import InputError
+from bayeside.evidence import Evidence, Mean
+from bayeside.inference import posterior
+from bayeside.report.document import Document
+from bayeside.report.inference import describe_posterior
+from bayeside.requests import typed
+from bayeside.requests.asking import Asking
+from bayeside.requests.findings import Text
+from bayeside.requests.patients import EVENT, EXPOSURE, FromPatients
+from bayeside.requests.typed import Number, Numbers, Whole
+from bayeside.requests.workspace import Workspace
+
+
+class OneArm(FromPatients, Asking):
+    quantity: ClassVar[str]
+
+    group: Text | None = Field(None, description="The one arm of the file to analyse, by its label in the arm column.")
+    reference: Number | None = Field(None, description="The value to compare with, such as the population's.")
+    multiple: Numbers = Field([], description="A threshold as a multiple of the reference. Can be repeated.")
+    predict: Whole | None = Field(None, description="Predict for this many new patients, or this much person-time.")
+    scale: str | None = Field(
+        None,
+        description="Use the normal approximation on this scale (identity, logit or log), not the exact likelihood.",
+    )
+
+    @abstractmethod
+    def evidence(self) -> Evidence: ...
+
+    def options(self, workspace: Workspace) -> dict[str, Any]:
+        own = {"reference": self.reference, "multiples": self.multiple, "predict": self.predict}
+        return super().options(workspace) | own
+
+    def run(self, workspace: Workspace) -> Document:
+        if self.file is None:
+            return self._answer(self.evidence(), workspace)
+        from bayeside.report.patients import with_patients
+        from bayeside.tables.patients import Outcome, one_arm
+
+        for name in (name for name in self.positional if getattr(self, name) is not None):
+            raise InputError(f"give {name} or a file, not both")
+        details = self.model_dump(include={"event", "exposure", "known_sd"})
+        outcome = Outcome(self.needed("outcome"), self.quantity, **details)
+        found = one_arm(self.records(workspace, outcome), outcome, self.group)
+        if self.predict is not None and found.arms[0].dispersion:
+            raise InputError(
+                "these counts are overdispersed, so a prediction from their total would be too narrow; "
+                "use regress with the model negative_binomial, and its predict"
+            )
+        return with_patients(self._answer(found.arms[0].evidence, workspace), found)
+
+    def _answer(self, exact: Evidence, workspace: Workspace) -> Document:
+        post = posterior(
+            exact.estimate(self.scale) if self.scale else exact, workspace.prior(self.prior, exact.measure)
+        )
+        return describe_posterior(post, counts=exact if self.scale else None, **self.options(workspace))
+
+
+class OneProportion(OneArm):
+    positional = ("counts",)
+    quantity = "proportion"
+    example = {"counts": "5/420", "reference": 0.0067, "multiple": [2, 3]}
+    page = PAGE
+
+    counts: str | None = Field(None, description="Events and patients, such as 5/420; or a file of patients.")
+    event: Text | None = Field(None, description=EVENT)
+
+    def evidence(self) -> Evidence:
+        return typed.proportion(self.given("counts"))
+
+
+class OneRate(OneArm):
+    positional = ("counts",)
+    quantity = "rate"
+    example = {"counts": "12/340", "threshold": [0.05]}
+
+    counts: str | None = Field(None, description="Events and person-time, such as 12/340; or a file of patients.")
+    event: Text | None = Field(None, description=EVENT)
+    exposure: Text | None = Field(None, description=EXPOSURE)
+
+    def evidence(self) -> Evidence:
+        return typed.rate(self.given("counts"))
+
+
+class OneMean(OneArm):
+    positional = ("mean", "sd", "n")
+    quantity = "mean"
+    example = {"mean": 0.13, "sd": 0.03, "n": 14, "predict": 1}
+
+    mean: str | float | None = Field(
+        None, description="The sample's mean, all three as mean,SD,n, or a file of patients."
+    )
+    sd: Number | None = Field(None, description="The patients' standard deviation, not the standard error.")
+    n: Whole | None = Field(None, description="The number of patients.")
+    known_sd: bool = Field(False, description="Take the SD as known, not as estimated from these patients.")
+
+    def evidence(self) -> Evidence:
+        mean = self.given("mean")
+        if self.sd is None and self.n is None:
+            return typed.mean(mean, self.known_sd)
+        if self.sd is None or self.n is None:
+            raise InputError(f"{'sd' if self.sd is None else 'n'} is missing: a mean needs its SD and n")
+        return Mean(typed.number(self.mean), self.sd, self.n, self.known_sd)

@@ -1,0 +1,45 @@
+"""From any result to its document or its figure, for `.summary()` and `.plot()`."""
+
+import inspect
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from bayeside.errors import InputError, suggestion
+from bayeside.report.describing import describer
+from bayeside.report.document import Document
+
+_FOLDERS = {"regression": "regress", "reanalysis": "batch"}
+"""A package's results are described in the folder of the same name, but for these."""
+
+
+def _load_describers(result: object) -> None:
+    """Import the descriptions of this result's package, and of its base classes', each of which registers itself."""
+    from bayeside.report import distributions, draws, inference, priors, sensitivity, validation  # noqa: F401
+
+    for kind in type(result).__mro__:
+        top, _, rest = kind.__module__.partition(".")
+        package = rest.partition(".")[0]
+        folder = Path(__file__).parent / _FOLDERS.get(package, package)
+        for path in (
+            sorted([*folder.glob("description.py"), *folder.glob("description/[!_]*.py")]) if top == "bayeside" else ()
+        ):
+            import_module(".".join([__package__, *path.relative_to(folder.parent).with_suffix("").parts]))
+
+
+def describe(result: object, **options: Any) -> Document:
+    _load_describers(result)
+    function = describer.dispatch(type(result))
+    known = list(inspect.signature(function).parameters)[1:]
+    for name in options if "options" not in known else ():
+        if name not in known:
+            raise InputError(f"option {name!r} is not known; {suggestion(name, known) if known else 'there are none'}")
+    return function(result, **options)
+
+
+def plot(result: object, kind: str | None, file: str | PathLike[str] | None, **options: Any) -> Any:
+    from bayeside.report.render.image import draw, save
+
+    figure = describe(result, **options).figure(kind)
+    return draw(figure) if file is None else save(figure, file)

@@ -1,0 +1,1 @@
+"""Building, eliciting and weighing a prior."""

@@ -1,0 +1,188 @@
+"""Building, eliciting, weighing and saving a prior."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from bayeside import priors
+from bayeside.analyses.prior.page import PAGE
+from bayeside.distributions import Normal
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, find_measure
+from bayeside.inference.question import Question
+from bayeside.priors import Elicited, NamedPrior, SavedPrior
+from bayeside.report.document import Document, Note
+from bayeside.report.evidence import stated
+from bayeside.report.priors import describe_check, describe_prior, describe_priors, measure_of, with_feedback
+from bayeside.report.summary import Reading
+from bayeside.requests import typed
+from bayeside.requests.base import FieldError, Request
+from bayeside.requests.findings import Text, Texts, finding, needed_prior, opened_prior
+from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.workspace import Workspace
+
+_SOURCES = {  # each way to state a prior, and the fields that only it uses
+    "prior": (),
+    "quantile": ("family",),
+    "guess": ("family", "low", "high"),
+    "chips": ("family", "low", "high"),
+    "expert": ("weight", "pool"),
+    "earlier": ("discount",),
+    "treated_prior": ("control_prior",),
+    "community": ("zampieri",),
+    "noninferiority": (),
+}
+
+
+class Prior(Request):
+    positional = ("prior",)
+    example = {"measure": "proportion", "guess": "30%", "low": "15%", "high": "50%"}
+    page = PAGE
+
+    prior: str | None = Field(None, description="A prior as it is typed, such as 'Beta(20, 80)', or its .json file.")
+    measure: str | None = Field(None, description="What it is for: proportion, rate, mean, RR, OR, HR, RD, MD, ...")
+    quantile: Texts = Field([], description="Elicit from probability=value, such as 25%=0.2. Give two or more.")
+    guess: Number | None = Field(None, description="Elicit from this best guess (the median), with low and high.")
+    chips: Text | None = Field(None, description="Elicit from the chips in equal bins from low to high: '1 4 9 5 1'.")
+    low: Number | None = Field(None, description="The lower end of the guess's interval, or of the first bin.")
+    high: Number | None = Field(None, description="The upper end of the guess's interval, or of the last bin.")
+    family: str | None = Field(
+        None, description="Beta, LogitNormal, Gamma, LogNormal, Normal or StudentT; by default the plainest that fits."
+    )
+    expert: Texts = Field([], description="One expert's prior or file, to be pooled. Can be repeated.")
+    weight: Numbers = Field([], description="Each expert's weight, in order; equal by default.")
+    pool: str | None = Field(None, description="'linear' (the default) or 'log'.")
+    earlier: str | None = Field(None, description="An earlier study, such as 30/120 or a printed result.")
+    discount: Number | None = Field(None, description="What each of its patients counts for, from 0 to 1 (default).")
+    treated_prior: str | None = Field(None, description="With control_prior: shows the prior induced on the effect.")
+    control_prior: str | None = Field(None, description="The control arm's prior.")
+    community: Number | None = Field(None, description="A design effect: shows its community of priors.")
+    noninferiority: Number | None = Field(None, description="A margin: shows the community for non-inferiority.")
+    zampieri: bool = Field(False, description="Make the community the nine priors of Zampieri et al.")
+    robust: Number | None = Field(None, description="Give this weight to a vague component.")
+    vague: str | None = Field(None, description="The vague component; by default worth a patient or two.")
+    sd: Number | None = Field(None, description="The SD of one observation, to weigh a prior for a mean in patients.")
+    data: str | None = Field(None, description="A result to check the prior against, such as 8/40.")
+    threshold: Numbers = Field([], description="A value to give the probability beyond. Can be repeated.")
+    level: Number = Field(0.95, description="The probability inside intervals, including that from low to high.")
+    save: str | None = Field(None, description="Save the prior to this .json file.")
+    rbest: bool = Field(False, description="Save it as RBesT's JSON.")
+    source: str | None = Field(None, description="Where the prior comes from, saved with it.")
+    justification: str | None = Field(None, description="Why it suits, saved with it.")
+
+    def run(self, workspace: Workspace) -> Document:
+        self._check()
+        if self.community is not None:
+            measure = find_measure(self.measure or ("OR" if self.zampieri else self._needed("measure", "community")))
+            members = (priors.zampieri if self.zampieri else priors.community)(self.community, measure.name)
+            return describe_priors(members, measure, "Community of priors", self.level)
+        if self.noninferiority is not None:
+            measure = find_measure(self._needed("measure", "noninferiority"))
+            members = priors.noninferiority(self.noninferiority, measure.name)
+            return describe_priors(members, measure, "Community of priors", self.level)
+        opened = {f"expert {i}": opened_prior(text, workspace) for i, text in enumerate(self.expert, 1)}
+        (built, origin), experts = self._built(opened, workspace), {name: part.prior for name, part in opened.items()}
+        own = {name: getattr(self, name) for name in ("measure", "sd", "source", "justification")}
+        saved = replace(built, **{name: value for name, value in own.items() if value is not None})
+        kind = measure_of(saved.prior, saved.measure)
+        saved = replace(saved, measure=kind.name if kind.name in MEASURES else None)
+        if self.robust is not None:
+            saved, how = self._made_robust(saved, workspace)
+            origin += how
+        document = describe_prior(saved.prior, saved.measure, saved.sd, thresholds=self.threshold, level=self.level)
+        for whose, part in {"": built.prior if self.robust is not None else None, **experts}.items():
+            if isinstance(part, Elicited):
+                reading = Reading(part, kind, Question())
+                document = with_feedback(document, part, reading, f"{whose or 'before robustness'}: ")
+        if experts:
+            side_by_side = describe_priors({**experts, "pooled": saved.prior}, kind, "The experts", self.level)
+            document = document.including("experts", side_by_side)
+        if self.data is not None:
+            check = priors.prior_check(finding(self.data, None, saved.measure), saved.prior)
+            document = document.including("conflict", describe_check(check))
+        texts = {"Origin": origin.strip(), "Source": saved.source, "Justification": saved.justification}
+        notes = [*document.notes, *(Note(label, text) for label, text in texts.items() if text)]
+        if self.save is not None:
+            about: dict[str, Any] = {name: getattr(saved, name) for name in own}
+            about["source"] = saved.source or origin.strip() or None
+            priors.save_prior(
+                saved.prior, workspace.write(self.save), **about, format="rbest" if self.rbest else "bayeside"
+            )
+            notes.append(Note("Saved", f"{self.save}, which any command takes as its prior."))
+        return replace(document, notes=notes)
+
+    def _given(self, name: str) -> bool:
+        value = getattr(self, name)
+        return value is not None and value is not False and value != []
+
+    def _needed(self, name: str, by: str) -> Any:
+        if not self._given(name):
+            raise FieldError(name, f"{by} needs {name}: {type(self).model_fields[name].description}")
+        return getattr(self, name)
+
+    def _check(self) -> None:
+        """Nothing that was given may go unused."""
+        if len(given := [name for name in _SOURCES if self._given(name)]) != 1:
+            found = f", not by {' and '.join(given)}" if given else ""
+            raise InputError(f"state the prior in one way ({', '.join(_SOURCES)}){found}")
+        unused = {name for names in _SOURCES.values() for name in names} - set(_SOURCES[given[0]])
+        if given[0] in ("community", "noninferiority"):
+            unused |= {"robust", "sd", "data", "threshold", "save", "source", "justification"}
+        for name in filter(self._given, sorted(unused)):
+            raise FieldError(name, f"{name} does not apply to a prior stated by {given[0]}; leave it out")
+        for name, needs in (("vague", "robust"), ("rbest", "save")):
+            if self._given(name):
+                self._needed(needs, name)
+
+    def _built(self, experts: dict[str, SavedPrior], workspace: Workspace) -> tuple[SavedPrior, str]:
+        """The prior with what is known about it, and a sentence on how it was made."""
+        if self.prior is not None:
+            return opened_prior(self.prior, workspace, self.measure), ""
+        if experts:
+            measures = sorted({part.measure for part in experts.values() if part.measure})
+            if len(measures) > 1:
+                raise FieldError("expert", f"the experts speak of different measures: {', '.join(measures)}")
+            pooled = priors.pool([part.prior for part in experts.values()], self.weight or None, self.pool or "linear")
+            origin = f"The {self.pool or 'linear'} pool of {len(experts)} experts."
+            return SavedPrior(pooled, next(iter(measures), None)), origin
+        if self.earlier is not None:
+            study, weight = finding(self.earlier, None, self.measure), 1 if self.discount is None else self.discount
+            origin = f"The power prior from an earlier study ({stated(study)}), at a weight of {weight:g}."
+            return SavedPrior(priors.discount(study, weight), study.measure), origin
+        if self.treated_prior is not None:
+            texts = self.treated_prior, self._needed("control_prior", "treated_prior")
+            treated, control = (needed_prior(text, workspace) for text in texts)
+            effect = priors.induced(treated, control, self._needed("measure", "treated_prior"))
+            return SavedPrior(effect), "The prior that the two arms' independent priors induce on the effect."
+        fitted = self._elicited()
+        said = ", ".join(f"{100 * row.probability:.3g}% below {row.value:.6g}" for row in fitted.feedback)
+        return SavedPrior(fitted), f"Elicited as {said}."
+
+    def _elicited(self) -> Elicited:
+        if self.family is None:
+            self._needed("measure", "a fit without a family")
+        if self.quantile:
+            # One field may hold them all; a comma between digits is a decimal mark.
+            items = [item for text in self.quantile for item in re.split(r";|\n|, ", text) if item.strip()]
+            pairs = [re.split("[=:]", item) for item in items]
+            for item in (item for item, pair in zip(items, pairs, strict=True) if len(pair) != 2):
+                raise FieldError("quantile", f"quantile {item!r:.60} must be probability=value, such as 25%=0.2")
+            return priors.from_quantiles([list(map(typed.number, pair)) for pair in pairs], self.family, self.measure)
+        low, high = (self._needed(end, "guess" if self.chips is None else "chips") for end in ("low", "high"))
+        if self.guess is not None:
+            return priors.from_interval(self.guess, low, high, self.measure, self.level, self.family)
+        chips = [typed.number(text) for text in re.split(r"[\s,;]+", (self.chips or "").strip(" ,;"))]
+        return priors.from_chips(np.linspace(low, high, len(chips) + 1).tolist(), chips, self.measure, self.family)
+
+    def _made_robust(self, saved: SavedPrior, workspace: Workspace) -> tuple[SavedPrior, str]:
+        assert self.robust is not None
+        sd, vague = None if saved.measure in ("proportion", "rate") else saved.sd, workspace.prior(self.vague)
+        if vague is None and sd and saved.measure == "mean":  # whose SD is in its own units, whatever the family
+            vague = Normal(saved.prior.mean(), sd)
+        mixture = priors.robust(saved.prior, self.robust, vague, sd)
+        source = saved.source or (saved.prior.citation if isinstance(saved.prior, NamedPrior) else None)
+        how = f" A weight of {self.robust:g} goes to the vague last component."
+        return replace(saved, prior=mixture, source=source), how

@@ -1,0 +1,1 @@
+"""Adjusted analysis of patients."""

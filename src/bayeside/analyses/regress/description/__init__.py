@@ -1,0 +1,1 @@
+"""Regressions, and what is asked of them, in words and tables."""

@@ -1,0 +1,189 @@
+"""A whole regression: the effect asked for, the coefficients, the priors and the method."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from bayeside.analyses.regress.description import methods
+from bayeside.analyses.regress.description.conflict import with_stated_priors_checked
+from bayeside.analyses.regress.description.effects import describe_effect, standardisation
+from bayeside.analyses.regress.description.reading import brief_header, forest, reading_of
+from bayeside.analyses.regress.figures import draw_survival
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, Measure
+from bayeside.inference.question import Question
+from bayeside.numerics.maps import EXP
+from bayeside.regression import Fit
+from bayeside.regression.effects import Effect
+from bayeside.regression.families import INTERCEPT
+from bayeside.regression.refits import for_comparing
+from bayeside.report import words
+from bayeside.report.describing import describer
+from bayeside.report.document import Document, Figure, Table, UsedPrior, drawing
+from bayeside.report.draws import DrawnReading
+from bayeside.report.tables import with_reading
+
+_ALONGSIDE = {  # what goes beside the effect asked for, without and with `at`
+    "logistic": (("OR", "RD", "RR"), ()),
+    "poisson": (("IRR", "IRD"), ()),
+    "negative_binomial": (("IRR", "IRD"), ()),
+    "strict_poisson": (("IRR", "IRD"), ()),
+    "ordinal": (("OR",), ("RD", "RR")),
+    "survival": (("HR",), ("survival", "RMST")),
+}
+
+
+def evident_comparison(fit: Fit) -> tuple[str] | None:
+    """The formula's first term, if it has two levels and one is plainly the control."""
+    first = fit.model.covariates.terms[0][0].variable if fit.model.covariates.terms else None
+    return (first.column,) if first and len(first.levels) == 2 and first.plain else None
+
+
+@describer.register
+def describe_fit(
+    fit: Fit, *, compare: Sequence[Any] | None = None, measure: str | None = None, at: Any = None, **options: Any
+) -> Document:
+    """`compare` is (column, treated, control). The other options are about that effect."""
+    compare = (compare,) if isinstance(compare, str) else compare or evident_comparison(fit)
+    if compare is not None:
+        fit = for_comparing(fit, fit.model.variable(compare[0], "column").column)
+    model, question = fit.model, Question.of(**options)
+    title, level = words.capital(methods.MODELS[model.kind]), Question(level=question.level)
+    grouping = [name for name, v in model.variables.items() if v.levels and name != model.cluster]
+    treatment: dict[str, str] = {}
+    if compare is not None:
+        document = _with_effects(fit, compare, measure, at, options)
+        column = model.variable(compare[0], "column").column
+        treatment = {f"{column}={name}": model.measure.name for name in model.variables[column].levels}
+        grouping = [column] if column in grouping else grouping
+    elif measure or at is not None or question != level:
+        raise InputError("these options are about one effect; set compare to the column, the treated and the control")
+    else:
+        answer = f"A {methods.MODELS[model.kind]} of {fit.n:,} patients. For one effect, say what to compare."
+        document = Document(title, answer)
+    arm, slopes, others = next(iter(grouping), None), _coefficients(fit, level), _others(fit, level)
+    listed = [p for p in model.parameters if not methods.grouped(p)]
+    tables = [
+        Table(
+            f"{words.capital(model.measure.label)} for each term",
+            brief_header("Term", level.level),
+            [reading.brief(name) for name, reading in slopes.items()],
+        ),
+        Table("Other parameters", brief_header("", level.level), [r.brief(name) for name, r in others.items()]),
+        Table(
+            "Priors",
+            ["Parameter", "Prior", "Source"],
+            [[p.name, words.formula(p.prior, 3), "default" if p.stated is None else "stated"] for p in listed],
+        ),
+    ]
+    figures = [*document.figures]
+    if slopes:
+        figures.append(forest("coefficients", f"The {model.measure.label} for each term.", slopes))
+    if model.kind == "survival":
+        caption = "Fitted survival, with its credible band, over the Kaplan-Meier estimate."
+        curves = lambda axes: drawing(draw_survival, fit.survival_curves(arm), level.level)(axes)  # noqa: E731
+        figures.append(Figure("survival", caption, curves))
+    notes = [methods.read_as(fit, arm), methods.prior_note(model), methods.method_note(fit)]
+    notes += [methods.accuracy_note(fit.diagnostics), *document.notes]
+    data = {
+        "model": model.kind,
+        "formula": model.formula,
+        "n": fit.n,
+        "dropped": len(model.lost),
+        "dropped_by_arm": methods.dropped_by(fit, arm),
+        "coefficients": {name: reading.data() for name, reading in slopes.items()},
+        "parameters": {name: reading.data() for name, reading in others.items()},
+        "priors": {name: repr(prior) for name, prior in fit.priors.items()},
+        "diagnostics": asdict(fit.diagnostics),
+        "seed": fit.settings.seed,
+    }
+    if model.kind == "linear":
+        data["patient_sd"] = fit.parameter("(sd)").median()
+    document = Document(
+        title,
+        document.answer,
+        [*document.tables, *(table for table in tables if table.rows)],
+        sorted(notes, key=lambda note: ("Read as", "Prior", "Method", "Accuracy").index(note.label)),
+        tuple(dict.fromkeys([*fit.cautions, *document.cautions])),
+        figures,
+        {**document.data, **data},
+        [UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
+        [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS, *document.references],
+    )
+    return with_stated_priors_checked(with_reading(document, fit.reading), fit)
+
+
+def time_for(fit: Fit, measure: str | None, at: Any) -> Any:
+    """`at` for a measure that has a time or a level. The others pass it over, to the effects given beside them."""
+    untimed = (fit.model.measure.name, "MD") if _ALONGSIDE.get(fit.model.kind, ((), ()))[1] else ()
+    return None if (measure or fit.model.measure.name).strip().upper() in untimed else at
+
+
+def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any, options: dict[str, Any]) -> Document:
+    if len(compare) > 3:
+        raise InputError(f"compare ({compare!r:.100}) must be the column, the treated value and the control value")
+    column, (treated, control) = compare[0], (*compare, None, None)[1:3]
+
+    def effect(name: str | None) -> Effect:
+        return fit.effect(column, treated, control, name, at=time_for(fit, name, at))
+
+    main, (always, timed) = effect(measure), _ALONGSIDE.get(fit.model.kind, ((), ()))
+    document, level = describe_effect(main, **options), Question(level=Question.of(**options).level)
+    alongside = always if at is None else (*always, *timed)
+    others = [effect(name) for name in alongside if name != main.measure]
+    readings = [reading_of(each, level) for each in others]
+    rows, notes, averages = [reading.row() for reading in readings], [*document.notes], {}
+    standardised = next((each for each in (main, *others) if each.averages), None)
+    if standardised is not None:
+        notes = list(dict.fromkeys([standardisation(standardised), *notes]))
+        scale = _averaged(fit, standardised, at)
+        for code, draws in zip((main.arms.treated, main.arms.control), standardised.averages, strict=True):
+            reading, name = DrawnReading(draws, scale, level), main.arms.variable.spell(code)
+            rows.append(reading.row(f"{words.capital(scale.label)}, {name}"))
+            averages[name] = reading.data()
+    first, *rest = document.tables
+    data = {
+        "compare": [main.arms.variable.column, *map(main.arms.variable.spell, (main.arms.treated, main.arms.control))],
+        "effects": {
+            main.measure: document.data,
+            **{e.measure: r.data() for e, r in zip(others, readings, strict=True)},
+        },
+        "arms": averages,
+    }
+    tables = [replace(first, rows=[*first.rows, *rows]), *rest]
+    # A hazard ratio that is given beside another measure is checked too.
+    cautions = [text for each in others if each.proportionality for text in each.proportionality().cautions]
+    return replace(
+        document, tables=tables, notes=notes, cautions=[*document.cautions, *cautions], data={**document.data, **data}
+    )
+
+
+def _averaged(fit: Fit, effect: Effect, at: Any) -> Measure:
+    """What a standardised effect compares."""
+    if effect.measure == "RMST":
+        return replace(MEASURES["rate"], name="mean", label="restricted mean")
+    if fit.model.kind == "survival" and effect.measure != "survival":
+        return replace(MEASURES["proportion"], label=f"risk by {at:g}")
+    return fit.model.family.expectation(time_for(fit, effect.measure, at))[0]
+
+
+def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnReading]:
+    found, measure = {}, fit.model.measure
+    for (name, term), values in zip(fit.model.covariates.coefficients, fit.sample.values, strict=False):
+        # Per unit, a ratio would read as 1.000 for a column in small units, and overflow for one in large units.
+        spread = math.prod(basis.usual_spread for basis in term if not (basis.knots or basis.variable.levels))
+        per = 1.0 if 0.2 < spread < 50 else 10.0 ** round(math.log10(spread))
+        draws = fit.sample.draws((per * values).clip(-200, 200) if measure.is_ratio else per * values)
+        label = name if per == 1 else f"{name} (per {per:g})"
+        found[label] = DrawnReading(draws.transform(measure.axis), measure, question)
+    return found
+
+
+def _others(fit: Fit, question: Question) -> dict[str, DrawnReading]:
+    found = {}
+    for p in fit.model.parameters[len(fit.model.covariates.coefficients) :]:
+        if not p.name.startswith(("(hazard ", "(level ")):
+            scale = fit.model.family.expectation(None)[0] if p.name == INTERCEPT else Measure("value", "", EXP, None, 0)
+            found[words.capital(p.subject.removeprefix("the "))] = DrawnReading(fit.parameter(p.name), scale, question)
+    return found

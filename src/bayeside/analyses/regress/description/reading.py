@@ -1,0 +1,31 @@
+"""What the descriptions of a regression share."""
+
+from collections.abc import Mapping
+
+from bayeside.errors import InputError
+from bayeside.inference.question import Question
+from bayeside.regression.effects import Effect
+from bayeside.report import words
+from bayeside.report.distributions import with_margin
+from bayeside.report.document import Figure, drawing
+from bayeside.report.draws import DrawnReading
+from bayeside.report.figures.rows import draw_intervals
+from bayeside.report.summary import Reading
+
+
+def reading_of(effect: Effect, question: Question) -> DrawnReading:
+    if question.predict is not None or question.alternative is not None:
+        raise InputError("predict and alternative do not apply to a regression; use its predict() and loo()")
+    return DrawnReading(effect, effect.quantity, question)
+
+
+def brief_header(first: str, level: float) -> list[str]:
+    return [first, "Median", f"{words.percent(level)} interval"]
+
+
+def forest(name: str, caption: str, readings: Mapping[str, Reading]) -> Figure:
+    """The medians and intervals of one measure, a row each."""
+    rows = [(label, r.quantiles[1], r.quantiles[0], r.quantiles[2]) for label, r in readings.items()]
+    measure = next(iter(readings.values())).measure
+    figure = Figure(name, caption, drawing(draw_intervals, rows, measure, measure.null), (6.4, 1.3 + 0.3 * len(rows)))
+    return with_margin(figure, next(iter(readings.values())).margin)

@@ -1,0 +1,1 @@
+"""Whether a conclusion survives other priors, and losses to follow-up."""

@@ -1,0 +1,1 @@
+"""Tipping points and bounds, in words and tables."""

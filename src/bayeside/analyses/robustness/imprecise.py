@@ -1,0 +1,27 @@
+"""One proportion or two, under Walley's imprecise prior."""
+
+from pydantic import Field
+
+from bayeside.analyses.robustness.description.bounds import describe_imprecise
+from bayeside.report.document import Document
+from bayeside.requests.base import Request
+from bayeside.requests.findings import finding
+from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.workspace import Workspace
+from bayeside.robustness import imprecise
+
+
+class Imprecise(Request):
+    positional = ("counts", "control")
+    example = {"counts": "5/420", "threshold": [0.0067]}
+
+    counts: str = Field(description="Events and patients, such as 5/420; with a control, the treated arm's.")
+    control: str | None = Field(None, description="The control arm's events and patients.")
+    measure: str | None = Field(None, description="For two arms: RR (the default), OR or RD.")
+    strength: Number = Field(2, description="The number of patients that each prior is worth.")
+    threshold: Numbers = Field([], description="A value that matters, such as 0.67%. Can be repeated.")
+    level: Number = Field(0.95, description="The probability inside the credible interval.")
+
+    def run(self, workspace: Workspace) -> Document:
+        result = imprecise(finding(self.counts, self.control, self.measure), self.strength)
+        return describe_imprecise(result, self.threshold, self.level)

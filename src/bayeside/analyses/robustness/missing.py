@@ -1,0 +1,34 @@
+"""Two proportions, with patients lost to follow-up."""
+
+from pydantic import Field
+
+from bayeside.analyses.robustness.description.bounds import describe_loss
+from bayeside.analyses.robustness.tipping import Concluding
+from bayeside.evidence import Comparison
+from bayeside.report.document import Document
+from bayeside.requests import typed
+from bayeside.requests.findings import needed_prior
+from bayeside.requests.typed import Number, Whole
+from bayeside.requests.workspace import Workspace
+from bayeside.robustness import loss_to_follow_up
+
+
+class Missing(Concluding):
+    positional = ("treated", "control")
+    example = {"treated": "24/614", "control": "22/626", "lost": [35, 25], "better": "lower"}
+
+    treated: str = Field(description="Events among the treated who were followed, such as 24/614.")
+    control: str = Field(description="Events among the controls who were followed.")
+    lost: tuple[Whole, Whole] = Field(description="The numbers lost from the treated arm and from the control arm.")
+    measure: str = Field("RR", description="RR, OR or RD.")
+    odds_ratio: str = Field(
+        "LogNormal(0, 1)", description="A prior on the odds of an event among the lost over those among the followed."
+    )
+    control_odds_ratio: str | None = Field(None, description="The control arm's, if it differs.")
+    level: Number = Field(0.95, description="The probability inside the credible interval.")
+
+    def run(self, workspace: Workspace) -> Document:
+        evidence = Comparison(typed.proportion(self.treated), typed.proportion(self.control), self.measure)
+        priors = [needed_prior(text or self.odds_ratio, workspace) for text in (None, self.control_odds_ratio)]
+        result = loss_to_follow_up(evidence, self.lost, priors, **self.conclusion())
+        return describe_loss(result, self.level)

@@ -1,0 +1,1 @@
+"""What every analysis takes in: the base request, the shared fields, and the workspace."""

@@ -1,0 +1,103 @@
+"""A study's result, and a test's accuracy, as people type them."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BeforeValidator
+
+from bayeside.distributions import Distribution, parse_prior
+from bayeside.errors import InputError
+from bayeside.evidence import Comparison, Estimate, Evidence, find_measure
+from bayeside.inference import posterior
+from bayeside.numerics.maps import IDENTITY
+from bayeside.requests import typed
+from bayeside.requests.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bayeside.priors import SavedPrior
+
+ACCURACY = "a number, a validation study's counts such as 94/100, or a prior such as 'Beta(94, 6)'."
+_COUNTS = r"\s*[\d,. ]+(/|(?i: of | out of ))\s*[\d,. ]+"
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+"""Text that a study file may also give as a number, or as true or false."""
+Texts = Annotated[list[Text], BeforeValidator(typed.as_list)]
+
+
+def finding(text: str, control: str | None = None, measure: str | None = None) -> Evidence:
+    """A printed result, one group, or with `control` two groups."""
+    name = None if measure is None else find_measure(measure).name
+    if control is not None:
+        treated = arm(text, name, "treated")
+        usual = {"proportion": "RR", "rate": "IRR", "mean": "MD"}[treated.measure]
+        return Comparison(treated, arm(control, name, "control"), name or usual)
+    one_group = name in (None, "proportion", "rate") and re.fullmatch(_COUNTS, text)
+    if one_group or (name in (None, "mean") and re.fullmatch(r"([-+−]?[\d.]+ ?, ?){2}\d+", text.strip())):
+        return arm(text, name)
+    if re.fullmatch(_COUNTS, text):
+        raise InputError(f"{text!r:.60} is one group; for the {find_measure(name).label} give the control arm too")
+    return Estimate.parse(text, name)
+
+
+def arm(text: str, measure: str | None, role: str | None = None, known_sd: bool = False) -> Evidence:
+    """One group's counts, rate or mean: whichever the measure needs, or without one, whichever the text looks like."""
+    measure = measure and find_measure(measure).name
+    counted = "/" in text.replace("+/-", "") or " of " in text.lower()
+    try:
+        if measure in ("rate", "IRR", "IRD"):
+            return typed.rate(text)
+        if measure in ("mean", "MD", "SMD") or not (measure or counted):
+            return typed.mean(text, known_sd)
+        return typed.proportion(text)
+    except InputError as error:
+        if role is None:
+            raise
+        hint = " (for person-time, set the measure to IRR)" * (counted and not measure)
+        raise InputError(f"{role}: {error}{hint}") from None
+
+
+def share(name: str, text: str, workspace: Workspace, counted: bool = True) -> float | Distribution:
+    """A number, or a prior; or if `counted`, a validation study's counts, which give Jeffreys' posterior."""
+    try:
+        if counted and re.fullmatch(_COUNTS, text):
+            return posterior(typed.proportion(text)).distribution
+        if text.strip() in workspace.priors or re.search(r"\(|\.json\s*$", text, re.IGNORECASE):
+            return needed_prior(text, workspace)
+        return typed.number(text)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def needed_prior(text: str, workspace: Workspace) -> Distribution:
+    prior = workspace.prior(text)
+    assert prior is not None
+    return prior
+
+
+def opened_prior(text: str, workspace: Workspace, measure: str | None = None) -> "SavedPrior":
+    """As `workspace.prior`, but with all that a file or a builder says about the prior."""
+    from bayeside import priors
+    from bayeside.priors.explained import own_measure
+
+    needed_prior(text, workspace)  # which checks it, and notes its source for a report
+    named = workspace.priors.get(text.strip())
+    text = (named.prior if named else text).strip()
+    if text.lower().endswith(".json"):
+        return priors.read_saved(workspace.read(text), measure)
+    prior = parse_prior(text, priors.EXPLAINING)
+    return priors.SavedPrior(prior, own_measure(prior))
+
+
+def measured_prior(text: str | None, workspace: Workspace) -> Distribution | None:
+    """A prior that still knows which measure it was made for, so that it is not lent to another."""
+    if text is None:
+        return None
+    from bayeside.priors.explained import Explained
+
+    saved = opened_prior(text, workspace)
+    return saved.prior if saved.measure is None else Explained.of(saved.prior.transform(IDENTITY), saved.measure)

@@ -1,0 +1,43 @@
+"""The fields with which an analysis takes its arms from a file with one row for each patient."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from bayeside.requests.base import FieldError
+from bayeside.requests.findings import Text
+from bayeside.requests.tabular import ReadsPatients
+from bayeside.requests.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bayeside.tables.patients import Outcome
+    from bayeside.tables.records import Records
+
+
+class FromPatients(ReadsPatients):
+    file: str | None = Field(None, description="A table with one row for each patient, in place of the numbers.")
+    outcome: Text | None = Field(None, description="The file's column of outcomes.")
+    arm: Text | None = Field(None, description="The file's column of arms.")
+
+    def given(self, name: str) -> str:
+        """A field that is needed when there is no file."""
+        for other in ("outcome", "arm", "event", "exposure", "group", *ReadsPatients.model_fields):
+            if getattr(self, other, None) not in (None, []):
+                raise FieldError("file", f"file is missing: {other} refers to a table with one row for each patient")
+        return self.needed(name)
+
+    def needed(self, name: str) -> str:
+        if (value := getattr(self, name)) is None:
+            raise FieldError(name, f"{name} is missing: {type(self).model_fields[name].description}")
+        return str(value)
+
+    def records(self, workspace: Workspace, outcome: "Outcome") -> "Records":
+        from bayeside.tables.ledger import Ledger
+        from bayeside.tables.patients import records_of
+
+        ledger = Ledger.open(workspace.read(self.needed("file")), self.sheet, self.decimal, self.meant)
+        return records_of(ledger, outcome, self.arm, self.where, self.column)
+
+
+EVENT = "The outcome that counts as an event, if the file does not use yes/no, TRUE/FALSE or 1/0."
+EXPOSURE = "The file's column of person-time, which makes the outcome a rate."

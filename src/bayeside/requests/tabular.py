@@ -1,0 +1,26 @@
+"""The fields of every request that reads a table."""
+
+from pydantic import Field
+
+from bayeside.requests.base import Request
+from bayeside.requests.findings import Text, Texts
+
+
+class ReadsATable(Request):
+    where: Texts = Field(
+        [], description="Keep the rows with COLUMN=VALUE, such as outcome=death; or use !=, < or >=. Can be repeated."
+    )
+    column: Texts = Field([], description="A column by its role, as treated_events=deaths. Can be repeated.")
+    meant: Texts = Field(
+        [], description="A column, or a value as age=999, that looks like a slip but is right. Can be repeated."
+    )
+    sheet: Text | None = Field(None, description="The Excel sheet, by name or by number; the first if left out.")
+    decimal: str | None = Field(None, description="'.' or ',': the file's decimal mark, if 1.234 could be either.")
+
+
+class ReadsPatients(ReadsATable):
+    column: Texts = Field(
+        [],
+        description="A column by its role: patient=NAME identifies patients, count=NAME counts them, and flag=NAME "
+        "is no where it is blank. Can be repeated.",
+    )
