@@ -48,7 +48,11 @@ _MEASURES = {
         r"effective(?! in \d)|(?:relative|proportional) (?:risk |rate )?reduction",
         "r?VE",
     ),
-    "SMD": _names(r"(?:standardi[sz]ed|std\.?) (?:mean )?difference|hedges['’]?s? g|cohen['’]?s?[ -]d|d(?= ?=)", "SMD"),
+    "SMD": _names(
+        r"standard mean difference|(?:standardi[sz]ed|std\.?) (?:mean )?difference|"
+        r"hedges['’]?s? g|cohen['’]?s?[ -]d|d(?= ?=)",
+        "SMD",
+    ),
     "reduction": _names(r"absolute (?:risk )?reduction"),
     "RRR": "RRR",
     "ARR": "ARR",

@@ -79,7 +79,7 @@ def test_what_is_no_comparison_does_not_stand_in_the_way(first):
         ),
         (
             "Sleep was 12 (95% CI 4 to 20) min and rest 6 (95% CI 1 to 11) min shorter.",
-            [("MD", -6, -11, -1)],
+            [("MD", -12, -20, -4), ("MD", -6, -11, -1)],
         ),
         ("Relapse was rarer (OR; 95% CI: 0.50; 0.30-0.83).", [("OR", 0.5, 0.3, 0.83)]),
         ("Stay was lower by 2.0 days (95% CI 0.5 days to 3.5 days).", [("MD", -2, -3.5, -0.5)]),
@@ -115,11 +115,6 @@ def test_each_interval_has_its_own_estimate_measure_and_sign(text, want):
     assert read(text) == want
 
 
-def test_a_word_after_the_last_of_a_list_signs_them_all():
-    text = "Sleep was 12 (95% CI 4 to 20) min and rest 6 (95% CI 1 to 11) min shorter."
-    assert read(text, "MD") == [("MD", -12, -20, -4), ("MD", -6, -11, -1)]
-
-
 def test_equal_figures_are_one_result_only_if_a_later_sentence_repeats_them():
     assert len(read("Falls were rarer in men (RR 0.5, 0.3-0.83) and in women (RR 0.5, 0.3-0.83).")) == 2
     assert len(read("Falls were rarer (RR 0.5, 0.3-0.83). In sum, falls were rarer (RR 0.5, 0.3-0.83).")) == 1
@@ -136,6 +131,27 @@ def test_a_secondary_outcome_that_holds_the_primary_is_not_primary():
 
 def test_an_arms_value_is_not_the_estimate_of_the_differences_interval():
     assert read("Scores were 5.1 vs 3.0 (95% CI 0.5 to 3.7).", "MD") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "want"),
+    [
+        ("We used the standard mean difference (SMD). Itch fell (SMD = 0.8, 95% CI 0.6-1.0).", ("SMD", 0.95)),
+        ("Remission was 55% CRi 9%. Relapse was alike (HR 0.90 (0.75-1.08)).", ("HR", 0.95)),
+        ("Falls were rarer (rate ratio (RR) 0.5, 90% CI 0.3-0.83). So was pain (RR 0.8, 0.64-1.0).", ("IRR", 0.9)),
+    ],
+)
+def test_what_the_rest_of_the_text_lends_a_result(text, want):
+    last = bs.findings(text)[-1].estimate
+    assert (last.measure, last.level) == want
+
+
+def test_the_primary_outcome_is_known_by_its_initials():
+    text = (
+        "The primary end point was event-free survival (EFS). Death was rarer (HR 0.8, 95% CI 0.64-1.0). "
+        "Median EFS was longer (HR 0.5, 95% CI 0.3-0.83)."
+    )
+    assert bs.Estimate.parse(text, pick=1).value == 0.5
 
 
 def test_two_readings_are_not_guessed_between():
@@ -202,6 +218,8 @@ def test_a_result_chosen_by_its_measure_says_if_it_is_not_the_primary():
         ("Compared with placebo, the drug reduced the risk of stroke", "risk of stroke"),
         ("Patients in the drug group had fewer infections", "infections"),
         ("There was no difference between the groups in wound healing", "wound healing"),
+        ("The drug raised the odds of no relapse", "odds of no relapse"),
+        ("The HR for no relapse was lower", None),
         ("Older age was a strong predictor", None),
         ("The drug was noninferior to warfarin", None),
     ],

@@ -11,7 +11,8 @@ listed as unreadable, with why. Each stage has a file, in this order:
     naming      the name that governs each estimate
     signs       signs that are given in words
     counts      each arm's events and patients
-    outcomes    the outcome's name, and whether it is primary
+    outcomes    the outcome's name
+    primary     whether it is the primary outcome
     accounting  a `record` for each result, and for each comparison that has no estimate
     measuring   the measure and the unit to analyse it in
     building    the `Estimate`, with `rounding` and `consistency`

@@ -9,20 +9,17 @@ from bayeside.evidence.printed.counts import find_counts
 from bayeside.evidence.printed.groups import find_groups
 from bayeside.evidence.printed.intervals import past_unit
 from bayeside.evidence.printed.naming import ONE_GROUP, RATIOS, Name, after_brackets, name_estimates
-from bayeside.evidence.printed.outcomes import (
-    Outcome,
-    find_outcome,
-    is_primary,
-    judges_the_primary_outcome,
-    primary_definition,
-)
+from bayeside.evidence.printed.outcomes import Outcome, find_outcome
 from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.primary import Definition, is_primary, judges_the_primary_outcome, primary_definition
 from bayeside.evidence.printed.record import Entry, Printed, describe, quotation
 from bayeside.evidence.printed.roles import is_unit
 from bayeside.evidence.printed.signs import find_directions
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, read_sentences
 
 _COMPARATIVES = (lexicon.DOWN | lexicon.UP | lexicon.CHANGES) - lexicon.NOUNS_OF_CHANGE
+_LEAST_USUAL_LEVEL = 80
+"""A lower one, as in "60% CI", may be a percentage before other initials, so it is not lent to other intervals."""
 _COMPARED = lexicon.ARMS | lexicon.PEOPLE | {"with"}
 _OF_A_COMPARISON = lexicon.COMPARING - lexicon.DOWN - lexicon.UP
 
@@ -31,7 +28,7 @@ _OF_A_COMPARISON = lexicon.COMPARING - lexicon.DOWN - lexicon.UP
 class _Whole:
     """What the whole text says that bears on each of its results."""
 
-    primary: str | None
+    primary: Definition | None
     """The outcome that it defines as primary."""
     usual: Token
     """The label of an interval that has none: the level that all the others share, if they do."""
@@ -44,7 +41,7 @@ def account_for(text: str, decimal_mark: str) -> list[Printed]:
     sentences = read_sentences(text, decimal_mark)
     labels = [token for sentence in sentences for token in sentence.tokens if token.kind is Kind.CI]
     levels = {label.value for label in labels if label.value}
-    usual = Token(Kind.CI, value=levels.pop() if len(levels) == 1 else Decimal(0))
+    usual = Token(Kind.CI, value=levels.pop() if len(levels) == 1 and min(levels) >= _LEAST_USUAL_LEVEL else Decimal(0))
     usual.tag = "credible" if labels and all(label.tag for label in labels) else ""
     methods = lexicon.METHODS_HEADING.search(text)
     results = methods and lexicon.RESULTS_HEADING.search(text, methods.end())
@@ -54,6 +51,11 @@ def account_for(text: str, decimal_mark: str) -> list[Printed]:
         range(methods.start(), results.start()) if methods and results else range(0),
     )
     found = [printed for sentence in sentences for printed in _of_sentence(sentence, whole)]
+    if whole.primary and any(
+        one.primary and one.value is not None and lexicon.PRIMARY.search(one.words) for one in found
+    ):
+        # A result that the text itself calls primary outranks those that only share the outcome's name.
+        found = [printed for sentence in sentences for printed in _of_sentence(sentence, replace(whole, primary=None))]
     if any(printed.primary and printed.value is not None for printed in found):
         # Words alone about the primary outcome, as in a conclusion, then add nothing.
         return [printed for printed in found if not printed.primary or any(map(str.isdigit, printed.words))]
@@ -120,6 +122,9 @@ def _with_outcomes(sentence: Sentence, start: int, results: list[Entry], whole: 
 
 def _set_aside(sentence: Sentence, entries: list[Entry], in_methods: bool) -> None:
     """Marks what is known to be no comparison of its own."""
+    for entry in entries:
+        if entry.shares_a_direction(sentence):
+            entry.name = Name("difference")
     unnamed = [entry for entry in entries if entry.name is None and _is_of_an_arm(sentence, entry.group)]
     if len(unnamed) + sum(entry.name is not None and not entry.name.compares for entry in entries) > 1:
         for entry in unnamed:

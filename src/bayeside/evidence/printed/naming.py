@@ -67,7 +67,7 @@ def _name(
 ) -> Name | None:
     """The claims to name an estimate, from the strongest to the weakest."""
     before = _name_before(sentence, estimate, max(since, estimate.index - _REACH))
-    if before and _is_a_vital_sign(sentence, before, group, estimate):
+    if before and _is_another_quantity(sentence, before, group, estimate):
         before = replace(before, measure=ONE_GROUP, firm=False)
     elif before and _is_over_time(sentence, before, estimate):
         before = replace(before, measure=UNSPECIFIC, firm=False)
@@ -106,9 +106,9 @@ def _may_be_a_range(group: Group, name: Name) -> bool:
     return _shape(group) not in (name.measure, "either")
 
 
-def _is_a_vital_sign(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
-    """HR and RR are also the heart and the respiratory rate, which have a unit, or are large and known closely."""
-    if name.token is None or name.token.text not in ("HR", "RR"):
+def _is_another_quantity(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
+    """HR, RR and OR are also vital signs and response rates, which have a unit, or are large and known closely."""
+    if name.token is None or name.token.text not in ("HR", "RR", "OR"):
         return False
     units = sentence[estimate.index + 1], sentence[after_brackets(sentence, group)]
     if any(unit.word.startswith(("bpm", "beat", "breath")) for unit in units):

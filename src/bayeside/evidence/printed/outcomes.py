@@ -1,4 +1,4 @@
-"""The name of each result's outcome, in the text's own words, and whether it is the primary one.
+"""The name of each result's outcome, in the text's own words.
 
 A name is given only where the clause has one of a few plain shapes. No name is better than a guess, since the words
 that the result came from are always shown too.
@@ -35,13 +35,14 @@ _NOT_OUTCOMES = (
         "there it this these they results result analysis analyses model models regression trial intervention effect "
         "effects estimate association associations relationship data findings impact trend benefit factor factors "
         "between-group corresponding interaction treatment therapy allocation dose doses "
-        "comparison baseline mg figures same total strategy person again least sizes areas"
+        "comparison baseline mg figures same total strategy person again least sizes areas advantage "
+        "quartile quintile tertile trends correlations significance"
     )
 )
 _VAGUE = word_class(
     "risk risks odds rate rates mean median incidence proportion change changes adjusted absolute overall value "
     "values improvement response number percentage score scores likelihood probability hazard proportions logarithmic "
-    "events outcome ls squares"
+    "events outcome ls squares means"
 )
 _JUDGEMENTS = (
     _DIRECTIONS
@@ -146,6 +147,8 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
 def _object(sentence: Sentence, predicate: list[Token]) -> str | None:
     """What follows "reduced", "had fewer", "was associated with" or "no difference in"."""
     active, differs = predicate[0].word not in lexicon.COPULAS, False
+    if any(token.word == "no" and sentence[token.index - 1].word in lexicon.HAVING for token in predicate[1:]):
+        return None  # "odds of having experienced no falls"
     for position, token in enumerate(predicate[:_LONGEST]):
         before, rest = sentence[token.index - 1].word, predicate[position + 1 :]
         takes_object = active and token.word in _TRANSITIVE and is_main_verb(sentence, token)
@@ -209,6 +212,8 @@ def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str 
         is_a_multiple = token.word.endswith("fold") or token.percent
         if position == start and (token.word in _OPENERS or is_a_multiple or (start and token.word in ("in", "of"))):
             start += 1
+    if any(token.word == "no" for token in words[:start]) and sentence[words[0].index - 1].word not in lexicon.VERBS:
+        return None  # "the odds of no relapse" must not lose its "no"
     stop = start
     while stop < min(len(words), start + _LONGEST + 1) and _goes_on(words, start, stop):
         stop += 1
@@ -273,41 +278,3 @@ def _could_be_an_outcome(kept: list[Token]) -> bool:
     if is_an_arm or (len(kept) == 1 and is_unit(kept[0]) and kept[0].text.islower() and len(kept[0].text) < 8):
         return False
     return not all(token.word in _VAGUE or token.word in _OPENERS for token in kept) or kept[-1].word == "response"
-
-
-def primary_definition(sentences: list[Sentence]) -> str | None:
-    """The outcome in "The primary outcome was death from any cause", if the text has such a sentence."""
-    for sentence in sentences:
-        text = sentence.quote(0, len(sentence))
-        said = lexicon.PRIMARY.search(text)
-        if said is None or lexicon.VERDICT.search(text):
-            continue
-        following = [t for t in sentence.outside_asides(0, len(sentence)) if t.start >= sentence[0].start + said.end()]
-        links = (i for i, token in enumerate(following[:5]) if token.word in lexicon.COPULAS or token.text == ":")
-        rest = following[next(links, len(following)) + 1 :]
-        if phrase := _phrase(sentence, [token for token in rest if token.text != "."]):
-            return phrase
-    return None
-
-
-def is_primary(lead: str, outcome: str | None, definition: str | None) -> bool:
-    """Whether the words that lead up to a result call it primary, or name what the text defined as primary."""
-    mentions = list(lexicon.PRIMARY.finditer(lead))
-    if lexicon.SECONDARY.search(lead, mentions[0].end() if mentions else 0) or lexicon.SECONDARY_OUTCOME.search(lead):
-        return False
-    if mentions:
-        return True
-    return outcome is not None and definition is not None and _key_words(outcome) == _key_words(definition) != set()
-
-
-def judges_the_primary_outcome(clause: str, definition: str | None) -> bool:
-    """Whether a clause says how the primary outcome came out, with or without figures."""
-    if not lexicon.VERDICT.search(clause) or lexicon.SECONDARY.search(clause):
-        return False
-    defined = _key_words(definition or "")
-    return lexicon.PRIMARY.search(clause) is not None or (bool(defined) and defined <= _key_words(clause))
-
-
-def _key_words(phrase: str) -> set[str]:
-    words = re.findall(r"[\w-]+", re.sub(r"\([^()]*\)", "", phrase.lower()))
-    return set(words) - lexicon.FUNCTION_WORDS - (_VAGUE - {"overall", "response"}) - {"level", "levels"}

@@ -93,6 +93,18 @@ class Entry:
         """Whether it is, or may be, a comparison."""
         return self.group.other is None and (self.name is None or self.name.compares)
 
+    def shares_a_direction(self, sentence: Sentence) -> bool:
+        """Whether only a word after a later figure says that it compares: "3 mm Hg, 2 mm Hg and 1 mm Hg lower"."""
+        estimate = self.group.estimate
+        if estimate is None or estimate.percent or not self.directions[0] or (self.name and self.name.compares):
+            return False
+        following = sentence.outside_asides(self.group.stop, self.group.stop + _CONTEXT)
+        words = (token.word for token in following if token.word in lexicon.DOWN or token.word in lexicon.UP)
+        return (
+            sentence[estimate.index - 1].word not in ("by", "of")
+            and next(words, "increase") not in lexicon.NOUNS_OF_CHANGE
+        )
+
     def shares_a_bracket(self, sentence: Sentence) -> bool:
         """Whether it follows another result in the same bracket."""
         return 0 <= sentence[self.group.start].bracket < self.start

@@ -67,8 +67,12 @@ def qualifies(sentence: Sentence, number: Token) -> bool:
 
 
 def is_an_arm(sentence: Sentence, number: Token) -> bool:
-    """Whether it is one side of "12% vs 15%"."""
-    return Kind.VERSUS in (sentence[number.index - 1].kind, sentence[past_unit(sentence, number)].kind)
+    """Whether it is one side of "12% vs 15%". "2 times greater compared with placebo" is not."""
+    end = past_unit(sentence, number)
+    compares = any(
+        token.word in lexicon.DOWN or token.word in lexicon.UP for token in sentence.between(number.index, end)
+    )
+    return sentence[number.index - 1].kind is Kind.VERSUS or (sentence[end].kind is Kind.VERSUS and not compares)
 
 
 def is_value_of(sentence: Sentence, name: Token, number: Token) -> bool:

@@ -100,7 +100,7 @@ _INTERVAL_NAME = (
     rf"(?:(?<![\d.])(?P<level>{_LEVEL}(?={_PERCENT})|(?<!\d,)9\d(?:[.,]\d)?)(?:{_PERCENT})?[ -]?(?:{_METHOD} ){{0,3}}"
     r"|(?<![A-Za-z]))"
     r"(?:(?P<credible>(?i:credib\w{2,5} (?:interval|limit)s?|highest[ -](?:posterior[ -])?density(?: interval)?|"
-    r"probability interval|CrIs?|BCI|HDI|HPDI?|CredI))"
+    r"probability interval)|C[rR]Is?|BCI|HDI|HPDI?|CredI)"
     r"|(?i:(?:confiden\w{1,4}|compatibility|uncertainty)[ -](?:interval|limit|bound)s?|konfidenzintervall|"
     r"intervalle de confiance|intervalo de confian[zç]a|C\.? ?I(?:\.(?! [A-Z]))?)s?|"
     r"(?(level)(?:CLs?|KI|IC|BI|UI|Cl|(?:(?<=95%)|(?<=95 %))(?=:? -?\d+\.\d+ ?(?:to|-) ?-?\d))"
@@ -202,7 +202,9 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
             spelt.value = spelt.value or initials.value
         elif spelt.kind is Kind.NAME and _are_initials(initials):
             # The initials after a bare "ratio" or "difference" may say more than it does.
-            if initials.kind is Kind.NAME and spelt.word.rstrip("s") in ("ratio", "difference"):
+            if initials.kind is Kind.NAME and (
+                spelt.word.rstrip("s") in ("ratio", "difference") or initials.tag == "SMD"
+            ):
                 spelt.tag = initials.tag
             if spelt.tag not in ("ratio", "proportion") or initials.kind is Kind.NAME:
                 defined[initials.text] = Kind.NAME, spelt.tag
