@@ -67,9 +67,10 @@ def _name(
 ) -> Name | None:
     """The claims to name an estimate, from the strongest to the weakest."""
     before = _name_before(sentence, estimate, max(since, estimate.index - _REACH))
-    if before and _is_another_quantity(sentence, before, group, estimate):
-        before = replace(before, measure=ONE_GROUP, firm=False)
-    elif before and _is_over_time(sentence, before, estimate):
+    if before and _may_be_no_ratio(sentence, before, group, estimate):
+        otherwise = ONE_GROUP if _is_a_vital_sign(sentence, before, group, estimate) else UNSPECIFIC
+        return _name_after(sentence, group, estimate) or Name(otherwise)
+    if before and _is_over_time(sentence, before, estimate):
         before = replace(before, measure=UNSPECIFIC, firm=False)
     elif before and before.measure == "RRR" and not estimate.percent and _is_no_reduction(group):
         before = replace(before, measure="RR")
@@ -106,16 +107,27 @@ def _may_be_a_range(group: Group, name: Name) -> bool:
     return _shape(group) not in (name.measure, "either")
 
 
-def _is_another_quantity(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
-    """HR, RR and OR are also vital signs and response rates, which have a unit, or are large and known closely."""
-    if name.token is None or name.token.text not in ("HR", "RR", "OR"):
+def _may_be_no_ratio(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
+    """HR, RR and OR are also vital signs and response rates: in a sentence, large figures that lack a ratio's shape."""
+    if name.token is None or name.token.text not in ("HR", "RR", "OR") or estimate.percent:
         return False
-    units = sentence[estimate.index + 1], sentence[after_brackets(sentence, group)]
-    if any(unit.word.startswith(("bpm", "beat", "breath")) for unit in units):
+    if _has_a_vital_unit(sentence, group, estimate):
         return True
     interval = group.interval
     is_close = interval is None or not (interval.low and interval.high) or interval.high < 2 * interval.low
-    return estimate.value >= 10 and is_close and not estimate.percent
+    opens_the_text = name.token.start == 0 and follows_directly(sentence, name.token, estimate)
+    is_bare = opens_the_text and sentence[estimate.index - 1].word not in lexicon.COPULAS
+    return estimate.value >= 10 and is_close and not is_bare and _shape(group) != "ratio"
+
+
+def _is_a_vital_sign(sentence: Sentence, name: Name, group: Group, estimate: Token) -> bool:
+    assert name.token is not None
+    return sentence[name.token.index - 1].word in lexicon.ONE_GROUP or _has_a_vital_unit(sentence, group, estimate)
+
+
+def _has_a_vital_unit(sentence: Sentence, group: Group, estimate: Token) -> bool:
+    units = sentence[estimate.index + 1], sentence[after_brackets(sentence, group)]
+    return any(unit.word.startswith(("bpm", "beat", "breath")) for unit in units)
 
 
 def _is_no_reduction(group: Group) -> bool:
