@@ -13,17 +13,17 @@ from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.figures.densities import draw_against_threshold, draw_shaded
 from bayeside.report.figures.draws import draw_relabelled
 from bayeside.report.figures.margin import draw_marked
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
-def figures_of(reading: Reading, name: str = "posterior") -> list[Figure]:
+def figures_of(summary: Summary, name: str = "posterior") -> list[Figure]:
     """The density with its probabilities shaded, and the probability beyond each value."""
-    label = reading.measure.label
-    shaded = Figure(name, f"The {name} of the {label}; shaded areas are probabilities.", drawing(draw_shaded, reading))
+    label = summary.measure.label
+    shaded = Figure(name, f"The {name} of the {label}; shaded areas are probabilities.", drawing(draw_shaded, summary))
     caption = f"The probability that the {label} lies beyond each value."
-    beyond = Figure("thresholds", caption, drawing(draw_against_threshold, reading))
-    marked = (with_margin(figure, reading.margin) for figure in (shaded, beyond))
-    return [replace(figure, draw=drawing(draw_relabelled, figure.draw, reading.coarsened)) for figure in marked]
+    beyond = Figure("thresholds", caption, drawing(draw_against_threshold, summary))
+    marked = (with_margin(figure, summary.margin) for figure in (shaded, beyond))
+    return [replace(figure, draw=drawing(draw_relabelled, figure.draw, summary.coarsened)) for figure in marked]
 
 
 def with_margin(figure: Figure, margin: Margin | None) -> Figure:
@@ -41,8 +41,8 @@ def describe_distribution(distribution: Distribution, **options: Any) -> Documen
     question, notes = Question.of(**options), [Note("Distribution", words.formula(distribution))]
     if not distribution.proper:
         return Document("Distribution", "This prior is improper: it has no probabilities of its own.", notes=notes)
-    reading = Reading(distribution, Measure("value", "value", distribution.axis, None), question)
-    tables = [estimates_table([reading.row()], question.level, "Distribution"), *reading.thresholds_table()]
+    summary = Summary(distribution, Measure("value", "value", distribution.axis, None), question)
+    tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
     return Document(
-        "Distribution", reading.sentence(), tables, notes, (), figures_of(reading, "distribution"), reading.data()
+        "Distribution", summary.sentence(), tables, notes, (), figures_of(summary, "distribution"), summary.data()
     )

@@ -14,7 +14,7 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
 from bayeside.report.document import Document, Note, Table
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
 def drawn_chance(p: float, draws: float) -> str:
@@ -39,7 +39,7 @@ def drawn_chance(p: float, draws: float) -> str:
 
 
 @dataclass(frozen=True)
-class DrawnReading(Reading):
+class DrawnSummary(Summary):
     distribution: Draws
 
     @cached_property
@@ -52,7 +52,7 @@ class DrawnReading(Reading):
         return drawn_chance(p, self.distribution.effective_size)
 
     def coarsened(self, text: str) -> str:
-        """The text, with each of this reading's probabilities as the draws support it."""
+        """The text, with each of this summary's probabilities as the draws support it."""
         found = [p for cut in self.cuts for p in (cut.below, cut.above)] + [p for *_, p in self.ranges]
         known = {words.chance(p): self.chance(p) for p in found}
         text = re.sub(r"(?:^|(?<=is )|(?<=: ))[<>]?\d+\.\d+%", lambda shown: known.get(shown[0], shown[0]), text)
@@ -91,8 +91,8 @@ class DrawnReading(Reading):
 def describe_draws(draws: Draws, **options: Any) -> Document:
     """Draws on their own, which do not know what they measure."""
     question = Question.of(**options)
-    reading = DrawnReading(draws, Measure("value", "value", draws.axis, None), question)
-    tables = [estimates_table([reading.row()], question.level, "Distribution"), *reading.thresholds_table()]
+    summary = DrawnSummary(draws, Measure("value", "value", draws.axis, None), question)
+    tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
     note = Note("Accuracy", f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones.")
-    figures = figures_of(reading, "distribution")
-    return Document("Distribution", reading.sentence(), tables, [note], (), figures, reading.data())
+    figures = figures_of(summary, "distribution")
+    return Document("Distribution", summary.sentence(), tables, [note], (), figures, summary.data())

@@ -6,7 +6,7 @@ from typing import Any
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Proportion, Rate
 from bayeside.report import words
 from bayeside.report.document import Table
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units
 
 
@@ -58,10 +58,10 @@ def observed(evidence: Evidence) -> float:
 
 
 def conventional(
-    evidence: Evidence, reading: Reading, test_of: Evidence
+    evidence: Evidence, summary: Summary, test_of: Evidence
 ) -> tuple[str, dict[str, list[str]], dict[str, Any]]:
     """The conventional analysis: its sentence, its columns for the table of thresholds, and its data."""
-    level, units = reading.question.level, reading.units
+    level, units = summary.question.level, summary.units
     low, high = evidence.confidence_interval(level)
     tests = [
         {
@@ -71,7 +71,7 @@ def conventional(
             "p_less": test_of.p_value(cut.threshold, "less"),
             "p_greater": test_of.p_value(cut.threshold, "greater"),
         }
-        for cut in reading.cuts
+        for cut in summary.cuts
     ]
     value, interval = observed(evidence), f"{words.percent(level)} confidence interval {units.span(low, high)}"
     text = f"{units.value(value)} ({interval})"
@@ -87,9 +87,9 @@ def conventional(
     return units.prose(text) + ".", columns, {"estimate": value, "interval": [low, high], "tests": tests}
 
 
-def critical_intervals(estimate: Estimate, reading: Reading) -> tuple[Table, list[dict[str, float]]]:
+def critical_intervals(estimate: Estimate, summary: Summary) -> tuple[Table, list[dict[str, float]]]:
     """For each threshold, the confidence interval that just reaches it."""
-    found, units = [(cut.threshold, estimate.critical_interval(cut.threshold)) for cut in reading.cuts], reading.units
+    found, units = [(cut.threshold, estimate.critical_interval(cut.threshold)) for cut in summary.cuts], summary.units
     rows = [[units.exact(x), units.span(c.lower, c.upper), words.chance(c.level)] for x, c in found]
     table = Table("Critical confidence intervals", ["Threshold", "Interval", "Confidence level"], rows)
     return table, [{"threshold": x, **asdict(interval)} for x, interval in found]

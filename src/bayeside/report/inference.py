@@ -20,7 +20,7 @@ from bayeside.report.figures.densities import draw_overlaid, draw_update
 from bayeside.report.hypotheses import describe_bayes_factor
 from bayeside.report.prediction import describe_prediction
 from bayeside.report.printed import quoted, with_source
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 GURRIN = (
     "Gurrin LC, Kurinczuk JJ, Burton PR. Bayesian statistics in medical research: an intuitive alternative to "
@@ -60,7 +60,7 @@ def prior_in_words(post: Posterior) -> str:
     if post.reference and post.prior == ZERO_CELL_PRIOR:
         return f"{text}, since a count of zero leaves it unbounded."
     if post.prior.proper and not post.reference:
-        before = Reading(post.prior, measure, Question())
+        before = Summary(post.prior, measure, Question())
         text += before.units.prose(f" (95% interval {before.units.span(*before.quantiles[::2])})")
     return text + "."
 
@@ -105,11 +105,11 @@ def method_in_words(post: Posterior) -> str:
 def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **options: Any) -> Document:
     """`counts` are those that the evidence approximates, if it does; the conventional test is theirs."""
     question, measure, evidence = Question.of(**options), MEASURES[post.measure], post.evidence
-    reading = Reading(post, measure, question)
-    usual, p_values, usual_data = conventional(evidence, reading, counts or evidence)
-    tables = [estimates_table([reading.row()], question.level), *reading.thresholds_table(p_values)]
+    summary = Summary(post, measure, question)
+    usual, p_values, usual_data = conventional(evidence, summary, counts or evidence)
+    tables = [estimates_table([summary.row()], question.level), *summary.thresholds_table(p_values)]
     data = {
-        **reading.data(),
+        **summary.data(),
         "better": question.better,
         "evidence": evidence_data(evidence),
         "prior": prior_data(post),
@@ -118,12 +118,12 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         "conventional": usual_data,
     }
     if isinstance(evidence, Estimate) and (counts or question.thresholds):
-        table, data["critical_intervals"] = critical_intervals(evidence, reading)
+        table, data["critical_intervals"] = critical_intervals(evidence, summary)
         tables += [table] * bool(table.rows)
     notes = [
         Note(
             "Read as",
-            words.capital(stated(counts or evidence)) + (quoted(reading.source) if reading.source else "") + ".",
+            words.capital(stated(counts or evidence)) + (quoted(summary.source) if summary.source else "") + ".",
         ),
         Note("Conventional", usual),
         Note("Prior", prior_in_words(post)),
@@ -131,14 +131,14 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         Note("Method", method_in_words(post)),
         Note("Accuracy", "Nothing is simulated; probabilities and quantiles are right to 1e-6 relative."),
     ]
-    figures = figures_of(reading)
+    figures = figures_of(summary)
     prior = "implied prior" if post.arms or post.source else "prior"
     caption = f"The {prior}, the likelihood and the posterior."
-    figures.append(Figure("update", caption, drawing(draw_update, reading)))
+    figures.append(Figure("update", caption, drawing(draw_update, summary)))
     if post.arms:
         figures.append(_arms_figure(*post.arms))
     opening = "Under the reference prior, " if post.reference else "Under the stated prior, "
-    title, answer = words.capital(measure.label), reading.sentence(opening)
+    title, answer = words.capital(measure.label), summary.sentence(opening)
     references = [GURRIN] * isinstance(evidence, Estimate)
     # Other priors, and other scales, are best tried on the counts themselves.
     exact = posterior(counts, None if post.reference else post.prior) if counts else post
@@ -146,8 +146,8 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         title, answer, tables, notes, post.cautions, figures, data, priors_used(post), references, exact
     )
     document = replace(document, to_check=priors_to_check(post))
-    if reading.source:
-        document = with_source(document, reading, reading.source)
+    if summary.source:
+        document = with_source(document, summary, summary.source)
     if measure.name == "RD":
         document = _with_number_needed(document, post, question)
     if question.predict is not None:
@@ -166,23 +166,23 @@ def describe_two_arms(result: TwoArms, **options: Any) -> Document:
     question, main = Question.of(**options), result.effect
     document, level_only = describe_posterior(main, **options), Question(level=question.level)
     others = {name: post for name, post in result.effects.items() if post is not main}
-    readings, cautions = {}, list(result.cautions)
+    summaries, cautions = {}, list(result.cautions)
     for name, post in {**others, "treated": result.treated, "control": result.control}.items():
-        reading = Reading(post, MEASURES[post.measure], level_only)
+        summary = Summary(post, MEASURES[post.measure], level_only)
         try:
-            _ = reading.quantiles, reading.cuts
+            _ = summary.quantiles, summary.cuts
         except AccuracyError:  # the measure that was asked for still stands
-            subject = reading.measure.label if name in others else f"{name} arm"
+            subject = summary.measure.label if name in others else f"{name} arm"
             cautions.append(f"The {subject} is left out, since it could not be computed accurately.")
         else:
-            readings[name] = reading
-    arms = {name: readings.pop(name) for name in ("treated", "control") if name in readings}
+            summaries[name] = summary
+    arms = {name: summaries.pop(name) for name in ("treated", "control") if name in summaries}
     alike = max((r.units for r in arms.values()), key=lambda units: units.width, default=None)
-    rows = [r.row() for r in readings.values()] + [r.row(words.capital(name), alike) for name, r in arms.items()]
+    rows = [r.row() for r in summaries.values()] + [r.row(words.capital(name), alike) for name, r in arms.items()]
     keys = ("median", "interval", "mean", "sd", "thresholds", "noninferiority")
     effects = {
         name: {key: data[key] for key in keys if key in data} | {"reference_prior": main.reference}
-        for name, data in [(main.measure, document.data), *((name, r.data()) for name, r in readings.items())]
+        for name, data in [(main.measure, document.data), *((name, r.data()) for name, r in summaries.items())]
     }
     notes, figures = list(document.notes), list(document.figures)
     if not main.arms:
@@ -199,7 +199,7 @@ def describe_two_arms(result: TwoArms, **options: Any) -> Document:
         figures=figures,
         data={**document.data, "effects": effects, "arms": {name: r.data() for name, r in arms.items()}},
     )
-    return _with_number_needed(document, result.effects["RD"], question) if "RD" in readings else document
+    return _with_number_needed(document, result.effects["RD"], question) if "RD" in summaries else document
 
 
 def _arms_figure(treated: Posterior, control: Posterior) -> Figure:

@@ -12,7 +12,7 @@ from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Table, drawing
 from bayeside.report.figures.counts import draw_bars
 from bayeside.report.figures.densities import draw_shaded
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
 def describe_prediction(prediction: Distribution | Counts, n: float, level: float) -> Document:
@@ -24,10 +24,10 @@ def describe_prediction(prediction: Distribution | Counts, n: float, level: floa
         draw = drawing(draw_bars, prediction, low, high, f"Events in {among}", interval)
     else:
         label = "value of a new patient" if n == 1 else f"mean of {n:,.0f} new patients"
-        reading = Reading(prediction, Measure("value", label, IDENTITY, None), Question(level=level))
-        (low, median, high), units = reading.quantiles, reading.units
+        summary = Summary(prediction, Measure("value", label, IDENTITY, None), Question(level=level))
+        (low, median, high), units = summary.quantiles, summary.units
         answer = f"The {label} will be about {units.value(median)} ({interval} {units.span(low, high)})."
-        draw = drawing(draw_shaded, reading, "prediction")
+        draw = drawing(draw_shaded, summary, "prediction")
     figure = Figure("prediction", f"The prediction, with its {interval}.", draw)
     return Document("Prediction", answer, figures=[figure], data={"n": n, "median": median, "interval": [low, high]})
 

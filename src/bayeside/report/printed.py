@@ -9,7 +9,7 @@ from bayeside.evidence.measures import RELATIVE_RISKS, risk_change
 from bayeside.evidence.source import Source
 from bayeside.report import words
 from bayeside.report.document import Document, Note
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units
 
 ASSUMING = {"HR": ", with proportional hazards", "IRR": ", with constant rates"}
@@ -33,7 +33,7 @@ def source_data(source: Source) -> dict[str, Any]:
     }
 
 
-def with_source(document: Document, reading: Reading, source: Source) -> Document:
+def with_source(document: Document, summary: Summary, source: Source) -> Document:
     """The document of a printed result, with its outcome in the title, and what its counts allow."""
     title = f"{document.title} for {source.title}" if source.title else document.title
     document = replace(document, title=title, data={**document.data, "source": source_data(source)})
@@ -45,20 +45,20 @@ def with_source(document: Document, reading: Reading, source: Source) -> Documen
         "The answer is from the printed estimate; the option “counts” analyses these in its place."
     )
     document = replace(document, notes=[document.notes[0], Note("Counts", offer), *document.notes[1:]])
-    if reading.measure.name in RELATIVE_RISKS and 0 < control.events < control.n:
-        return _with_absolute_effect(document, reading, control)
+    if summary.measure.name in RELATIVE_RISKS and 0 < control.events < control.n:
+        return _with_absolute_effect(document, summary, control)
     return document
 
 
-def _with_absolute_effect(document: Document, reading: Reading, control: Proportion) -> Document:
+def _with_absolute_effect(document: Document, summary: Summary, control: Proportion) -> Document:
     """The posterior of the ratio, as a change from the control arm's risk (Altman and Andersen 1999)."""
-    risk, measure = control.events / control.n, reading.measure.name
-    low, median, high = sorted(float(risk_change(measure, effect, risk)) for effect in reading.quantiles)
+    risk, measure = control.events / control.n, summary.measure.name
+    low, median, high = sorted(float(risk_change(measure, effect, risk)) for effect in summary.quantiles)
     units = Units(MEASURES["RD"], high - low)
     text = (
         f"From the control arm's risk of {100 * risk:.3g}% ({control.events:,} of {control.n:,}), taken as known"
         f"{ASSUMING.get(measure, '')}, the risk changes by {units.value(median)} "
-        f"({words.percent(reading.question.level)} credible interval {units.span(low, high)})"
+        f"({words.percent(summary.question.level)} credible interval {units.span(low, high)})"
     )
     if abs(median) > 1e-7 * (high - low):
         text += f": one {'fewer' if median < 0 else 'more'} event per {math.ceil(1 / abs(median)):,} treated"

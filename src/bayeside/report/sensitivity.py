@@ -17,7 +17,7 @@ from bayeside.report.figures.forest import draw_forest
 from bayeside.report.inference import GURRIN, prior_data, prior_in_words
 from bayeside.report.printed import ASSUMING
 from bayeside.report.priors import describe_priors
-from bayeside.report.summary import Reading, noninferiority_in_words
+from bayeside.report.summary import Summary, noninferiority_in_words
 from bayeside.report.words import Units, chance
 from bayeside.robustness import Sensitivity, sensitivity
 from bayeside.robustness.table import Analysis
@@ -43,18 +43,18 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
     asked, measure = Question.of(**options), MEASURES[result.evidence.measure]
     cuts = list(dict.fromkeys([*result.thresholds, *asked.thresholds]))
     question = replace(asked, thresholds=[x for x in cuts if x != measure.null], margin=None, between=())
-    readings = {name: Reading(post, measure, question) for name, post in result.posteriors.items()}
-    first = next(iter(readings.values()))
-    units, level = min((r.units for r in readings.values()), key=lambda u: u.width), words.percent(question.level)
+    summaries = {name: Summary(post, measure, question) for name, post in result.posteriors.items()}
+    first = next(iter(summaries.values()))
+    units, level = min((r.units for r in summaries.values()), key=lambda u: u.width), words.percent(question.level)
     sides = [first.side(cut) for cut in first.cuts]
     columns = {
-        f"{side} {units.exact(cut.threshold)}": {name: getattr(r.cuts[i], side) for name, r in readings.items()}
+        f"{side} {units.exact(cut.threshold)}": {name: getattr(r.cuts[i], side) for name, r in summaries.items()}
         for i, (cut, side) in enumerate(zip(first.cuts, sides, strict=True))
     }
     rows = [
         [words.capital(name), units.value(median), units.span(low, high), *(chance(c[name]) for c in columns.values())]
-        for name, reading in readings.items()
-        for low, median, high in [reading.quantiles]
+        for name, summary in summaries.items()
+        for low, median, high in [summary.quantiles]
     ]
     header = ["Prior", "Median", f"{level} interval", *(f"P({where})" for where in columns)]
     given = {name: a.prior for name, a in result.analyses.items() if a.prior is not None and a.scale is None}
@@ -72,25 +72,25 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
         name: {
             "prior": prior_data(post),
             "scale": result.analyses[name].scale,
-            "median": reading.quantiles[1],
-            "interval": reading.quantiles[::2],
-            **reading.probabilities(),
+            "median": summary.quantiles[1],
+            "interval": summary.quantiles[::2],
+            **summary.probabilities(),
         }
-        for (name, reading), post in zip(readings.items(), result.posteriors.values(), strict=True)
+        for (name, summary), post in zip(summaries.items(), result.posteriors.values(), strict=True)
     }
     tables = [Table(f"The {measure.label} under each prior", header, rows)]
     if result.baseline is not None or result.own_differences:
         try:
-            table, method_notes = _absolute(result, readings, data)
+            table, method_notes = _absolute(result, summaries, data)
             tables, notes = [*tables, table], [*notes, *method_notes]
         except AccuracyError as error:  # the table that was asked for still stands
             notes.append(Note("Risk difference", f"It is not given under each prior: {error}."))
     caption = f"The median and {level} interval of the {measure.label} under each prior; pale bars are the priors' own."
-    shown = drawing(draw_forest, readings, given, dict(list(columns.items())[:3]))
+    shown = drawing(draw_forest, summaries, given, dict(list(columns.items())[:3]))
     figure = with_margin(Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), first.margin)
     return Document(
         "Sensitivity to the prior",
-        units.prose(_answer(readings, columns, units)),
+        units.prose(_answer(summaries, columns, units)),
         [*tables, *(priors.tables if given else ())],
         [*priors.notes, *notes, Note("Method", method)],
         result.cautions,
@@ -111,10 +111,10 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
     )
 
 
-def _answer(readings: dict[str, Reading], columns: dict[str, dict[str, float]], units: Units) -> str:
-    if len(readings) == 1:
-        name, reading = next(iter(readings.items()))
-        return reading.sentence(f"Only the {name} prior was tried, under which ")
+def _answer(summaries: dict[str, Summary], columns: dict[str, dict[str, float]], units: Units) -> str:
+    if len(summaries) == 1:
+        name, summary = next(iter(summaries.items()))
+        return summary.sentence(f"Only the {name} prior was tried, under which ")
 
     def spread(values: dict[str, float], write: Any) -> str:
         low, high = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
@@ -122,29 +122,29 @@ def _answer(readings: dict[str, Reading], columns: dict[str, dict[str, float]], 
             return f"is always {write(values[low])}"
         return f"runs from {write(values[low])} ({low}) to {write(values[high])} ({high})"
 
-    opening, label = f"Across {len(readings)} analyses the", units.measure.label
+    opening, label = f"Across {len(summaries)} analyses the", units.measure.label
     if not columns:
-        return f"{opening} median {label} {spread({n: r.quantiles[1] for n, r in readings.items()}, units.value)}."
-    leading = next(iter(readings.values()))
+        return f"{opening} median {label} {spread({n: r.quantiles[1] for n, r in summaries.items()}, units.value)}."
+    leading = next(iter(summaries.values()))
     if leading.margin:
-        chances = {name: reading.prob_noninferior for name, reading in readings.items()}
+        chances = {name: summary.prob_noninferior for name, summary in summaries.items()}
         return f"{opening} probability of {noninferiority_in_words(leading.margin, units)} {spread(chances, chance)}."
     first, *others = (f"{where} {spread(column, chance)}" for where, column in list(columns.items())[:3])
     return f"{opening} probability that the {label} is {first}{''.join(f'; that it is {x}' for x in others)}."
 
 
-def _absolute(result: Sensitivity, readings: dict[str, Reading], data: dict[str, Any]) -> tuple[Table, list[Note]]:
+def _absolute(result: Sensitivity, summaries: dict[str, Summary], data: dict[str, Any]) -> tuple[Table, list[Note]]:
     """The risk difference under each prior: the trial's own, or that at a baseline risk which the user gave."""
-    level = next(iter(readings.values())).question.level
+    level = next(iter(summaries.values())).question.level
     if result.own_differences:
         changes = {
-            name: list(Reading(difference, MEASURES["RD"], Question(level=level)).quantiles)
+            name: list(Summary(difference, MEASURES["RD"], Question(level=level)).quantiles)
             for name, difference in result.own_differences.items()
         }
         title, notes = "The risk difference under each prior", []
     else:
         assert result.baseline is not None
-        changes = {name: sorted(result.absolute(reading.quantiles).tolist()) for name, reading in readings.items()}
+        changes = {name: sorted(result.absolute(summary.quantiles).tolist()) for name, summary in summaries.items()}
         risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.evidence.measure, "")
         title = f"Change in risk from {risk}"
         notes = [Note("Method", f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]

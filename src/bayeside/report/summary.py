@@ -28,7 +28,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Summary:
     """A distribution read as one measure, in answer to a question. Each number is computed once."""
 
     distribution: Distribution

@@ -18,7 +18,7 @@ from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, d
 from bayeside.report.evidence import evidence_data, stated
 from bayeside.report.figures.updating import draw_before_and_after
 from bayeside.report.inference import prior_name
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 JOSEPH = (
@@ -140,7 +140,7 @@ def _with_uncertainty(document: Document, diagnosis: Diagnosis, level: float) ->
 @describer.register
 def describe_prevalence(found: TruePrevalence, **options: Any) -> Document:
     question, seen = Question.of(**options), found.evidence
-    reading = Reading(found, replace(MEASURES["proportion"], label="true prevalence"), question)
+    summary = Summary(found, replace(MEASURES["proportion"], label="true prevalence"), question)
     accuracy = {"the sensitivity": found.sensitivity, "the specificity": found.specificity}
     beliefs = words.listed(_believed(*pair) for pair in {"the true prevalence": found.prior, **accuracy}.items())
     method = (
@@ -149,18 +149,18 @@ def describe_prevalence(found: TruePrevalence, **options: Any) -> Document:
     )
     return Document(
         "True prevalence",
-        reading.sentence(
+        summary.sentence(
             f"With {chance(seen.events / seen.n) if 0 < seen.events < seen.n else stated(seen)} testing positive, "
         ),
-        [estimates_table([reading.row()], question.level), *reading.thresholds_table()],
+        [estimates_table([summary.row()], question.level), *summary.thresholds_table()],
         [
             Note("Read as", f"{stated(seen)} tested positive."),
             Note("Prior", words.capital(beliefs) + "."),
             Note("Method", method),
         ],
         found.cautions,
-        figures_of(reading),
-        reading.data()
+        figures_of(summary),
+        summary.data()
         | {"evidence": evidence_data(seen), "apparent": seen.events / seen.n, "prior": repr(found.prior)},
         [
             UsedPrior("the true prevalence", found.prior, found.reference, "proportion"),

@@ -16,7 +16,7 @@ from bayeside.numerics.arrays import Array
 from bayeside.report import words
 from bayeside.report.figures import style
 from bayeside.report.figures.densities import Stage
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units
 
 if TYPE_CHECKING:
@@ -96,12 +96,12 @@ def _forest_limits(lines: Sequence[Line], measure: Measure) -> tuple[float, floa
     return float(back(low - room / 30)), float(back(high + room / 30))
 
 
-def draw_heterogeneity(axes: Axes, prior: Distribution, reading: Reading) -> None:
-    (low, median, high), posterior, units = reading.quantiles, reading.distribution, reading.units
+def draw_heterogeneity(axes: Axes, prior: Distribution, summary: Summary) -> None:
+    (low, median, high), posterior, units = summary.quantiles, summary.distribution, summary.units
     end = max(min(posterior.quantile(0.999), 2 * high), min(prior.quantile(0.95), 3 * high))
     x = np.unique(np.concatenate([np.linspace(0, end, 301)[1:], np.linspace(low, high, 101)]))
     before, after = prior.pdf(x), posterior.pdf(x)
-    level = f"{words.percent(reading.question.level)} credible interval"
+    level = f"{words.percent(summary.question.level)} credible interval"
     axes.plot(x, after, label="Posterior", **style.line(0))
     axes.plot(x, before, label="Prior", **style.line(2))
     inside = ((x >= low) & (x <= high)).tolist()

@@ -17,7 +17,7 @@ from bayeside.priors import Elicited, NamedPrior, SavedPrior
 from bayeside.report.document import Document, Note
 from bayeside.report.evidence import stated
 from bayeside.report.priors import describe_check, describe_prior, describe_priors, measure_of, with_feedback
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.requests import typed
 from bayeside.requests.base import FieldError, Request
 from bayeside.requests.findings import Text, Texts, finding, needed_prior, opened_prior
@@ -95,8 +95,8 @@ class Prior(Request):
         document = describe_prior(saved.prior, saved.measure, saved.sd, thresholds=self.threshold, level=self.level)
         for whose, part in {"": built.prior if self.robust is not None else None, **experts}.items():
             if isinstance(part, Elicited):
-                reading = Reading(part, kind, Question())
-                document = with_feedback(document, part, reading, f"{whose or 'before robustness'}: ")
+                summary = Summary(part, kind, Question())
+                document = with_feedback(document, part, summary, f"{whose or 'before robustness'}: ")
         if experts:
             side_by_side = describe_priors({**experts, "pooled": saved.prior}, kind, "The experts", self.level)
             document = document.including("experts", side_by_side)

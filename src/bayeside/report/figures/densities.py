@@ -13,7 +13,7 @@ from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.report import words
 from bayeside.report.figures import style
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units
 
 if TYPE_CHECKING:
@@ -61,35 +61,35 @@ class Stage:
         return np.asarray(np.exp(-0.5 * ((at[:, None] - draws) / width) ** 2).mean(axis=1) / (width * 2.5066))
 
 
-def _marks(reading: Reading) -> list[float]:
-    return [cut.threshold for cut in reading.cuts] + [x for _, a, b, _ in reading.ranges for x in (a, b)]
+def _marks(summary: Summary) -> list[float]:
+    return [cut.threshold for cut in summary.cuts] + [x for _, a, b, _ in summary.ranges for x in (a, b)]
 
 
-def draw_shaded(axes: Axes, reading: Reading, interval: str = "credible") -> None:
+def draw_shaded(axes: Axes, summary: Summary, interval: str = "credible") -> None:
     """The density, with the probability beyond each threshold shaded."""
-    (low, median, high), units = reading.quantiles, reading.units
-    stage = Stage(axes, reading.measure, [reading.distribution], [*_marks(reading), low, high])
-    x, y = stage.x, stage.density(reading.distribution)
-    cuts = sorted(reading.cuts, key=lambda cut: -getattr(cut, reading.side(cut)))
+    (low, median, high), units = summary.quantiles, summary.units
+    stage = Stage(axes, summary.measure, [summary.distribution], [*_marks(summary), low, high])
+    x, y = stage.x, stage.density(summary.distribution)
+    cuts = sorted(summary.cuts, key=lambda cut: -getattr(cut, summary.side(cut)))
     for side, colour in (("below", style.BLUE), ("above", style.RED)):
-        nested = [cut for cut in cuts if reading.side(cut) == side]
+        nested = [cut for cut in cuts if summary.side(cut) == side]
         for i, cut in enumerate(nested):
-            meaning = f", {reading.meaning(cut)}" if reading.meaning(cut) else ""
+            meaning = f", {summary.meaning(cut)}" if summary.meaning(cut) else ""
             label = f"{side.capitalize()} {units.exact(cut.threshold)}{meaning}: {words.chance(getattr(cut, side))}"
             beyond = x <= cut.threshold if side == "below" else x >= cut.threshold
             shade = _tint(
-                colour if reading.measure.null is not None else style.BLUE, 0.22 + 0.6 * i / max(len(nested) - 1, 1.5)
+                colour if summary.measure.null is not None else style.BLUE, 0.22 + 0.6 * i / max(len(nested) - 1, 1.5)
             )
             axes.fill_between(x, y, where=beyond.tolist(), color=shade, linewidth=0, label=label if i < 8 else None)
             axes.axvline(cut.threshold, color=style.GREY, linewidth=0.8, linestyle=":")
-    for name, a, b, p in reading.ranges:
+    for name, a, b, p in summary.ranges:
         label = f"{name.capitalize()}, {units.exact_span(a, b)}: {words.chance(p)}"
         inside = ((x >= a) & (x <= b)).tolist()
         axes.fill_between(
             x, y, where=inside, facecolor="none", edgecolor=style.INK, hatch="///", linewidth=0.5, label=label
         )
-    level = f"{words.percent(reading.question.level)} {interval} interval"
-    if not cuts and not reading.ranges:
+    level = f"{words.percent(summary.question.level)} {interval} interval"
+    if not cuts and not summary.ranges:
         axes.fill_between(
             x, y, where=((x >= low) & (x <= high)).tolist(), color=_tint(style.BLUE, 0.25), linewidth=0, label=level
         )
@@ -105,15 +105,15 @@ def _tint(colour: str, strength: float) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def draw_against_threshold(axes: Axes, reading: Reading) -> None:
+def draw_against_threshold(axes: Axes, summary: Summary) -> None:
     """The probability of lying beyond a threshold, for every threshold."""
-    d, units = reading.distribution, reading.units
+    d, units = summary.distribution, summary.units
     stage, side = (
-        Stage(axes, reading.measure, [d], _marks(reading)),
-        reading.side(reading.cuts[-1]) if reading.cuts else "above",
+        Stage(axes, summary.measure, [d], _marks(summary)),
+        summary.side(summary.cuts[-1]) if summary.cuts else "above",
     )
     axes.plot(stage.x, d.prob_below(stage.x) if side == "below" else d.prob_above(stage.x), color=style.BLUE)
-    for cut in reading.cuts:
+    for cut in summary.cuts:
         p = getattr(cut, side)
         axes.plot(cut.threshold, p, "o", color=style.INK, markersize=4, clip_on=False)
         offset = (5, 5) if side == "above" else (5, -11) if p > 0.1 else (-5, 5)
@@ -143,14 +143,14 @@ def draw_overlaid(
 
 
 @quiet
-def draw_update(axes: Axes, reading: Reading) -> None:
+def draw_update(axes: Axes, summary: Summary) -> None:
     """The prior, the likelihood and the posterior."""
-    post = reading.distribution
+    post = summary.distribution
     assert isinstance(post, Posterior)
     prior, likelihood = post.prior, post.evidence.likelihood
     centre, width = (float(values[0, 0]) for values in likelihood.axis_landmarks)
     seen = np.clip(likelihood.axis(np.array([centre - 2.5 * width, centre + 2.5 * width])), *likelihood.support)
-    low, _, high = reading.quantiles
+    low, _, high = summary.quantiles
     # A vague prior is shown only where the posterior is; an informative one is shown whole.
     near = (
         prior.proper
@@ -158,7 +158,7 @@ def draw_update(axes: Axes, reading: Reading) -> None:
         and np.ptp(post.axis.inverse()(np.array(prior.interval(0.5))))
         < 3 * np.ptp(post.axis.inverse()(np.array([low, high])))
     )
-    stage = Stage(axes, reading.measure, [post, prior] if near else [post], seen.tolist())
+    stage = Stage(axes, summary.measure, [post, prior] if near else [post], seen.tolist())
     after, u = stage.density(post), likelihood.axis.inverse()(stage.x)
     logs = np.where(np.isfinite(u), likelihood.axis_log(np.where(np.isfinite(u), u, 0.0)), -np.inf)
     shape = np.exp(logs - logs.max())

@@ -12,7 +12,7 @@ from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array
 from bayeside.report import words
 from bayeside.report.figures import style
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units, chance
 
 if TYPE_CHECKING:
@@ -44,19 +44,19 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 def draw_forest(
     axes: Axes,
-    readings: Mapping[str, Reading],
+    summaries: Mapping[str, Summary],
     priors: Mapping[str, Distribution],
     columns: Mapping[str, Mapping[str, float]],
 ) -> None:
     """Each analysis's interval over its prior's, with its probabilities at the right."""
-    first = next(iter(readings.values()))
+    first = next(iter(summaries.values()))
     cuts, level = first.question.cuts(first.measure), first.question.level
-    x = span_axis(axes, first.measure, [*cuts, *(q for r in readings.values() for q in r.quantiles)], 0.15)
-    for i, (name, reading) in enumerate(readings.items()):
+    x = span_axis(axes, first.measure, [*cuts, *(q for r in summaries.values() for q in r.quantiles)], 0.15)
+    for i, (name, summary) in enumerate(summaries.items()):
         if name in priors and priors[name].proper:
             limits = np.clip(priors[name].interval(level), x[0], x[-1])
             axes.plot(limits, [i, i], color="#DDDDDD", linewidth=9, solid_capstyle="butt")
-        low, median, high = reading.quantiles
+        low, median, high = summary.quantiles
         axes.plot([low, high], [i, i], color=style.BLUE)
         axes.plot(median, i, "o", color=style.BLUE, markersize=5)
     for cut in cuts:
@@ -75,4 +75,4 @@ def draw_forest(
                 fontsize=9,
                 annotation_clip=False,
             )
-    name_rows(axes, [words.capital(name if len(name) <= 40 else name[:39] + "…") for name in readings])
+    name_rows(axes, [words.capital(name if len(name) <= 40 else name[:39] + "…") for name in summaries])

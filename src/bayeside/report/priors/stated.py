@@ -21,7 +21,7 @@ from bayeside.report.figures.densities import draw_shaded
 from bayeside.report.figures.priors import draw_feedback, draw_together
 from bayeside.report.inference import prior_name
 from bayeside.report.priors.size import METHODS, measure_of, worth, worth_sentence
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 NEUENSCHWANDER = (
@@ -48,21 +48,21 @@ def describe_prior(
         return Document("Prior", answer, notes=notes, data=data, priors=used, references=references)
     if kind.is_ratio and prior.support[0] < 0:
         raise InputError(f"{prior!r:.80} allows a negative {kind.label}; use LogNormal, or add .exp() to it")
-    reading, size = Reading(prior, kind, question), worth(prior, measure, sd)
-    tables = [estimates_table([reading.row()], question.level, "Prior"), *reading.thresholds_table()]
+    summary, size = Summary(prior, kind, question), worth(prior, measure, sd)
+    tables = [estimates_table([summary.row()], question.level, "Prior"), *summary.thresholds_table()]
     notes.append(Note("Worth", worth_sentence(size, tuple(METHODS))))
     caption = f"The prior of the {kind.label}; shaded areas are probabilities."
-    figures = [Figure("prior", caption, drawing(draw_shaded, reading, "prior"))]
+    figures = [Figure("prior", caption, drawing(draw_shaded, summary, "prior"))]
     cautions = list(prior.cautions) if isinstance(prior, Elicited) else []
     if (outside := prior.prob_below(kind.low) + prior.prob_above(kind.high)) >= 0.01:
         cautions.append(f"The prior puts {chance(outside)} on impossible values of the {kind.label}; check its units.")
     if any(1 in (part.a, part.b) for _, part in parts(prior) if isinstance(part, Beta)) and size["elir"] is not None:
         notes.append(Note("ELIR", "It counts nothing for a beta shape of exactly 1, and so gives the uniform prior 0."))
-    answer = reading.sentence(f"Under {name}, ").replace("credible interval", "prior interval")
+    answer = summary.sentence(f"Under {name}, ").replace("credible interval", "prior interval")
     references += [NEUENSCHWANDER] * (size["elir"] is not None)
-    data = reading.data() | data | {"ess": size}
+    data = summary.data() | data | {"ess": size}
     document = Document("Prior", answer, tables, notes, cautions, figures, data, used, references)
-    return with_feedback(document, prior, reading) if isinstance(prior, Elicited) else document
+    return with_feedback(document, prior, summary) if isinstance(prior, Elicited) else document
 
 
 @describer.register
@@ -70,9 +70,9 @@ def _describe_explained(prior: Explained, **options: Any) -> Document:
     return describe_prior(prior, **options)
 
 
-def with_feedback(document: Document, prior: Elicited, reading: Reading, whose: str = "") -> Document:
+def with_feedback(document: Document, prior: Elicited, summary: Summary, whose: str = "") -> Document:
     """The document, with what was asked of an elicited prior beside what was achieved."""
-    units = replace(reading.units, width=reading.units.width / 10)
+    units = replace(summary.units, width=summary.units.width / 10)
     rows = [
         [
             f"{100 * row.probability:.3g}%",
@@ -91,7 +91,7 @@ def with_feedback(document: Document, prior: Elicited, reading: Reading, whose: 
     caption = f"{words.capital(whose + 'the')} judgements, and the fitted prior's probability below each value."
     key = "_".join([*whose.strip(": ").lower().split(), "feedback"])
     fit = {"family": prior.family, "errors": dict(prior.errors), "quantiles": list(map(asdict, prior.feedback))}
-    figure = Figure(key.replace("_", "-"), caption, drawing(draw_feedback, prior, reading.measure))
+    figure = Figure(key.replace("_", "-"), caption, drawing(draw_feedback, prior, summary.measure))
     return replace(
         document,
         tables=[*document.tables, Table(words.capital(whose + "feedback"), header, rows)],
@@ -104,22 +104,22 @@ def with_feedback(document: Document, prior: Elicited, reading: Reading, whose: 
 
 def describe_priors(priors: Mapping[str, Distribution], measure: Measure, title: str, level: float = 0.95) -> Document:
     """Several priors for one measure, side by side."""
-    readings = {name: Reading(p, measure, Question(level=level)) for name, p in priors.items() if p.proper}
+    summaries = {name: Summary(p, measure, Question(level=level)) for name, p in priors.items() if p.proper}
     null = [] if measure.null is None else [measure.null]
     header = ["Prior", "Median", f"{words.percent(level)} interval", *(f"P(below {x:g})" for x in null), "Distribution"]
     rows = []
     data: dict[str, dict[str, Any]] = {}
     for name, prior in priors.items():
         cells, data[name] = [""] * (2 + len(null)), {"prior": repr(prior)}
-        if reading := readings.get(name):
-            (low, median, high), units = reading.quantiles, reading.units
-            cells = [units.value(median), units.span(low, high), *(chance(cut.below) for cut in reading.cuts)]
+        if summary := summaries.get(name):
+            (low, median, high), units = summary.quantiles, summary.units
+            cells = [units.value(median), units.span(low, high), *(chance(cut.below) for cut in summary.cuts)]
             data[name] |= {"median": median, "interval": [low, high]}
         formula = words.formula(prior, 3) if prior.proper else prior_name(prior.transform(IDENTITY))
         rows.append([words.capital(name), *cells, formula if len(formula) < 45 else "a mixture" * ("Mix" in formula)])
     named = [prior for prior in priors.values() if isinstance(prior, NamedPrior)]
     notes = [Note("Prior", _rationales(named))] if named else []
-    curves = {words.capital(name): reading.distribution for name, reading in readings.items()}
+    curves = {words.capital(name): summary.distribution for name, summary in summaries.items()}
     figure = Figure("priors", f"The priors of the {measure.label}.", drawing(draw_together, curves, measure))
     return Document(
         title,

@@ -9,7 +9,7 @@ from bayeside.inference.question import Question
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Note, Table
 from bayeside.report.inference import describe_posterior
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import chance, listed, percent
 
 
@@ -45,8 +45,8 @@ def describe_interim(found: Interim, level: float = 0.95) -> Document:
         opening = f"At look {found.look} of {looks} the rules say to {verdicts[found.action]}{aside}."
     opening += _position(found)
     notes = [note for note in document.notes if note.label in ("Read as", "Method")]
-    reading = Reading(found.posterior, trial.measure, Question(level=level))
-    (low, median, high), units = reading.quantiles, reading.units
+    summary = Summary(found.posterior, trial.measure, Question(level=level))
+    (low, median, high), units = summary.quantiles, summary.units
     claims = (f"{wording.claim(v.rule)} is {_against(v)}" for v in found.verdicts if v.purpose == "success")
     estimate = units.prose(
         f"The {trial.measure.label} is {units.value(median)} ({percent(level)} credible interval "

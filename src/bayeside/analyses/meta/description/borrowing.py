@@ -14,7 +14,7 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.priors import describe_prior, measure_of, worth, worth_in_words
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 SCHMIDLI = (
     "Schmidli H, Gsteiger S, Roychoudhury S, O'Hagan A, Spiegelhalter D, Neuenschwander B. Robust "
@@ -43,20 +43,20 @@ def _fit_note(fit: FittedMixture, target: str) -> Note:
     )
 
 
-def _fit_figure(fit: FittedMixture, reading: Reading, robust: Mixture | None = None) -> Figure:
+def _fit_figure(fit: FittedMixture, summary: Summary, robust: Mixture | None = None) -> Figure:
     caption = "The mixture and its components, against the distribution that it stands in for."
-    return Figure("mixture", caption, drawing(draw_mixture, fit, reading.measure, robust))
+    return Figure("mixture", caption, drawing(draw_mixture, fit, summary.measure, robust))
 
 
 @describer.register
 def describe_fit(fit: FittedMixture, measure: str | None = None, sd: float | None = None, **options: Any) -> Document:
-    document, reading = describe_prior(fit, measure, sd, **options), Reading(fit, measure_of(fit, measure), Question())
+    document, summary = describe_prior(fit, measure, sd, **options), Summary(fit, measure_of(fit, measure), Question())
     return replace(
         document,
         title="Fitted mixture",
         tables=[_components(fit), *document.tables],
         notes=[*document.notes, _fit_note(fit, "its target")],
-        figures=[_fit_figure(fit, reading), *document.figures],
+        figures=[_fit_figure(fit, summary), *document.figures],
         data={**document.data, "largest_error": fit.error},
     )
 
@@ -66,8 +66,8 @@ def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: 
     measure, question, vague = MEASURES[m.measure], Question(level=level), len(prior.weights) - len(fit.weights)
     pooled, own = describe_meta_analysis(m, level=level), describe_prior(prior, m.measure, sd, level=level)
     shown = {"Exact prediction": m.prediction, "Mixture": fit, **({"Robust mixture": prior} if vague else {})}
-    readings = {name: Reading(d, measure, question) for name, d in shown.items()}
-    *_, final = readings.values()
+    summaries = {name: Summary(d, measure, question) for name, d in shown.items()}
+    *_, final = summaries.values()
     answer = final.sentence(f"From {parts.counted(m)}, the {'robust ' * bool(vague)}prior for a new trial says that ")
     answer = f"{answer.replace('credible interval', 'prior interval')} {worth_in_words(prior, m.measure, sd)}"
     notes = [Note("Prior", f"The prior for the {measure.label} in the new trial is {words.formula(prior)}.")]
@@ -76,7 +76,7 @@ def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: 
         share, before = words.percent(round(sum(prior.weights[-vague:]), 10)), worth_in_words(fit, m.measure, sd)
         text = f"A weight of {share} goes to the vague part, which takes over if the new trial disagrees."
         notes += [Note("Method", text), Note("Before robustness", before)]
-    table = parts.posterior_table(readings | parts.spread_readings(m, level), level)
+    table = parts.posterior_table(summaries | parts.spread_summaries(m, level), level)
     components = [
         {"weight": w, "family": type(part).__name__, "distribution": repr(part)}
         for w, part in zip(prior.weights, prior.components, strict=True)

@@ -9,7 +9,7 @@ from bayeside.meta import MetaAnalysis, MetaRegression
 from bayeside.report.distributions import with_margin
 from bayeside.report.document import Document, PriorToCheck
 from bayeside.report.priors import with_checks
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
 def pooled_evidence(m: MetaAnalysis | MetaRegression) -> Evidence:
@@ -19,7 +19,7 @@ def pooled_evidence(m: MetaAnalysis | MetaRegression) -> Evidence:
     return as_evidence(effect, m.measure, m.axis)
 
 
-def checked(document: Document, m: MetaAnalysis | MetaRegression, headline: Reading) -> Document:
+def checked(document: Document, m: MetaAnalysis | MetaRegression, headline: Summary) -> Document:
     """The document with any margin on its forest plot and in its data, and any stated prior checked for conflict."""
     if headline.margin:
         document = replace(

@@ -20,7 +20,7 @@ from bayeside.report import words
 from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, likelihood_in_words
 from bayeside.report.inference import prior_name
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.tables import with_reading
 from bayeside.report.words import Units
 
@@ -52,26 +52,26 @@ def scale_in_words(m: Pooled) -> str:
     return {IDENTITY: label, EXP: f"log {label}", EXPIT: "log odds"}.get(m.axis, "-log(1 - efficacy)")
 
 
-def summary(reading: Reading) -> dict[str, Any]:
+def brief_data(summary: Summary) -> dict[str, Any]:
     """Without the mean and SD, which for a ratio rest on the farthest tails and often do not exist."""
-    low, median, high = reading.quantiles
-    return {"median": median, "interval": [low, high], **reading.probabilities()}
+    low, median, high = summary.quantiles
+    return {"median": median, "interval": [low, high], **summary.probabilities()}
 
 
-def posterior_table(readings: dict[str, Reading], level: float) -> Table:
-    rows = [[name, r.units.value(r.quantiles[1]), r.units.span(*r.quantiles[::2])] for name, r in readings.items()]
+def posterior_table(summaries: dict[str, Summary], level: float) -> Table:
+    rows = [[name, r.units.value(r.quantiles[1]), r.units.span(*r.quantiles[::2])] for name, r in summaries.items()]
     return Table("Posterior", ["", "Median", f"{words.percent(level)} interval"], rows)
 
 
-def spread_readings(m: Pooled, level: float) -> dict[str, Reading]:
+def spread_summaries(m: Pooled, level: float) -> dict[str, Summary]:
     """The heterogeneity and I², if the model has them."""
     if m.heterogeneity_prior is None:
         return {}
     percent = m.axis == IDENTITY and MEASURES[m.measure].percent
     tau = Measure("RD" if percent else "tau", f"heterogeneity: the SD of the {scale_in_words(m)}", EXP, None, 0.0)
     return {
-        "Heterogeneity (tau)": Reading(m.heterogeneity, replace(tau, percent=percent), Question(level=level)),
-        "I²": Reading(m.i_squared, I_SQUARED, Question(level=level)),
+        "Heterogeneity (tau)": Summary(m.heterogeneity, replace(tau, percent=percent), Question(level=level)),
+        "I²": Summary(m.i_squared, I_SQUARED, Question(level=level)),
     }
 
 
@@ -100,7 +100,7 @@ def forest(name: str, caption: str, lines: list[Line], units: Units, level: floa
     return Figure(name, caption, drawing(draw_forest, lines, units, level, heading), (7.4, height))
 
 
-def completed(document: Document, m: Pooled, lines: list[Line], units: Units, spread: dict[str, Reading]) -> Document:
+def completed(document: Document, m: Pooled, lines: list[Line], units: Units, spread: dict[str, Summary]) -> Document:
     """A document that has its answer, with the studies, the heterogeneity, the priors and the methods added."""
     (one, many), tables, figures = nouns(m), list(document.tables), list(document.figures)
     headline = document.data["effect"]  # at the top level too, as every command has it
@@ -137,7 +137,7 @@ def completed(document: Document, m: Pooled, lines: list[Line], units: Units, sp
     used = [UsedPrior(mean_in_words(m), m.prior, "prior" in m.default_priors, m.measure)]
     if m.heterogeneity_prior is not None:
         tau, share = spread.values()
-        data |= {"heterogeneity": summary(tau), "i_squared": summary(share)}
+        data |= {"heterogeneity": brief_data(tau), "i_squared": brief_data(share)}
         used.append(UsedPrior("the heterogeneity", m.heterogeneity_prior, "heterogeneity" in m.default_priors))
         caption = "The prior and the posterior of the heterogeneity."
         figures.append(Figure("heterogeneity", caption, drawing(draw_heterogeneity, m.heterogeneity_prior, tau)))

@@ -18,7 +18,7 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import figures_of
 from bayeside.report.document import Document, Figure, Note, drawing
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 
@@ -31,8 +31,8 @@ def pooled_question(options: dict[str, Any]) -> Question:
 @describer.register
 def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
     question, measure = pooled_question(options), MEASURES[m.measure]
-    effect = Reading(m.effect, measure, question)
-    spread, studies = parts.spread_readings(m, question.level), parts.study_lines(m, question.level)
+    effect = Summary(m.effect, measure, question)
+    spread, studies = parts.spread_summaries(m, question.level), parts.study_lines(m, question.level)
     if m.subgroups:
         document = parts.completed(_subgroups(m, effect, studies, spread), m, studies, effect.units, spread)
         document = with_subgroup_probabilities(document, m, effect)
@@ -42,7 +42,7 @@ def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
     return checked(document, m, effect)
 
 
-def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+def _review(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: dict[str, Summary]) -> Document:
     measure, level, common = effect.measure, effect.question.level, m.heterogeneity_prior is None
     main = "Common effect" if common else "Mean of the studies"
     opening = f"Across {parts.counted(m)}, " + ("taken to share one true value, " if common else "")
@@ -52,13 +52,13 @@ def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[
         _only_study(m, effect),
         disagreement(m, effect.units, level),
     ]
-    readings, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
-    data = {"level": level, "effect": parts.summary(effect)}
+    summaries, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
+    data = {"level": level, "effect": parts.brief_data(effect)}
     beside, cautions = {}, []
     if not common:
-        new = Reading(m.prediction, measure, effect.question)
+        new = Summary(m.prediction, measure, effect.question)
         low, _, high = new.quantiles
-        readings["A new study"], data["prediction"] = new, parts.summary(new)
+        summaries["A new study"], data["prediction"] = new, parts.brief_data(new)
         lines.append(Line("A new study", new.quantiles, kind="prediction"))
         sentences.append(
             f"In a new study the true {measure.label} lies, with probability {words.percent(level)}, "
@@ -67,7 +67,7 @@ def _review(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[
         beside = {f"New study: P({side})": [chance(getattr(c, side)) for c in new.cuts] for side in ("below", "above")}
         if low < measure.low or high > measure.high:
             cautions.append(f"The prediction reaches impossible values of the {measure.label}; pool on another scale.")
-    tables = [parts.posterior_table(readings | spread, level), *effect.thresholds_table(beside)]
+    tables = [parts.posterior_table(summaries | spread, level), *effect.thresholds_table(beside)]
     answer = " ".join(sentence for sentence in sentences if sentence)
     return Document("Meta-analysis", answer, tables, (), cautions, _figures(m, effect, lines), data)
 
@@ -82,21 +82,21 @@ def _nothing_learnt(m: MetaAnalysis) -> str:
     )
 
 
-def _only_study(m: MetaAnalysis, effect: Reading) -> str:
+def _only_study(m: MetaAnalysis, effect: Summary) -> str:
     """Why the interval from one study is wider than that study's own."""
     if len(m.evidence) > 1 or m.heterogeneity_prior is None or not m.fit.studies.informative.any():
         return ""
-    own = Reading(m.studies[0], effect.measure, effect.question)
+    own = Summary(m.studies[0], effect.measure, effect.question)
     return effect.units.prose(
         "That allows for how much studies usually differ; in this study's own setting it is "
         f"{cell(own.quantiles, own.units)}."
     )
 
 
-def _subgroups(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: dict[str, Reading]) -> Document:
+def _subgroups(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: dict[str, Summary]) -> Document:
     level, main = effect.question.level, "The whole trial"
     answer = effect.sentence(f"In the whole trial, over its {parts.counted(m)}, ")
-    data = {"level": level, "effect": parts.summary(effect)}
+    data = {"level": level, "effect": parts.brief_data(effect)}
     if studies and m.heterogeneity_prior is not None:
         answer += f" {subgroups_sentence(m, effect)}"
     tables = [parts.posterior_table({main: effect} | spread, level), *effect.thresholds_table()]
@@ -106,26 +106,26 @@ def _subgroups(m: MetaAnalysis, effect: Reading, studies: list[Line], spread: di
     return Document("Subgroups", answer, tables, notes, (), figures, data)
 
 
-def _figures(m: MetaAnalysis, effect: Reading, lines: list[Line]) -> list[Figure]:
+def _figures(m: MetaAnalysis, effect: Summary, lines: list[Line]) -> list[Figure]:
     caption = f"Each {parts.nouns(m)[0]}'s observed and shrunken {effect.measure.label}, and the pooled result."
     heading = "" if m.heterogeneity_prior is None else "Shrunken"
     return [parts.forest("forest", caption, lines, effect.units, effect.question.level, heading), *figures_of(effect)]
 
 
-def slope_readings(m: MetaRegression, level: float) -> dict[str, Reading]:
+def slope_summaries(m: MetaRegression, level: float) -> dict[str, Summary]:
     """As factors for a ratio, and otherwise as changes."""
     ratio = m.axis == EXP
     change = Measure("slope", "slope", *((EXP, 1.0, 0.0) if ratio else (IDENTITY, 0.0)))
-    return {k: Reading(d.exp() if ratio else d, change, Question(level=level)) for k, d in m.slopes.items()}
+    return {k: Summary(d.exp() if ratio else d, change, Question(level=level)) for k, d in m.slopes.items()}
 
 
 @describer.register
 def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
     """Thresholds are of the effect at the studies' average covariates."""
     question, measure = pooled_question(options), MEASURES[m.measure]
-    effect, level = Reading(m.effect(), measure, question), question.level
-    spread, studies, ratio = parts.spread_readings(m, level), parts.study_lines(m, level), m.axis == EXP
-    slopes = slope_readings(m, level)
+    effect, level = Summary(m.effect(), measure, question), question.level
+    spread, studies, ratio = parts.spread_summaries(m, level), parts.study_lines(m, level), m.axis == EXP
+    slopes = slope_summaries(m, level)
     verb = f"the {measure.label} is multiplied by" if ratio else f"the {parts.scale_in_words(m)} changes by"
     claims, rows = [], {}
     for name, r in slopes.items():
@@ -147,8 +147,8 @@ def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
         figures.insert(i, Figure("regression" + f"-{i + 1}" * bool(i), caption, drawing(draw_bubbles, m, name, level)))
     data = {
         "level": level,
-        "effect": parts.summary(effect),
-        "slopes": {name: parts.summary(r) for name, r in slopes.items()},
+        "effect": parts.brief_data(effect),
+        "slopes": {name: parts.brief_data(r) for name, r in slopes.items()},
         "slopes_are": "factors" if ratio else "changes",
     }
     tables = [parts.posterior_table(rows | {main: effect} | spread, level), *effect.thresholds_table()]

@@ -13,7 +13,7 @@ from bayeside.progress import Progress
 from bayeside.report import words
 from bayeside.report.document import Document, Note, Table
 from bayeside.report.hypotheses import times
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
 def with_repeats(document: Document, m: MetaAnalysis, cumulative: bool, level: float, advance: Progress) -> Document:
@@ -26,19 +26,19 @@ def with_repeats(document: Document, m: MetaAnalysis, cumulative: bool, level: f
         Question(level=level),
         MEASURES[m.measure],
     )
-    units, lines, rows, data = Reading(m.effect, measure, question).units, [], [], []
+    units, lines, rows, data = Summary(m.effect, measure, question).units, [], [], []
     for i, label in enumerate(m.labels):
         part = waiting.pop(0)  # so that each one's tables are freed when it has been read
-        effect, tau = Reading(part.effect, measure, question), [*parts.spread_readings(part, level).values()][:1]
+        effect, tau = Summary(part.effect, measure, question), [*parts.spread_summaries(part, level).values()][:1]
         lines.append(Line(f"{lead} {label}", effect.quantiles))
         rows.append([lines[-1].label, cell(effect.quantiles, units), *(cell(t.quantiles, t.units) for t in tau)])
         data.append({"label": label, "median": effect.quantiles[1], "interval": effect.quantiles[::2]})
         if tau:
-            data[-1]["heterogeneity"] = parts.summary(tau[0])
+            data[-1]["heterogeneity"] = parts.brief_data(tau[0])
         advance(i + 1, len(m.labels))
     header = ["", words.capital(measure.label), "Heterogeneity (tau)"][: len(rows[0])]
     caption = f"The pooled {measure.label} " + ("as each study is added." if cumulative else "without each study.")
-    lines.append(Line("All", Reading(m.effect, measure, question).quantiles, kind="summary"))
+    lines.append(Line("All", Summary(m.effect, measure, question).quantiles, kind="summary"))
     return replace(
         document,
         tables=[*document.tables, Table(title, header, rows)],

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from bayeside.analyses.meta.description import parts
-from bayeside.analyses.meta.description.pooled import pooled_question, slope_readings
-from bayeside.analyses.meta.description.subgroups import MOST_NAMED, subgroup_readings
+from bayeside.analyses.meta.description.pooled import pooled_question, slope_summaries
+from bayeside.analyses.meta.description.subgroups import MOST_NAMED, subgroup_summaries
 from bayeside.analyses.meta.lines import Line, cell
 from bayeside.errors import AccuracyError
 from bayeside.evidence import MEASURES
@@ -17,7 +17,7 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Note, Table
 from bayeside.report.inference import prior_name
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 _MOST_THRESHOLDS = 3
@@ -27,7 +27,7 @@ _ROUNDED = Note("Accuracy", "Under the other priors, small probabilities too are
 @describer.register
 def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Document:
     question, cautions = pooled_question(options), []
-    found: dict[str, tuple[dict[str, Reading], dict[str, Any]]] = {}
+    found: dict[str, tuple[dict[str, Summary], dict[str, Any]]] = {}
     for name, m in result.analyses.items():
         if found and not m.fit.closed:  # the table shows no probability below 0.01%
             m = replace(m, fit=replace(m.fit, far_tails=False))
@@ -38,7 +38,7 @@ def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Docume
                 raise
             cautions.append(f"The sensitivity analysis named {name!r} is left out: {error}.")
     own, level = next(iter(result.analyses.values())), question.level
-    effects = {name: readings["effect"] for name, (readings, _) in found.items()}
+    effects = {name: summaries["effect"] for name, (summaries, _) in found.items()}
     first, mean = next(iter(effects.values())), parts.mean_in_words(own)
     if isinstance(own, MetaAnalysis) and own.subgroups:
         mean = f"the whole trial's {MEASURES[own.measure].label}"
@@ -47,15 +47,15 @@ def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Docume
         f"{side} {units.exact(first.cuts[i].threshold)}": [getattr(r.cuts[i], side) for r in effects.values()]
         for i, side in enumerate(sides)
     }
-    beside = list(dict.fromkeys(key for readings, _ in found.values() for key in readings if key != "effect"))
+    beside = list(dict.fromkeys(key for summaries, _ in found.values() for key in summaries if key != "effect"))
     rows = [
         [
             words.capital(name),
             cell(effects[name].quantiles, units),
             *(chance(column[i]) for column in chances.values()),
-            *(cell(readings[key].quantiles, readings[key].units) if key in readings else "" for key in beside),
+            *(cell(summaries[key].quantiles, summaries[key].units) if key in summaries else "" for key in beside),
         ]
-        for i, (name, (readings, _)) in enumerate(found.items())
+        for i, (name, (summaries, _)) in enumerate(found.items())
     ]
     header = ["Prior", f"Median ({words.percent(level)} interval)", *(f"P({where})" for where in chances), *beside]
     subject = f"{mean}{' at the average covariates' * isinstance(own, MetaRegression)}"
@@ -75,26 +75,26 @@ def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Docume
     )
 
 
-def _summarised(m: Pooled, question: Question) -> tuple[dict[str, Reading], dict[str, Any]]:
-    """The effect's reading and those of the table's further columns, and their data."""
+def _summarised(m: Pooled, question: Question) -> tuple[dict[str, Summary], dict[str, Any]]:
+    """The effect's summary and those of the table's further columns, and their data."""
     assert isinstance(m, MetaAnalysis | MetaRegression)
     measure, tau = MEASURES[m.measure], m.heterogeneity_prior
-    readings = {"effect": Reading(m.effect() if isinstance(m, MetaRegression) else m.effect, measure, question)}
-    data = {"prior": repr(m.prior), "heterogeneity_prior": tau and repr(tau), **parts.summary(readings["effect"])}
+    summaries = {"effect": Summary(m.effect() if isinstance(m, MetaRegression) else m.effect, measure, question)}
+    data = {"prior": repr(m.prior), "heterogeneity_prior": tau and repr(tau), **parts.brief_data(summaries["effect"])}
     if isinstance(m, MetaRegression):
-        slopes = slope_readings(m, question.level)
-        readings |= {f"Slope of {name}": reading for name, reading in slopes.items()}
-        data["slopes"] = {name: parts.summary(reading) for name, reading in slopes.items()}
+        slopes = slope_summaries(m, question.level)
+        summaries |= {f"Slope of {name}": summary for name, summary in slopes.items()}
+        data["slopes"] = {name: parts.brief_data(summary) for name, summary in slopes.items()}
     elif m.subgroups:  # the whole trial's effect owes nothing to the heterogeneity's prior; the subgroups' do
-        subgroups = subgroup_readings(m, question) if len(m.labels) <= MOST_NAMED else []
-        readings |= {f"In {label}": reading for label, reading in subgroups}
-        data["subgroups"] = [{"label": label, **parts.summary(reading)} for label, reading in subgroups]
+        subgroups = subgroup_summaries(m, question) if len(m.labels) <= MOST_NAMED else []
+        summaries |= {f"In {label}": summary for label, summary in subgroups}
+        data["subgroups"] = [{"label": label, **parts.brief_data(summary)} for label, summary in subgroups]
     elif tau is not None:
-        readings["A new study"] = Reading(m.prediction, measure, question)
-        data["prediction"] = parts.summary(readings["A new study"])
+        summaries["A new study"] = Summary(m.prediction, measure, question)
+        data["prediction"] = parts.brief_data(summaries["A new study"])
     if tau is not None:
-        data["heterogeneity"] = parts.summary(next(iter(parts.spread_readings(m, question.level).values())))
-    return readings, data
+        data["heterogeneity"] = parts.brief_data(next(iter(parts.spread_summaries(m, question.level).values())))
+    return summaries, data
 
 
 def _between(values: list[float], write: Any) -> str:

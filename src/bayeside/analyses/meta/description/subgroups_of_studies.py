@@ -12,7 +12,7 @@ from bayeside.meta import MetaAnalysis
 from bayeside.report import words
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.figures.rows import draw_intervals
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 _MOST_IN_THE_ANSWER = 4
 
@@ -37,7 +37,7 @@ def describe_apart(title: str, reason: str, pooled: Mapping[str, MetaAnalysis], 
     sentences = [f"{title.rstrip('.')}: each of the {len(pooled)} subgroups was pooled by itself, since {reason}."]
     if len(pooled) <= _MOST_IN_THE_ANSWER:
         for name, m in pooled.items():
-            effect = Reading(m.effect, MEASURES[m.measure], pooled_question(options))
+            effect = Summary(m.effect, MEASURES[m.measure], pooled_question(options))
             sentences.append(effect.sentence(f"For {name.rstrip('.')}, across {parts.counted(m)}, "))
     forests = [
         replace(document.figure("forest"), name=f"forest-{i}", caption=f"{name}. {document.figure('forest').caption}")
@@ -70,7 +70,7 @@ def _cautions(own: Mapping[str, Document]) -> list[str]:
 
 def _side_by_side(pooled: Mapping[str, MetaAnalysis], options: dict[str, Any]) -> tuple[Table, Figure, dict[str, Any]]:
     question, measure = pooled_question(options), MEASURES[next(iter(pooled.values())).measure]
-    effects = {name: Reading(m.effect, measure, question) for name, m in pooled.items()}
+    effects = {name: Summary(m.effect, measure, question) for name, m in pooled.items()}
     first = next(iter(effects.values()))
     sides = [first.side(cut) for cut in first.cuts]
     header = ["Subgroup", "Studies", words.capital(measure.label), f"{words.percent(question.level)} interval"]
@@ -88,7 +88,7 @@ def _side_by_side(pooled: Mapping[str, MetaAnalysis], options: dict[str, Any]) -
     lines = [(_short(name), e.quantiles[1], e.quantiles[0], e.quantiles[2]) for name, e in effects.items()]
     caption = f"The pooled {measure.label} in each subgroup of studies."
     draw = drawing(draw_intervals, lines, measure, measure.null)
-    data = {name: {"count": len(pooled[name].evidence), **parts.summary(e)} for name, e in effects.items()}
+    data = {name: {"count": len(pooled[name].evidence), **parts.brief_data(e)} for name, e in effects.items()}
     return (
         Table("Each subgroup, pooled", header, rows),
         Figure("subgroups", caption, draw, (7.4, 1.3 + 0.4 * len(lines))),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeside.analyses.regress.description.methods import LOO
-from bayeside.analyses.regress.description.reading import brief_header, forest
+from bayeside.analyses.regress.description.summaries import brief_header, forest
 from bayeside.analyses.regress.figures import draw_checks, draw_differences, draw_survival
 from bayeside.inference.question import Question
 from bayeside.regression.checking import REPLICATES, Checks, SurvivalCurves
@@ -17,7 +17,7 @@ from bayeside.regression.stratified import Stratified
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, Table, drawing
-from bayeside.report.draws import DrawnReading, drawn_chance
+from bayeside.report.draws import DrawnSummary, drawn_chance
 
 _PLOTTED = 40
 
@@ -28,16 +28,16 @@ def describe_predictions(found: Predictions, level: float = 0.95) -> Document:
     spread, counts = isinstance(found.model.family, Linear | Poisson), isinstance(found.model.family, Poisson)
     rows, data, plotted = [], [], {}
     for i in range(len(found)):
-        reading = DrawnReading(found.expected(i), measure, question)
-        rows.append(reading.brief(str(i + 1)))
-        data.append({"median": reading.quantiles[1], "interval": reading.quantiles[::2]})
+        summary = DrawnSummary(found.expected(i), measure, question)
+        rows.append(summary.brief(str(i + 1)))
+        data.append({"median": summary.quantiles[1], "interval": summary.quantiles[::2]})
         if spread:
             low, high = found.outcome(i).quantile([tail, 1 - tail]).tolist()
             data[-1]["outcome_interval"] = [low, high]
             span = f"{low:,.0f} to {high:,.0f}" if counts else words.Units(measure, high - low).span(low, high)
             rows[-1].append(span)
         if i < _PLOTTED:
-            plotted[f"Patient {i + 1}"] = reading
+            plotted[f"Patient {i + 1}"] = summary
     header = [*brief_header("Patient", level), *[f"{words.percent(level)} of outcomes"] * spread]
     cautions = [f"Some new patients' {name} lies outside the range analysed." for name in found.outside]
     return Document(

@@ -5,7 +5,7 @@ from typing import Any
 
 from bayeside.analyses.regress.description.conflict import effect_evidence
 from bayeside.analyses.regress.description.proportionality import with_proportionality
-from bayeside.analyses.regress.description.reading import brief_header, forest, reading_of
+from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
 from bayeside.inference.question import Question
 from bayeside.regression.effects import Community, Effect, Subgroups
 from bayeside.regression.stratified import Stratified
@@ -14,7 +14,7 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
 from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
-from bayeside.report.draws import DrawnReading
+from bayeside.report.draws import DrawnSummary
 from bayeside.report.figures.densities import draw_overlaid
 from bayeside.report.priors import with_checks
 
@@ -22,24 +22,24 @@ from bayeside.report.priors import with_checks
 @describer.register
 def describe_effect(effect: Effect, **options: Any) -> Document:
     question = Question.of(**options)
-    reading, title = reading_of(effect, question), words.capital(effect.quantity.label)
-    error = words.figures(effect.quantile_error() * reading.units.factor, 1) + reading.units.suffix
+    summary, title = summary_of(effect, question), words.capital(effect.quantity.label)
+    error = words.figures(effect.quantile_error() * summary.units.factor, 1) + summary.units.suffix
     accuracy = (
-        f"The Monte Carlo standard error of the median {effect.quantity.label} is {reading.units.prose(error)}; "
+        f"The Monte Carlo standard error of the median {effect.quantity.label} is {summary.units.prose(error)}; "
         "probabilities are rounded to the precision that the draws support."
     )
     notes = [standardisation(effect)] if effect.averages else []
     document = Document(
         title,
-        reading.sentence(f"For {effect.arms}, "),
-        [estimates_table([reading.row()], question.level), *reading.thresholds_table()],
+        summary.sentence(f"For {effect.arms}, "),
+        [estimates_table([summary.row()], question.level), *summary.thresholds_table()],
         [*notes, Note("Accuracy", accuracy)],
-        figures=figures_of(reading),
-        data={**reading.data(), "better": question.better},
+        figures=figures_of(summary),
+        data={**summary.data(), "better": question.better},
     )
     if effect.proportionality is None:
         return document
-    return with_proportionality(document, effect.proportionality(), reading)
+    return with_proportionality(document, effect.proportionality(), summary)
 
 
 def standardisation(effect: Effect) -> Note:
@@ -58,19 +58,19 @@ def standardisation(effect: Effect) -> Note:
     return Note("Method", text)
 
 
-def _chances(readings: Mapping[str, DrawnReading]) -> tuple[list[str], list[list[str]]]:
-    """A column for each threshold, on the side that the first reading gives it."""
-    first = next(iter(readings.values()))
+def _chances(summaries: Mapping[str, DrawnSummary]) -> tuple[list[str], list[list[str]]]:
+    """A column for each threshold, on the side that the first summary gives it."""
+    first = next(iter(summaries.values()))
     sides = [first.side(cut) for cut in first.cuts]
     header = [f"P({side} {first.units.exact(cut.threshold)})" for side, cut in zip(sides, first.cuts, strict=True)]
-    rows = [[r.chance(getattr(cut, side)) for side, cut in zip(sides, r.cuts, strict=True)] for r in readings.values()]
+    rows = [[r.chance(getattr(cut, side)) for side, cut in zip(sides, r.cuts, strict=True)] for r in summaries.values()]
     return header, rows
 
 
-def _span(readings: Mapping[str, DrawnReading]) -> str:
-    low = min(readings, key=lambda name: readings[name].quantiles[1])
-    high = max(reversed(list(readings)), key=lambda name: readings[name].quantiles[1])
-    least, most = readings[low], readings[high]
+def _span(summaries: Mapping[str, DrawnSummary]) -> str:
+    low = min(summaries, key=lambda name: summaries[name].quantiles[1])
+    high = max(reversed(list(summaries)), key=lambda name: summaries[name].quantiles[1])
+    least, most = summaries[low], summaries[high]
     ends = [r.units.prose(r.units.value(r.quantiles[1])) for r in (least, most)]
     return f"The median {least.measure.label} runs from {ends[0]} ({low}) to {ends[1]} ({high})."
 
@@ -78,12 +78,12 @@ def _span(readings: Mapping[str, DrawnReading]) -> str:
 @describer.register
 def describe_subgroups(result: Subgroups, **options: Any) -> Document:
     question = Question.of(**options)
-    parts = {name: reading_of(effect, question) for name, effect in result.effects.items()}
-    readings, measure = {"All": reading_of(result.overall, question), **parts}, result.overall.quantity
-    (header, chances), (first, *others) = _chances(readings), parts
+    parts = {name: summary_of(effect, question) for name, effect in result.effects.items()}
+    summaries, measure = {"All": summary_of(result.overall, question), **parts}, result.overall.quantity
+    (header, chances), (first, *others) = _chances(summaries), parts
     sizes = [f"{effect.patients:,}" for effect in (result.overall, *result.effects.values())]
-    rows = [[*r.brief(name), *p, n] for (name, r), p, n in zip(readings.items(), chances, sizes, strict=True)]
-    gaps = {name: DrawnReading(result.against_first(name), measure, Question(level=question.level)) for name in others}
+    rows = [[*r.brief(name), *p, n] for (name, r), p, n in zip(summaries.items(), chances, sizes, strict=True)]
+    gaps = {name: DrawnSummary(result.against_first(name), measure, Question(level=question.level)) for name in others}
     how = "divided by" if measure.is_ratio else "less"
     tables = [
         Table(
@@ -98,7 +98,7 @@ def describe_subgroups(result: Subgroups, **options: Any) -> Document:
         ),
     ]
     caution = "Subgroup effects are not shrunk toward each other; some will differ by chance alone."
-    figure = forest("subgroups", f"The {measure.label} in each subgroup.", readings)
+    figure = forest("subgroups", f"The {measure.label} in each subgroup.", summaries)
     data = {
         name: r.data() | {"against_first": gaps[name].data() if name in gaps else None} for name, r in parts.items()
     }
@@ -116,9 +116,9 @@ def describe_subgroups(result: Subgroups, **options: Any) -> Document:
 @describer.register
 def describe_community(result: Community, **options: Any) -> Document:
     question = Question.of(**options)
-    readings = {name: reading_of(effect, question) for name, effect in result.effects.items()}
-    (header, chances), measure = _chances(readings), next(iter(readings.values())).measure
-    rows = [[*r.brief(name), *p] for (name, r), p in zip(readings.items(), chances, strict=True)]
+    summaries = {name: summary_of(effect, question) for name, effect in result.effects.items()}
+    (header, chances), measure = _chances(summaries), next(iter(summaries.values())).measure
+    rows = [[*r.brief(name), *p] for (name, r), p in zip(summaries.items(), chances, strict=True)]
     each = "; ".join(f"{name}, {words.formula(prior, 3)}" for name, prior in result.priors.items())
     refits = (
         f" The weights were too poor for {words.listed(result.refitted)}, so the model was fitted again."
@@ -131,17 +131,19 @@ def describe_community(result: Community, **options: Any) -> Document:
     ]
     caption = f"The posterior of the {measure.label} under each prior."
     figures = [
-        forest("priors", caption, readings),
+        forest("priors", caption, summaries),
         Figure("posteriors", caption, drawing(draw_overlaid, result.effects, measure, [measure.null or 0])),
     ]
     data = {
         name: r.data() | {"prior": repr(result.priors[name]), "refitted": name in result.refitted}
-        for name, r in readings.items()
+        for name, r in summaries.items()
     }
     title = f"{words.capital(measure.label)} under each prior"
     table = Table(title, [*brief_header("Prior", question.level), *header], rows)
     cited = dict.fromkeys(filter(None, (getattr(prior, "citation", None) for prior in result.priors.values())))
-    document = Document("Other priors", _span(readings), [table], notes, (), figures, {"priors": data}, (), list(cited))
+    document = Document(
+        "Other priors", _span(summaries), [table], notes, (), figures, {"priors": data}, (), list(cited)
+    )
     alone = effect_evidence(result.by_default)
     tried = [name for name in result.priors if name not in ("default", "reference", "as analysed")]
     return with_checks(document, [PriorToCheck(name, result.priors[name], alone) for name in tried])

@@ -8,7 +8,7 @@ from typing import Any
 from bayeside.analyses.regress.description import methods
 from bayeside.analyses.regress.description.conflict import with_stated_priors_checked
 from bayeside.analyses.regress.description.effects import describe_effect, standardisation
-from bayeside.analyses.regress.description.reading import brief_header, forest, reading_of
+from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
 from bayeside.analyses.regress.figures import draw_survival
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
@@ -21,7 +21,7 @@ from bayeside.regression.refits import for_comparing
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Table, UsedPrior, drawing
-from bayeside.report.draws import DrawnReading
+from bayeside.report.draws import DrawnSummary
 from bayeside.report.tables import with_reading
 
 _ALONGSIDE = {  # what goes beside the effect asked for, without and with `at`
@@ -68,7 +68,7 @@ def describe_fit(
         Table(
             f"{words.capital(model.measure.label)} for each term",
             brief_header("Term", level.level),
-            [reading.brief(name) for name, reading in slopes.items()],
+            [summary.brief(name) for name, summary in slopes.items()],
         ),
         Table("Other parameters", brief_header("", level.level), [r.brief(name) for name, r in others.items()]),
         Table(
@@ -92,8 +92,8 @@ def describe_fit(
         "n": fit.n,
         "dropped": len(model.lost),
         "dropped_by_arm": methods.dropped_by(fit, arm),
-        "coefficients": {name: reading.data() for name, reading in slopes.items()},
-        "parameters": {name: reading.data() for name, reading in others.items()},
+        "coefficients": {name: summary.data() for name, summary in slopes.items()},
+        "parameters": {name: summary.data() for name, summary in others.items()},
         "priors": {name: repr(prior) for name, prior in fit.priors.items()},
         "diagnostics": asdict(fit.diagnostics),
         "seed": fit.settings.seed,
@@ -132,22 +132,22 @@ def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any
     document, level = describe_effect(main, **options), Question(level=Question.of(**options).level)
     alongside = always if at is None else (*always, *timed)
     others = [effect(name) for name in alongside if name != main.measure]
-    readings = [reading_of(each, level) for each in others]
-    rows, notes, averages = [reading.row() for reading in readings], [*document.notes], {}
+    summaries = [summary_of(each, level) for each in others]
+    rows, notes, averages = [summary.row() for summary in summaries], [*document.notes], {}
     standardised = next((each for each in (main, *others) if each.averages), None)
     if standardised is not None:
         notes = list(dict.fromkeys([standardisation(standardised), *notes]))
         scale = _averaged(fit, standardised, at)
         for code, draws in zip((main.arms.treated, main.arms.control), standardised.averages, strict=True):
-            reading, name = DrawnReading(draws, scale, level), main.arms.variable.spell(code)
-            rows.append(reading.row(f"{words.capital(scale.label)}, {name}"))
-            averages[name] = reading.data()
+            summary, name = DrawnSummary(draws, scale, level), main.arms.variable.spell(code)
+            rows.append(summary.row(f"{words.capital(scale.label)}, {name}"))
+            averages[name] = summary.data()
     first, *rest = document.tables
     data = {
         "compare": [main.arms.variable.column, *map(main.arms.variable.spell, (main.arms.treated, main.arms.control))],
         "effects": {
             main.measure: document.data,
-            **{e.measure: r.data() for e, r in zip(others, readings, strict=True)},
+            **{e.measure: r.data() for e, r in zip(others, summaries, strict=True)},
         },
         "arms": averages,
     }
@@ -168,7 +168,7 @@ def _averaged(fit: Fit, effect: Effect, at: Any) -> Measure:
     return fit.model.family.expectation(time_for(fit, effect.measure, at))[0]
 
 
-def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnReading]:
+def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnSummary]:
     found, measure = {}, fit.model.measure
     for (name, term), values in zip(fit.model.covariates.coefficients, fit.sample.values, strict=False):
         # Per unit, a ratio would read as 1.000 for a column in small units, and overflow for one in large units.
@@ -176,14 +176,14 @@ def _coefficients(fit: Fit, question: Question) -> dict[str, DrawnReading]:
         per = 1.0 if 0.2 < spread < 50 else 10.0 ** round(math.log10(spread))
         draws = fit.sample.draws((per * values).clip(-200, 200) if measure.is_ratio else per * values)
         label = name if per == 1 else f"{name} (per {per:g})"
-        found[label] = DrawnReading(draws.transform(measure.axis), measure, question)
+        found[label] = DrawnSummary(draws.transform(measure.axis), measure, question)
     return found
 
 
-def _others(fit: Fit, question: Question) -> dict[str, DrawnReading]:
+def _others(fit: Fit, question: Question) -> dict[str, DrawnSummary]:
     found = {}
     for p in fit.model.parameters[len(fit.model.covariates.coefficients) :]:
         if not p.name.startswith(("(hazard ", "(level ")):
             scale = fit.model.family.expectation(None)[0] if p.name == INTERCEPT else Measure("value", "", EXP, None, 0)
-            found[words.capital(p.subject.removeprefix("the "))] = DrawnReading(fit.parameter(p.name), scale, question)
+            found[words.capital(p.subject.removeprefix("the "))] = DrawnSummary(fit.parameter(p.name), scale, question)
     return found

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bayeside.analyses.regress.description.reading import brief_header, forest
+from bayeside.analyses.regress.description.summaries import brief_header, forest
 from bayeside.inference.question import Question
 from bayeside.regression.proportionality import Proportionality
 from bayeside.report import words
 from bayeside.report.document import Document, Note, Table
-from bayeside.report.draws import DrawnReading
+from bayeside.report.draws import DrawnSummary
 
 SCORE_TEST = (
     "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted residuals. "
@@ -15,30 +15,30 @@ SCORE_TEST = (
 )
 
 
-def with_proportionality(document: Document, found: Proportionality, overall: DrawnReading) -> Document:
+def with_proportionality(document: Document, found: Proportionality, overall: DrawnSummary) -> Document:
     """If the data contradict one hazard ratio, the answer and the main figure are of the ratio early and late."""
     level = overall.question.level
-    readings = {
-        f"from {_time(period.start)} to {_time(period.end)}": DrawnReading(
+    summaries = {
+        f"from {_time(period.start)} to {_time(period.end)}": DrawnSummary(
             period.hazard_ratio, overall.measure, Question(level=level)
         )
         for period in found.periods
     }
     periods = [
-        {"from": period.start, "to": period.end, "median": reading.quantiles[1], "interval": reading.quantiles[::2]}
-        for period, reading in zip(found.periods, readings.values(), strict=True)
+        {"from": period.start, "to": period.end, "median": summary.quantiles[1], "interval": summary.quantiles[::2]}
+        for period, summary in zip(found.periods, summaries.values(), strict=True)
     ]
     method = f"Proportional hazards were checked by a score test for a trend with time ({_p(found)})."
     tables, figures, answer = [*document.tables], [*document.figures], document.answer
-    if readings:
+    if summaries:
         method += " The periods meet at the median event, and come from a fit with a baseline hazard for each arm."
-        named = {words.capital(name): reading for name, reading in readings.items()}
-        rows = [reading.brief(name) for name, reading in named.items()]
+        named = {words.capital(name): summary for name, summary in summaries.items()}
+        rows = [summary.brief(name) for name, summary in named.items()]
         tables.insert(1, Table("Hazard ratio in each period", brief_header("Time", level), rows))
         figure = forest("periods", "The hazard ratio early and late in follow-up.", named)
         figures.insert(0 if found.contradicted else len(figures), figure)
     if found.contradicted:
-        answer = _answer(found, readings, overall)
+        answer = _answer(found, summaries, overall)
     check = {"p_value": found.p_value, "contradicted": found.contradicted, "periods": periods}
     return replace(
         document,
@@ -60,12 +60,12 @@ def _p(found: Proportionality) -> str:
     return "P < 0.001" if found.p_value < 0.001 else f"P = {found.p_value:.2g}"
 
 
-def _estimate(reading: DrawnReading, interval: str = "") -> str:
-    low, median, high = reading.quantiles
-    return reading.units.prose(f"{reading.units.value(median)} ({interval}{reading.units.span(low, high)})")
+def _estimate(summary: DrawnSummary, interval: str = "") -> str:
+    low, median, high = summary.quantiles
+    return summary.units.prose(f"{summary.units.value(median)} ({interval}{summary.units.span(low, high)})")
 
 
-def _answer(found: Proportionality, periods: dict[str, DrawnReading], overall: DrawnReading) -> str:
+def _answer(found: Proportionality, periods: dict[str, DrawnSummary], overall: DrawnSummary) -> str:
     interval = f"{words.percent(overall.question.level)} credible interval "
     opening = f"For {found.arms}, the hazards are not proportional ({_p(found)}), so no one hazard ratio holds"
     if not periods:

@@ -15,7 +15,7 @@ from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, d
 from bayeside.report.evidence import evidence_data, stated
 from bayeside.report.figures.forest import draw_forest
 from bayeside.report.inference import prior_in_words
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units, chance
 from bayeside.robustness import Imprecise, LossToFollowUp
 
@@ -72,12 +72,12 @@ def describe_imprecise(result: Imprecise, thresholds: Sequence[float] = (), leve
 @describer.register
 def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
     claim, measure, question = result.claim, MEASURES[result.claim.measure], Question(level=level)
-    readings = {name: Reading(d, measure, question) for name, d in result.scenarios.items()}
+    summaries = {name: Summary(d, measure, question) for name, d in result.scenarios.items()}
     chances = {name: float(claim.under(d)) for name, d in result.scenarios.items()}
-    (complete, adjusted, *extremes), units = chances.values(), readings["followed only"].units
+    (complete, adjusted, *extremes), units = chances.values(), summaries["followed only"].units
     rows = [
         [words.capital(name), units.value(r.quantiles[1]), units.span(*r.quantiles[::2]), chance(chances[name])]
-        for name, r in readings.items()
+        for name, r in summaries.items()
     ]
     goal, reached = words.percent(claim.probability), [p >= claim.probability for p in extremes]
     verdict = (
@@ -91,7 +91,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
         for prior in result.odds_ratios
     )
     each = f"{treated} in each arm" if treated == control else f"{treated} for treated and {control} for control"
-    low, high = list(readings)[2:]
+    low, high = list(summaries)[2:]
     method = (
         f"In the {low} every lost control had the event and no lost treated patient did; the {high} is the reverse. "
         "The arms' odds ratios are independent, the shares lost are taken as known, and the posterior is by quadrature."
@@ -99,7 +99,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
     caption = f"The probability that {claimed(claim)}, by the number of events among those lost from each arm."
     figures = [Figure("map", caption, drawing(draw_loss_map, result), (6.4, 4.6))]
     caption = f"The {measure.label} under each assumption about the lost."
-    shown = drawing(draw_forest, readings, {}, {heading(claim)[2:-1]: chances})
+    shown = drawing(draw_forest, summaries, {}, {heading(claim)[2:-1]: chances})
     return Document(
         "Loss to follow-up",
         f"The probability that {claimed(claim)} is {chance(complete)} among those followed, {chance(adjusted)} with "
@@ -119,7 +119,7 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
             "level": level,
             "scenarios": {
                 name: {"median": r.quantiles[1], "interval": r.quantiles[::2], "probability": chances[name]}
-                for name, r in readings.items()
+                for name, r in summaries.items()
             },
             "map": asdict(result.map),
             **({"noninferiority": claim.margin.data(adjusted)} if claim.margin else {}),

@@ -8,24 +8,24 @@ from bayeside.regression.effects import Effect
 from bayeside.report import words
 from bayeside.report.distributions import with_margin
 from bayeside.report.document import Figure, drawing
-from bayeside.report.draws import DrawnReading
+from bayeside.report.draws import DrawnSummary
 from bayeside.report.figures.rows import draw_intervals
-from bayeside.report.summary import Reading
+from bayeside.report.summary import Summary
 
 
-def reading_of(effect: Effect, question: Question) -> DrawnReading:
+def summary_of(effect: Effect, question: Question) -> DrawnSummary:
     if question.predict is not None or question.alternative is not None:
         raise InputError("predict and alternative do not apply to a regression; use its predict() and loo()")
-    return DrawnReading(effect, effect.quantity, question)
+    return DrawnSummary(effect, effect.quantity, question)
 
 
 def brief_header(first: str, level: float) -> list[str]:
     return [first, "Median", f"{words.percent(level)} interval"]
 
 
-def forest(name: str, caption: str, readings: Mapping[str, Reading]) -> Figure:
+def forest(name: str, caption: str, summaries: Mapping[str, Summary]) -> Figure:
     """The medians and intervals of one measure, a row each."""
-    rows = [(label, r.quantiles[1], r.quantiles[0], r.quantiles[2]) for label, r in readings.items()]
-    measure = next(iter(readings.values())).measure
+    rows = [(label, r.quantiles[1], r.quantiles[0], r.quantiles[2]) for label, r in summaries.items()]
+    measure = next(iter(summaries.values())).measure
     figure = Figure(name, caption, drawing(draw_intervals, rows, measure, measure.null), (6.4, 1.3 + 0.3 * len(rows)))
-    return with_margin(figure, next(iter(readings.values())).margin)
+    return with_margin(figure, next(iter(summaries.values())).margin)
