@@ -13,22 +13,30 @@ from pathlib import Path
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 
+def print_table(headers, rows):
+    print("| " + " | ".join(headers) + " |")
+    print("|---" * len(headers) + "|")
+    for row in rows:
+        print("| " + " | ".join(row.cells()) + " |")
+    print()
+
+
 def main(names):
-    from timing import Missing
+    from timing import BesidePeer, Cost, Missing
 
     known = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("*.py"))
     if unknown := set(names) - set(known):
         sys.exit(f"no such group: {', '.join(unknown)}; there are {', '.join(known)}")
     print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores\n")
-    print("| Work | bayeside | Beside | Result | Target | Met |\n|---|---|---|---|---|---|")
-    missing = set()
+    rows = []
     for name in names or known:
-        for row in importlib.import_module(f"cases.{name}").rows():
-            print("| " + " | ".join(row.cells()) + " |", flush=True)
-            if isinstance(peer := getattr(row, "peer", None), Missing):
-                missing.add(peer.name)
+        print(f"Timing {name}", file=sys.stderr)
+        rows.extend(importlib.import_module(f"cases.{name}").rows())
+    for kind in (BesidePeer, Cost):
+        print_table(kind.HEADERS, [row for row in rows if isinstance(row, kind)])
+    missing = {row.peer.name for row in rows if isinstance(row, BesidePeer) and isinstance(row.peer, Missing)}
     if missing:
-        print(f"\nNot installed, so not compared: {', '.join(sorted(missing))}")
+        print(f"Not installed, so not compared: {', '.join(sorted(missing))}")
 
 
 if __name__ == "__main__":

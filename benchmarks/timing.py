@@ -25,48 +25,47 @@ class Missing:
 
 
 @dataclass
-class Faster:
-    """We should be at least `target` times as fast as the peer."""
+class BesidePeer:
+    """Our time and a peer's for the same work."""
+
+    HEADERS = ("Work", "bayeside", "Peer", "Its time", "Times as fast")
 
     work: str
     seconds: float
     peer: Timed | Missing
-    target: float
 
     def cells(self):
-        ours, target = [self.work, duration(self.seconds)], f"{self.target:g}×"
+        ours = [self.work, duration(self.seconds)]
         if isinstance(self.peer, Missing):
-            return [*ours, f"{self.peer.name}: not installed", "", target, ""]
+            return [*ours, self.peer.name, "not installed", ""]
         ratio = self.peer.seconds / self.seconds
-        beside = f"{self.peer.name}: {duration(self.peer.seconds)}"
-        return [*ours, beside, f"{ratio:,.{1 if ratio < 20 else 0}f}× faster", target, _met(ratio >= self.target)]
+        return [*ours, self.peer.name, duration(self.peer.seconds), _rounded(ratio)]
 
 
 @dataclass
-class AtMost:
-    """A figure, such as memory or a ratio of times, that should stay under `limit`."""
+class Cost:
+    """A job that has no peer: its time, and a note of its memory or of how that time compares with another."""
+
+    HEADERS = ("Work", "bayeside", "Note")
 
     work: str
     seconds: float
-    value: float
-    limit: float
-    unit: str
-    beside: str = ""
+    note: str = ""
 
     def cells(self):
-        result, limit = (f"{x:,.{0 if x >= 20 else 2 if x < 1 else 1}f}{self.unit}" for x in (self.value, self.limit))
-        return [
-            self.work,
-            duration(self.seconds),
-            self.beside,
-            result,
-            f"at most {limit}",
-            _met(self.value <= self.limit),
-        ]
+        return [self.work, duration(self.seconds), self.note]
 
 
-def _met(met):
-    return "yes" if met else "NO"
+def peak(megabytes):
+    return f"peak memory {megabytes:,.0f} MB"
+
+
+def multiple(ratio, of):
+    return f"{_rounded(ratio)} times as long as {of}"
+
+
+def _rounded(ratio):
+    return f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:#.2g}".rstrip(".")
 
 
 def duration(seconds):

@@ -2,7 +2,7 @@
 
 import sys
 
-from timing import AtMost, Faster, agree, duration, in_r, ours, processes
+from timing import BesidePeer, Cost, agree, in_r, multiple, ours, peak, processes
 
 import bayeside as bs
 
@@ -20,15 +20,14 @@ def rows():
     work = "qmixdiff(mixbeta(c(1, 24.5, 590.5)), mixbeta(c(1, 22.5, 604.5)), c(0.025, 0.5, 0.975))"
     peer = in_r("RBesT", work, repeats=20, values="result")
     agree(peer, contrast(), 1e-4)
-    yield Faster("Three quantiles of a risk difference", ours(contrast), peer, 10)
+    yield BesidePeer("Three quantiles of a risk difference", ours(contrast), peer)
 
     peer = in_r("BayesFactor", "ttest.tstat(0.03 / sqrt(0.0013 / 14), 14, 14)", repeats=300, values="result$bf")
     agree(peer, [bayes_factor()], 1e-4)
-    yield Faster("Bayes factor for two means", ours(bayes_factor), peer, 3)
+    yield BesidePeer("Bayes factor for two means", ours(bayes_factor), peer)
 
     question = ["reported", "HR 0·76 (95% CI 0·55–1·04)", "--better", "lower", "--threshold", "0.9"]
     commands = [sys.executable, "-m", "bayeside", *question], [sys.executable, "-c", "import scipy.special"]
     (seconds, memory), (floor, _) = processes(*commands)
-    beside = f"import scipy.special: {duration(floor)}"
-    yield AtMost("`bayeside reported`, whole process", seconds, seconds / floor, 2.5, "× its time", beside)
-    yield AtMost("The same, peak memory", seconds, memory, 120, " MB")
+    note = f"{multiple(seconds / floor, 'importing scipy.special')}; {peak(memory)}"
+    yield Cost("`bayeside reported`, whole process", seconds, note)

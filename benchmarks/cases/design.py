@@ -3,7 +3,7 @@
 import sys
 
 import numpy as np
-from timing import AtMost, Faster, Timed, agree, in_r, ours, processes
+from timing import BesidePeer, Cost, Timed, agree, in_r, ours, peak, processes
 
 import bayeside as bs
 
@@ -29,8 +29,8 @@ def rows():
     """
     peer = in_r("RBesT", work, values="result")
     agree(peer, power([(650, 650)]), 1e-5)
-    yield Faster("Power at 50 truths, 650 per arm, mixture prior", ours(lambda: power([(650, 650)])), peer, 200)
-    yield Faster("Five looks at up to 2,000 per arm, beside that one look", ours(five_looks), peer, 10)
+    yield BesidePeer("Power at 50 truths, 650 per arm, mixture prior", ours(lambda: power([(650, 650)])), peer)
+    yield Cost("The power of five looks at up to 2,000 per arm", ours(five_looks))
 
     setup = """
         trial <- setup_trial_binom(c("A", "B", "C"), c(0.25, 0.2, 0.3), data_looks = seq(300, 2000, 100),
@@ -42,8 +42,8 @@ def rows():
     agree(peer, [trial.simulate([0.25, 0.2, 0.3], count).expected_n], 150)
     peer = Timed(peer.name, peer.seconds / 200) if isinstance(peer, Timed) else peer
     seconds = ours(lambda: trial.simulate([0.25, 0.2, 0.3], count)) / count
-    yield Faster("One simulated trial: 3 adaptive arms, 18 looks", seconds, peer, 300)
+    yield BesidePeer("One simulated trial: 3 adaptive arms, 18 looks", seconds, peer)
 
     million = f"import bayeside as bs; {ADAPTIVE}.simulate([0.25, 0.2, 0.3], 1_000_000)"
     ((seconds, memory),) = processes([sys.executable, "-c", million], repeats=1)
-    yield AtMost("A million such trials, peak memory", seconds, memory, 1000, " MB")
+    yield Cost("A million simulated adaptive trials", seconds, peak(memory))

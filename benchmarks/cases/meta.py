@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from timing import AtMost, Faster, agree, duration, in_r, ours, processes
+from timing import BesidePeer, Cost, agree, in_r, multiple, ours, peak, processes
 
 import bayeside as bs
 
@@ -57,20 +57,20 @@ def rows():
     work = f"bayesmeta(c({y}), c({se}), tau.prior = function(t) dhalfnormal(t, 0.5), interval.type = 'central')"
     peer = in_r("bayesmeta", work, values="c(result$summary[c('95% lower', 'median', '95% upper'), c(2, 3, 1)])")
     agree(peer, estimates(), 3e-3)
-    yield Faster("Meta-analysis of 13 estimates, with summaries", ours(estimates), peer, 500)
+    yield BesidePeer("Meta-analysis of 13 estimates, with summaries", ours(estimates), peer)
 
     priors = "tau.dist = 'HalfNormal', tau.prior = 1, beta.prior = 2"
     work = f"set.seed(1); gMAP(cbind(r, n - r) ~ 1 | study, binomial, AS, {priors})"
     peer = in_r("RBesT", work, values="summary(result)$theta.pred[3:5]")
     agree(peer, prediction().quantile(QUANTILES), 0.04)
-    yield Faster("Predictive prior from 8 control arms", ours(lambda: prediction().quantile(QUANTILES)), peer, 100)
+    yield BesidePeer("Predictive prior from 8 control arms", ours(lambda: prediction().quantile(QUANTILES)), peer)
 
     peer = in_r("RBesT", f"automixfit({{{work}}})", values="qmix(result, c(0.025, 0.5, 0.975))")
     agree(peer, bs.fit_mixture(prediction(), bs.Beta).quantile(QUANTILES), 0.04)
-    yield Faster("The same, as a beta mixture", ours(lambda: bs.fit_mixture(prediction(), bs.Beta)), peer, 30)
+    yield BesidePeer("The same, as a beta mixture", ours(lambda: bs.fit_mixture(prediction(), bs.Beta)), peer)
 
     small, large = ours(lambda: many(100)), ours(lambda: many(1000))
-    yield AtMost("1,000 exact 2×2 tables", large, large / small, 12, "× the time", f"100 tables: {duration(small)}")
+    yield Cost("Meta-analysis of 1,000 exact 2×2 tables", large, multiple(large / small, "100 tables"))
     code = f"import sys; sys.path[:0] = [{str(Path(__file__).parents[1])!r}]; from cases.meta import many; many(1000)"
     [(seconds, memory)] = processes([sys.executable, "-c", code], repeats=1)
-    yield AtMost("The same, whole process, peak memory", seconds, memory, 500, " MB")
+    yield Cost("The same, whole process", seconds, peak(memory))

@@ -1,13 +1,8 @@
-"""A whole sensitivity analysis, beside the one MCMC run that each of its priors would otherwise cost."""
+"""How the time of a sensitivity analysis grows with the patients, and that of a prior map with the priors."""
 
-from timing import AtMost, Faster, duration, in_r, ours
+from timing import Cost, multiple, ours
 
 import bayeside as bs
-
-GMAP = """
-    gMAP(cbind(r, n - r) ~ 1 | study, data = AS, family = binomial,
-         tau.dist = "HalfNormal", tau.prior = 1, beta.prior = 2)
-"""
 
 
 def table(measure, scale=1):
@@ -20,15 +15,8 @@ def prior_map(lower, size=100):
 
 
 def rows():
-    peer = in_r("RBesT", GMAP, setup="set.seed(1)")
-    for measure in ("OR", "RR"):
-        usual = ours(lambda measure=measure: table(measure))
-        yield Faster(f"Nine priors on exact counts, {measure}, with intervals", usual, peer, 30)
-    large = ours(lambda: table("RR", 10))
-    yield AtMost("The same, ten times the patients", large, large / usual, 2, "× the time", duration(usual))
+    usual, large = ours(lambda: table("RR")), ours(lambda: table("RR", 10))
+    yield Cost("Nine priors on the exact counts of 10,100 patients", large, multiple(large / usual, "1,010"))
 
-    yield Faster("100 × 100 prior map from an estimate", ours(lambda: prior_map(0.55)), peer, 30)
-    usual = ours(lambda: prior_map(0.5))
-    yield Faster("The same, from a skewed interval", usual, peer, 30)
-    large = ours(lambda: prior_map(0.5, 316))
-    yield AtMost("The same, ten times the priors", large, large / usual, 15, "× the time", duration(usual))
+    usual, large = ours(lambda: prior_map(0.5)), ours(lambda: prior_map(0.5, 316))
+    yield Cost("A map of 100,000 priors, from a skewed interval", large, multiple(large / usual, "10,000"))

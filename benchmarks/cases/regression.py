@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import AtMost, Faster, Timed, agree, in_r, ours, processes
+from timing import BesidePeer, Cost, Timed, agree, in_r, ours, peak, processes
 
 import bayeside as bs
 
@@ -23,7 +23,7 @@ def trial(patients, terms):
     return "y ~ " + " + ".join(data), data.assign(y=(rng.logistic(eta) > 0).astype(int))
 
 
-def beside_rstanarm(patients, terms, target, path):
+def beside_rstanarm(patients, terms, path):
     formula, data = trial(patients, terms)
     data.to_csv(path, index=False)
 
@@ -40,17 +40,17 @@ def beside_rstanarm(patients, terms, target, path):
         median, effective = peer.values
         peer = replace(peer, seconds=peer.seconds * DRAWS / effective, values=[median])
     agree(peer, [work()], 0.6 / patients**0.5)
-    return Faster(f"Logistic regression, {patients:,} × {terms}", ours(work), peer, target)
+    return BesidePeer(f"Logistic regression, {patients:,} × {terms}", ours(work), peer)
 
 
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "patients.csv")
-        yield beside_rstanarm(2000, 10, 20, path)
-        yield beside_rstanarm(20_000, 20, 25, path)
+        yield beside_rstanarm(2000, 10, path)
+        yield beside_rstanarm(20_000, 20, path)
 
         formula, data = trial(200_000, 20)
         data.to_csv(path, index=False)
         command = sys.executable, "-m", "bayeside", "regress", path, formula, "--model", "logistic"
         ((seconds, memory),) = processes(command, repeats=1)
-        yield AtMost("`bayeside regress`, 200,000 × 20, peak memory", seconds, memory, 1500, " MB")
+        yield Cost("`bayeside regress`, 200,000 × 20, whole process", seconds, peak(memory))

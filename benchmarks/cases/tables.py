@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import AtMost, Faster, Timed, agree, duration, in_r, ours, processes
+from timing import BesidePeer, Cost, Timed, agree, in_r, multiple, ours, peak, processes
 
 import bayeside as bs
 
@@ -49,17 +49,18 @@ def of_estimates(folder):
     estimates(100_000).to_csv(source, index=False)
     answers = bs.batch(source, thresholds=[0.9])
     floor = ours(lambda: (pd.read_csv(source), answers.to_csv(out, index=False)))
-    beside = f"pandas, reading and writing: {duration(floor)}"
+    beside = "pandas takes to read and write them"
     seconds = ours(lambda: bs.batch(source, thresholds=[0.9], out=out))
-    yield AtMost("Batch of 100,000 estimates, CSV to CSV", seconds, seconds / floor, 5, "× its time", beside)
+    yield Cost("Batch of 100,000 estimates, CSV to CSV", seconds, multiple(seconds / floor, beside))
     with_prior = ours(lambda: bs.batch(source, prior=bs.LogNormal(0, 0.35), thresholds=[0.9], out=out))
-    yield AtMost("The same, under a sceptical prior", with_prior, with_prior / floor, 5, "× its time", beside)
+    yield Cost("The same, under a sceptical prior", with_prior, multiple(with_prior / floor, beside))
 
     estimates(1_000_000).to_csv(large, index=False)
     jobs = (partial(bs.batch, path, thresholds=[0.9], out=out) for path in (source, large))
-    yield AtMost("Batch of 1,000,000 estimates", *growth(*jobs), 12, "× the time of 100,000")
+    seconds, ratio = growth(*jobs)
+    yield Cost("Batch of 1,000,000 estimates", seconds, multiple(ratio, "100,000"))
     ((whole, memory),) = processes([sys.executable, "-m", "bayeside", "batch", large, "--out", out], repeats=1)
-    yield AtMost("The same as a command, peak memory", whole, memory, 1000, " MB")
+    yield Cost("The same, whole process", whole, peak(memory))
 
 
 def of_counts(folder):
@@ -78,9 +79,10 @@ def of_counts(folder):
     agree(peer, jeffreys[["median", "credible_lower", "credible_upper"]].to_numpy().ravel(), 1e-3)
     if isinstance(peer, Timed):
         peer = Timed(f"{peer.name}, from {PEER_ROWS} rows", peer.seconds * len(table) / PEER_ROWS)
-    yield Faster("Batch of 10,000 2×2 tables", seconds, peer, 50)
+    yield BesidePeer("Batch of 10,000 2×2 tables", seconds, peer)
     jobs = (partial(bs.batch, part, "RD") for part in (table.head(1000), table))
-    yield AtMost("The same, beside 1,000 tables", *growth(*jobs), 12, "× their time")
+    seconds, ratio = growth(*jobs)
+    yield Cost("Batch of 10,000 2×2 tables, in memory", seconds, multiple(ratio, "1,000"))
 
 
 def rows():

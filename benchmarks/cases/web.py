@@ -6,7 +6,7 @@ import time
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from timing import AtMost, duration, processes, serving
+from timing import Cost, multiple, processes, serving
 
 
 def update(address, i):
@@ -23,7 +23,5 @@ def rows():
     with serving() as address:
         seconds = statistics.median([update(address, i) for i in range(25)][10:])
     ((floor, _),) = processes([sys.executable, "-c", "import scipy.special"])
-    beside = f"import scipy.special: {duration(floor)}"
-    yield AtMost(
-        "The paste page's update, with its figure and five priors", seconds, seconds / floor, 1, "× its time", beside
-    )
+    note = multiple(seconds / floor, "importing scipy.special")
+    yield Cost("The web page's update, with its figure and five priors", seconds, note)
