@@ -40,7 +40,19 @@ def _spread(share: Share) -> float:
 
 @dataclass(frozen=True, repr=False)
 class TruePrevalence(Posterior):
-    """The posterior of the share who have the disease. Its `evidence` counts those who tested positive."""
+    """The posterior of the share of people who have the disease, from `DiagnosticTest.prevalence`.
+
+    It has the methods of any posterior.
+
+    Attributes:
+        evidence: The number who tested positive, out of those tested.
+        sensitivity: The test's sensitivity, as a number or a prior.
+        specificity: Its specificity, likewise.
+
+    >>> found = DiagnosticTest(sensitivity=0.8, specificity=0.95).prevalence(Proportion(200, 1000))
+    >>> round(found.median(), 2), found.cautions
+    (0.2, ())
+    """
 
     evidence: Proportion
     sensitivity: Share = field(kw_only=True)
@@ -48,6 +60,7 @@ class TruePrevalence(Posterior):
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
+        """Warnings that the test says little, or that the survey contradicts its stated accuracy."""
         found, seen = [], self.evidence.events / self.evidence.n
         if (youden := expected(self.sensitivity) + expected(self.specificity) - 1) <= 2 * math.hypot(
             _spread(self.sensitivity), _spread(self.specificity)

@@ -30,7 +30,18 @@ def _share(name: str, value: Share) -> Share:
 
 @dataclass(frozen=True)
 class Frequencies(Displayable):
-    """What a test would find in so many people."""
+    """The expected results of testing a number of people, from `DiagnosticTest.frequencies`.
+
+    Attributes:
+        true_positives: Those with the disease who test positive.
+        false_negatives: Those with the disease who test negative.
+        false_positives: Those without it who test positive.
+        true_negatives: Those without it who test negative.
+
+    >>> found = DiagnosticTest(sensitivity=0.9, specificity=0.95).frequencies(0.02, per=1000)
+    >>> round(found.true_positives), round(found.false_positives)
+    (18, 49)
+    """
 
     true_positives: float
     false_negatives: float
@@ -39,14 +50,19 @@ class Frequencies(Displayable):
 
     @property
     def total(self) -> float:
+        """The number of people tested."""
         return self.true_positives + self.false_negatives + self.false_positives + self.true_negatives
 
 
 @dataclass(frozen=True)
 class DiagnosticTest:
-    """A test, by the share of the diseased whom it finds and the share of the healthy whom it clears.
+    """How accurate is a test? Pass its `positive` or `negative` result to `diagnose`.
 
-    Each is a number, or a distribution if it is uncertain; the two are then independent.
+    Where the sensitivity and the specificity are both uncertain, they are taken as independent.
+
+    Args:
+        sensitivity: The share of people with the disease who test positive: a number, or a distribution if uncertain.
+        specificity: The share of people without it who test negative, likewise.
 
     >>> round(DiagnosticTest(sensitivity=0.94, specificity=0.97).positive.likelihood_ratio, 1)
     31.3
@@ -61,20 +77,35 @@ class DiagnosticTest:
 
     @property
     def positive(self) -> "Finding":
+        """A positive result of this test."""
         return Finding(self, True)
 
     @property
     def negative(self) -> "Finding":
+        """A negative result of this test."""
         return Finding(self, False)
 
     def frequencies(self, prevalence: Share, per: float = 100_000) -> Frequencies:
-        """The expected results when `per` people are tested."""
+        """How many true and false results are expected when so many people are tested?
+
+        An uncertain prevalence or accuracy is taken at its mean.
+
+        Args:
+            prevalence: The share of those people who have the disease, as a number or a distribution.
+            per: The number of people tested.
+        """
         ill = expected(_share("prevalence", prevalence)) * checks.positive("per", per)
         well, found, cleared = per - ill, expected(self.sensitivity), expected(self.specificity)
         return Frequencies(ill * found, ill * (1 - found), well * (1 - cleared), well * cleared)
 
     def prevalence(self, positives: Proportion, prior: Distribution | None = None) -> TruePrevalence:
-        """How common is the disease, if so many of a random sample tested positive? The default prior is Jeffreys'.
+        """How common is the disease, given how many tested positive? It allows for the test's errors.
+
+        Those tested are taken to be a random sample, in whom the test is as accurate as stated.
+
+        Args:
+            positives: The number who tested positive, out of those tested.
+            prior: A proper prior for the true prevalence. By default, Jeffreys'.
 
         >>> test = DiagnosticTest(sensitivity=0.8, specificity=Beta(95, 5))
         >>> round(test.prevalence(Proportion(200, 1000)).median(), 2)
@@ -85,7 +116,15 @@ class DiagnosticTest:
 
 @dataclass(frozen=True)
 class Finding:
-    """One result of a test."""
+    """One result of a test, as `DiagnosticTest.positive` or `DiagnosticTest.negative` gives it.
+
+    Attributes:
+        test: The test.
+        positive: Whether the result was positive.
+
+    >>> round(DiagnosticTest(sensitivity=0.9, specificity=0.8).negative.likelihood_ratio, 3)
+    0.125
+    """
 
     test: DiagnosticTest
     positive: bool
@@ -98,6 +137,7 @@ class Finding:
 
     @property
     def likelihood_ratio(self) -> float:
+        """How many times more probable this result is with the disease than without it."""
         return _ratio(*self.chances)
 
 
@@ -115,18 +155,29 @@ class Step:
 
     @property
     def probability(self) -> float:
+        """The probability of disease after this result."""
         return float(special.expit(self.log_odds))
 
 
 @dataclass(frozen=True)
 class Diagnosis(Displayable):
-    """The probability of disease before the tests, and after each."""
+    """The probability of disease before the tests and after each, from `diagnose`.
+
+    Attributes:
+        prevalence: The probability before testing, as a number or a prior.
+        steps: For each result in turn, its `finding`, its `likelihood_ratio` and the `probability` after it.
+
+    >>> test = DiagnosticTest(sensitivity=0.9, specificity=0.9)
+    >>> [round(step.probability, 2) for step in diagnose(0.1, test.positive, test.positive).steps]
+    [0.5, 0.9]
+    """
 
     prevalence: Share
     steps: tuple[Step, ...]
 
     @property
     def probability(self) -> float:
+        """The probability of disease after all the results."""
         return self.steps[-1].probability
 
     @property
@@ -140,7 +191,13 @@ class Diagnosis(Displayable):
         return bool(self._parts[1])
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """What the probability could turn out to be, were the prevalence and the tests' accuracy known exactly."""
+        """What could the probability turn out to be, if the prevalence and the tests' accuracy were known exactly?
+
+        The interval has no width unless one of them was given as a distribution.
+
+        Args:
+            level: The probability within the equal-tailed interval.
+        """
         tail = (1 - checks.probability("level", level)) / 2
         known, terms = self._parts
         if not terms or math.isinf(known):
@@ -163,6 +220,7 @@ class Diagnosis(Displayable):
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        """Warnings that several results were taken as independent, or that a test is worse than chance."""
         found = []
         if len(self.steps) > 1:
             found.append(
@@ -180,6 +238,10 @@ def diagnose(prevalence: Share, *findings: Finding) -> Diagnosis:
     """How probable is the disease after these results? They are taken as independent, given the disease.
 
     An uncertain prevalence or accuracy is averaged over. Results of one test object share its unknown accuracy.
+
+    Args:
+        prevalence: The probability of disease before testing, as a number or a distribution.
+        *findings: The results in order, each as `test.positive` or `test.negative`.
 
     >>> test = DiagnosticTest(sensitivity=0.94, specificity=0.97)
     >>> round(diagnose(0.004, test.positive, test.positive).probability, 3)

@@ -59,6 +59,7 @@ class Pooled(Displayable):
 
     @property
     def measure(self) -> str:
+        """The measure that the studies share, such as "OR"."""
         return self.evidence[0].measure
 
     def _marginal(self, target: Target, label: str) -> Distribution:
@@ -93,7 +94,11 @@ class Pooled(Displayable):
         return self._marginal(i, f"the shrunken effect of study {i + 1}")
 
     def study_quantiles(self, p: Sequence[float]) -> Array:
-        """Every study's shrunken effect at these probabilities, a row for each study."""
+        """What are the quantiles of every study's shrunken effect? The array has a row for each study.
+
+        Args:
+            p: The probability below each quantile, such as [0.025, 0.5, 0.975].
+        """
         probabilities = np.ravel(checks.probability("p", p))
         found = np.asarray(self.axis(self.fit.study_quantiles(probabilities))).T
         if self.measure == "RD":
@@ -154,7 +159,21 @@ class MetaSensitivity(Displayable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MetaAnalysis(Pooled):
-    """`effect`, `prediction`, `studies[i]`, `heterogeneity` and `i_squared` are ordinary distributions."""
+    """What the studies say together, from `meta_analysis` or `shrink_subgroups`.
+
+    `effect`, `prediction`, `studies[i]`, `heterogeneity` and `i_squared` are ordinary distributions.
+
+    Attributes:
+        evidence: Each study's result.
+        labels: The studies' names.
+        prior: The prior for the mean effect, in clinical units.
+        heterogeneity_prior: The prior for the SD between studies, or None for a common effect.
+        reading: How the studies' table was read, if they came from one.
+
+    >>> m = meta_analysis([Estimate(1, "MD", se=1), Estimate(3, "MD", se=1)], heterogeneity=0)
+    >>> round(m.effect.median(), 2), round(m.effect.sd(), 2)
+    (2.0, 0.71)
+    """
 
     subgroups: bool = field(default=False, kw_only=True)
     """Whether the studies are one trial's subgroups."""
@@ -264,11 +283,19 @@ def meta_analysis(
     measure: str | None = None,
     labels: Sequence[str] | None = None,
 ) -> MetaAnalysis:
-    """What do these studies say together, and what will a new one find?
+    """What do these studies say together, and what will a new one find? A random-effects meta-analysis.
 
-    Their true effects are taken as normal about a mean on the analysis scale; each keeps its exact likelihood.
-    `evidence` is a list, a dict by label, or a table or its path, which may need its `measure`. `heterogeneity` is
-    a prior for their SD, "Turner", "Rhodes", or 0 for a common effect. `prior` is for the mean, in clinical units.
+    The studies are taken as independent, with true effects that are normal about a mean on the analysis scale. Counts
+    need no continuity correction.
+
+    Args:
+        evidence: The studies' results on one measure: a list, a dict by label, or a table or its path.
+        heterogeneity: A prior for the SD of the true effects on the analysis scale; "Turner" or "Rhodes" for a
+            published one; or 0 for a common effect. By default, a half-normal that suits the measure.
+        prior: A prior for the mean effect, in clinical units. By default it is flat on the analysis scale, unless
+            counts of zero would leave the mean unbounded.
+        measure: The measure of effect, if a table leaves it open.
+        labels: The studies' names.
 
     >>> m = meta_analysis([Proportion(23, 107), Proportion(12, 44), Proportion(19, 51)])
     >>> round(m.effect.median(), 2)
@@ -295,10 +322,16 @@ def shrink_subgroups(
     *,
     measure: str | None = None,
 ) -> MetaAnalysis:
-    """What is the effect in each of a trial's subgroups, allowing for chance? No patient may be in two of them.
+    """What is the effect in each of a trial's subgroups, allowing for chance?
 
-    `subgroups` is a dict of evidence by label, or a table; the other parameters are those of `meta_analysis`.
-    In the result, `studies` are the subgroups' shrunken effects and `effect` is that of the whole trial.
+    The subgroups are taken as exchangeable, and no patient may be in two of them. In the result, `studies` are the
+    subgroups' shrunken effects and `effect` is that of the whole trial.
+
+    Args:
+        subgroups: Each subgroup's result: a dict by label, or a table or its path.
+        heterogeneity: A prior for the SD between the subgroups' true effects, as in `meta_analysis`.
+        prior: A prior for the mean effect, in clinical units, as in `meta_analysis`.
+        measure: The measure of effect, if a table leaves it open.
 
     >>> m = shrink_subgroups({"Men": Estimate(0.6, "HR", se=0.2), "Women": Estimate(1.1, "HR", se=0.3)})
     >>> [round(subgroup.median(), 2) for subgroup in m.studies]

@@ -33,7 +33,15 @@ _HALF_WINDOW = 20  # steps of _P in half an SD
 
 
 class FittedMixture(Mixture):
-    """A Mixture that remembers its `target`, and the largest `error` in the probability below any value."""
+    """A mixture that approximates another distribution, from `fit_mixture`. It has the methods of any `Mixture`.
+
+    Attributes:
+        target: The distribution that it was fitted to.
+        error: The largest error in the probability below any value.
+
+    >>> fit_mixture(Beta(20, 80)).error
+    0.0
+    """
 
     target: Distribution
     error: float
@@ -42,10 +50,17 @@ class FittedMixture(Mixture):
 def fit_mixture(
     target: Distribution, family: Any = None, components: int | None = None, *, tolerance: float | None = None
 ) -> FittedMixture:
-    """Which small mixture of Beta, Gamma, Normal or LogNormal distributions can stand in for this one?
+    """Which small mixture can stand in for this distribution, so that it can be saved or written in a protocol?
 
-    It has the fewest components that give every probability to `tolerance` (0.002), unless their number is given.
-    Shapes stay above 1, so that ELIR exists. The same target always gives the same mixture.
+    The same target always gives the same mixture. Beta and gamma shapes stay above 1, so that the ELIR effective sample
+    size exists. The mixture does not follow the target's far tails.
+
+    Args:
+        target: Any proper distribution, such as the prediction from a meta-analysis, or draws.
+        family: Beta, Gamma, Normal or LogNormal, as a class or by name. By default it is Beta on 0 to 1, Gamma for
+            other positive values, and otherwise Normal.
+        components: The number of components, up to 12. By default, the fewest that meet the tolerance.
+        tolerance: The largest error allowed in any probability. By default it is 0.002, or 1/√draws if that is larger.
 
     >>> fit = fit_mixture(Normal(-1, 0.8).expit(), Beta)
     >>> len(fit.weights), fit.error < 0.002

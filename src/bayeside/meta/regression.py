@@ -24,7 +24,18 @@ MAX_COVARIATES = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MetaRegression(Pooled):
-    """`heterogeneity` is what the covariates leave unexplained."""
+    """How the effect varies with features of the studies, from `meta_regression`.
+
+    Its `heterogeneity` is what the covariates leave unexplained.
+
+    Attributes:
+        covariates: Each covariate's values, in the order of the studies.
+        contrasts: The covariates that compare one label with another, and are 0 or 1.
+
+    >>> trials = [Estimate(y, "MD", se=0.5) for y in (1.0, 2.1, 2.9, 4.0)]
+    >>> round(meta_regression(trials, {"dose": [10, 20, 30, 40]}).effect({"dose": 25}).median(), 2)
+    2.5
+    """
 
     covariates: Mapping[str, Array]
     contrasts: frozenset[str]
@@ -40,11 +51,19 @@ class MetaRegression(Pooled):
         }
 
     def effect(self, at: Mapping[str, float] | None = None) -> Distribution:
-        """The mean effect at these values of the covariates. One that is left out is at the studies' average."""
+        """What is the mean effect in studies with these values of the covariates?
+
+        Args:
+            at: A value for each covariate, by name. One that is left out is at the studies' average.
+        """
         return self._marginal(Combination(self._weights(at or {})), "the mean effect")
 
     def prediction(self, at: Mapping[str, float] | None = None) -> Distribution:
-        """The true effect in a new study with these values of the covariates."""
+        """What will the true effect be in a new study with these values of the covariates?
+
+        Args:
+            at: A value for each covariate, by name. One that is left out is at the studies' average.
+        """
         return self._marginal(Combination(self._weights(at or {}), new_study=True), "the effect in a new study")
 
     def _weights(self, at: Mapping[str, float]) -> tuple[float, ...]:
@@ -65,15 +84,17 @@ def meta_regression(
 ) -> MetaRegression:
     """Does the effect vary with a feature of the studies? It is taken as linear on the analysis scale.
 
-    evidence: a list of studies, a dict of them by label, or a table or its path.
-    covariates: each one's values by name, or the names of columns of the table. A list is in the studies' order; a
-        dict or a pandas Series is matched to the studies by label. Words become contrasts with the first study's.
-    heterogeneity: a prior for the SD that the covariates leave, "Turner", "Rhodes", or 0 for none.
-    measure: the measure of effect, if a table leaves it open.
-    labels: the studies' names.
-
     Counts keep the likelihood that they have in `meta_analysis`. The coefficients have flat priors, unless counts of
     zero would then leave one unbounded.
+
+    Args:
+        evidence: A list of studies, a dict of them by label, or a table or its path.
+        covariates: Each covariate's values by name, or the names of columns of the table. A list is in the studies'
+            order; a dict or a pandas Series is matched to the studies by label. Each label in a covariate of text is
+            compared with the first study's.
+        heterogeneity: A prior for the SD that the covariates leave unexplained, "Turner", "Rhodes", or 0 for none.
+        measure: The measure of effect, if a table leaves it open.
+        labels: The studies' names.
 
     >>> trials = [Estimate(y, "MD", se=0.5) for y in (1.0, 2.1, 2.9, 4.0)]
     >>> round(meta_regression(trials, {"dose": [10, 20, 30, 40]}).slopes["dose"].median(), 3)

@@ -18,7 +18,20 @@ from bayeside.priors.standard import effect_measure
 
 @dataclass(frozen=True)
 class PriorCheck(Displayable):
-    """What the prior expected of a study like this one (`predictive`), and what was `observed`."""
+    """Did the prior expect the result? The answer from `prior_check`.
+
+    Attributes:
+        posterior: The posterior under the prior that was checked.
+        predictive: The prior predictive distribution of the result, for a study of this size.
+        observed: The result that was seen: a count of events, or an estimate.
+        at_most: The prior predictive probability of a result at or below that.
+        at_least: The prior predictive probability of a result at or above it.
+        approximate: Whether two arms' exact likelihood was replaced by its normal approximation.
+
+    >>> check = prior_check(Proportion(2, 9), Beta(1, 1))
+    >>> round(check.at_most, 2), round(check.probability, 2)
+    (0.3, 0.6)
+    """
 
     posterior: Posterior
     predictive: Distribution | Counts
@@ -43,6 +56,10 @@ def prior_check(evidence: Evidence, prior: Distribution) -> PriorCheck:
     """Would this prior have expected these data? Box's (1980) check, by the tails of the prior predictive.
 
     The study's size, and an estimate's standard error, are taken as fixed.
+
+    Args:
+        evidence: The result of one study.
+        prior: A proper prior for the same measure, in clinical units.
 
     >>> prior_check(Proportion(8, 40), Beta(60, 15)).conflict
     True
@@ -70,6 +87,11 @@ def prior_check(evidence: Evidence, prior: Distribution) -> PriorCheck:
 
 def induced(treated: Distribution, control: Distribution, measure: str) -> Distribution:
     """What do independent priors on two arms say about the effect? Often more than was meant.
+
+    Args:
+        treated: The prior for the treated arm's risk, rate or mean.
+        control: The prior for the control arm's.
+        measure: The measure of effect: "RR", "OR", "RD", "IRR", "IRD", "VE" or "MD".
 
     >>> [round(x, 2) for x in induced(Beta(1, 1), Beta(1, 1), "RR").interval()]
     [0.05, 20.0]

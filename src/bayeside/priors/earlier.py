@@ -55,10 +55,17 @@ def vague_part(prior: Distribution, sd: float | None = None) -> Distribution:
 
 
 def robust(prior: Distribution, weight: float, vague: Distribution | None = None, sd: float | None = None) -> Mixture:
-    """What if the earlier evidence does not apply? `weight` goes to a vague last component, which takes over then.
+    """What if the earlier evidence does not apply? A robust mixture of the prior and a vague component.
 
-    By default that is Beta(1, 1) for a proportion, one event's worth for a rate or a ratio, and one patient's for a
-    mean, which needs their `sd`.
+    The vague component comes last, and takes over if the new data conflict with the rest (Schmidli et al. 2014).
+
+    Args:
+        prior: The informative prior, which must be proper.
+        weight: The weight of the vague component, from 0 to 1: the probability that the earlier evidence does not
+            apply.
+        vague: That component. By default it is Beta(1, 1) for a proportion, one event's worth for a rate or a ratio,
+            and one patient's worth for a mean or a difference.
+        sd: The SD of one observation on the analysis scale, which the default for a mean or a difference needs.
 
     >>> robust(Beta(20, 80), 0.2)
     Mixture([(0.8, Beta(20, 80)), (0.2, Beta(1, 1))])
@@ -70,9 +77,15 @@ def robust(prior: Distribution, weight: float, vague: Distribution | None = None
 
 
 def discount(evidence: Evidence, weight: float, prior: Distribution | None = None) -> Distribution:
-    """What does an earlier study say, if each of its patients counts as `weight` of one? The power prior.
+    """What does an earlier study say, if each of its patients counts as only a part of one? The power prior.
 
-    `prior` is the belief before that study: by default Jeffreys' for a count, and else flat on the analysis scale.
+    The weight is fixed, so as much is borrowed whether or not the new data agree.
+
+    Args:
+        evidence: The result of the earlier study.
+        weight: The power to which its likelihood is raised, from 0 (ignore the study) to 1 (use it in full).
+        prior: The belief before that study. By default it is Jeffreys' for a count, and otherwise flat on the analysis
+            scale.
 
     >>> discount(Proportion(30, 120), 0.5, Beta(1, 1))
     Beta(16, 46)

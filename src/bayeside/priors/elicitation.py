@@ -66,7 +66,18 @@ class Feedback:
 
 @dataclass(frozen=True, repr=False)
 class Elicited(Explained):
-    """A fitted prior. `errors` has each family tried, with its root mean square error in probability."""
+    """A prior that was fitted to an expert's judgements. It can be used wherever a distribution can.
+
+    Attributes:
+        measure: What the prior is for, if that was given.
+        family: The name of the family that was chosen.
+        feedback: Each judgement, beside what the fitted prior says of it.
+        errors: Each family that was tried, with its root mean square error in probability.
+        fitted_to: The scale of the least squares: "probabilities" or "normal deviates".
+
+    >>> from_interval(0.8, 0.5, 1.28, "RR").family
+    'LogNormal'
+    """
 
     family: str
     feedback: tuple[Feedback, ...]
@@ -75,6 +86,7 @@ class Elicited(Explained):
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        """Warnings that the fit is poor, or that its family rules out values which may be possible."""
         found = []
         if missed := [row for row in self.feedback if row.missed]:
             worst = max(missed, key=lambda row: abs(row.fitted_probability - row.probability))
@@ -94,10 +106,15 @@ class Elicited(Explained):
 def from_quantiles(
     quantiles: Mapping[float, float] | Iterable[Sequence[float]], family: Family = None, measure: str | None = None
 ) -> Elicited:
-    """Which prior has these quantiles, as {probability below: value}? By least squares on the probabilities.
+    """Which prior has these quantiles? It is fitted by least squares on the probabilities.
 
-    Without a `family` it is the plainest of those that suit the `measure`, unless that fits badly. See its
-    `feedback` and `cautions`.
+    The belief is taken to have one peak. Show the expert the result's `feedback` and `cautions`.
+
+    Args:
+        quantiles: Two or more judgements, as {probability below: value} or as pairs of those.
+        family: The family to fit, as a class or by name: Beta, LogitNormal, LogNormal, Gamma, Normal or StudentT. By
+            default it is the simplest of those that suit the measure, unless that fits badly.
+        measure: What the prior is for, such as "proportion" or "RR". It decides which families are tried.
 
     >>> round(from_quantiles({0.25: 0.25, 0.5: 0.32, 0.75: 0.4}, family=Beta).median(), 3)
     0.321
@@ -126,6 +143,15 @@ def from_interval(
 
     The fit is to the normal deviates: on the probabilities, the further limit of a lopsided interval would be ignored.
 
+    Args:
+        guess: The best guess, in clinical units.
+        low: The lower limit of the interval.
+        high: Its upper limit.
+        measure: What the prior is for, such as "proportion" or "RR". It decides which families are tried.
+        level: The probability that the expert gives to the interval.
+        family: The family to fit, as a class or by name: Beta, LogitNormal, LogNormal, Gamma, Normal or StudentT. By
+            default it is the simplest of those that suit the measure, unless that fits badly.
+
     >>> round(from_interval(0.8, 0.5, 1.28, "RR").prob_below(1), 2)
     0.82
     """
@@ -140,7 +166,16 @@ def from_interval(
 def from_chips(
     edges: Sequence[float], chips: Sequence[float], measure: str | None = None, family: Family = None
 ) -> Elicited:
-    """Which prior matches this histogram? Each bin, from one edge to the next, has chips in proportion to belief.
+    """Which prior matches this histogram? The expert puts chips in bins in proportion to belief (the roulette method).
+
+    The belief is taken to have one peak, and is fitted by least squares on the probability below each edge.
+
+    Args:
+        edges: The edges of the bins in rising order, one more than there are bins.
+        chips: The number of chips in each bin. At least three bins must have some.
+        measure: What the prior is for, such as "proportion" or "RR". It decides which families are tried.
+        family: The family to fit, as a class or by name: Beta, LogitNormal, LogNormal, Gamma, Normal or StudentT. By
+            default it is the simplest of those that suit the measure, unless that fits badly.
 
     >>> round(from_chips([0, 0.1, 0.2, 0.3, 0.4], [2, 9, 7, 2], "proportion").median(), 2)
     0.19

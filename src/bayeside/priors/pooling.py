@@ -22,10 +22,15 @@ MAX_EXPERTS = 100
 def pool(
     priors: Sequence[Distribution], weights: Sequence[float] | None = None, method: str = "linear"
 ) -> Distribution:
-    """What do these experts believe together? Weights are equal unless given, and need not add up to 1.
+    """What do these experts believe together?
 
-    The "linear" pool averages their densities, and so keeps their disagreement. The "log" pool takes the geometric
-    mean, which settles on a compromise and rules out whatever any of them does.
+    Either pool averages their opinions. It does not add them up as independent evidence.
+
+    Args:
+        priors: Each expert's prior for the same quantity.
+        weights: Each expert's weight. They are equal by default, and need not add up to 1.
+        method: "linear" averages the densities, and so keeps the experts' disagreement. "log" takes their geometric
+            mean, which settles on a compromise and rules out whatever any expert does.
 
     >>> pool([Beta(2, 8), Beta(6, 4)], method="log")
     Beta(4, 6)

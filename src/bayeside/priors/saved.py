@@ -25,7 +25,18 @@ MAX_BYTES = 10**6
 
 @dataclass(frozen=True)
 class SavedPrior:
-    """All that a prior's file holds. `sd` is that of one observation, for an effective sample size."""
+    """All that a prior's file holds, as `read_saved` returns it.
+
+    Attributes:
+        prior: The prior, in clinical units.
+        measure: What it is for, if the file says.
+        sd: The SD of one observation, for an effective sample size.
+        source: Where the prior comes from.
+        justification: Why it was chosen.
+
+    >>> SavedPrior(Beta(20, 80), "proportion", source="A registry").prior
+    Beta(20, 80)
+    """
 
     prior: Distribution
     measure: str | None = None
@@ -51,10 +62,25 @@ def save_prior(
     justification: str | None = None,
     format: str = "bayeside",
 ) -> None:
-    """Save a prior so that `read_prior` gives it back to the last digit, or refuse if it has no formula.
+    """Save a prior so that `read_prior` gives it back to the last digit.
 
-    With `format="rbest"` the file is for RBesT's `read_mix_json`, which keeps only the mixture and a normal's `sd`.
-    A log-normal or logit-normal prior becomes a normal mixture on that scale.
+    A prior with no formula, such as a numerical posterior, is refused: approximate it with `fit_mixture` first.
+
+    Args:
+        prior: The prior, in clinical units.
+        path: The file to write, which must end in .json.
+        measure: What the prior is for, such as "HR". By default, the measure that the prior itself records.
+        sd: The SD of one observation, for an effective sample size.
+        source: Where the prior comes from. A published prior gives its own citation.
+        justification: Why it was chosen. A published prior gives its own rationale.
+        format: "bayeside", or "rbest" for RBesT's `read_mix_json`, which keeps only the mixture and a normal's `sd`.
+            There a log-normal or logit-normal prior becomes a normal mixture on that scale.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     save_prior(Beta(20, 80), f"{folder}/prior.json", measure="proportion", source="A registry")
+    ...     read_prior(f"{folder}/prior.json")
+    Beta(20, 80)
     """
     if Path(path).suffix.lower() != ".json":
         raise InputError(f"the prior's file {os.fspath(path)!r} must end in .json")
@@ -75,18 +101,35 @@ def save_prior(
 
 
 def read_prior(path: str | os.PathLike[str], measure: str | None = None) -> Distribution:
-    """The prior in a file from `save_prior`, or from RBesT's `write_mix_json`.
+    """Which prior does this file hold? It reads files from `save_prior` and from RBesT's `write_mix_json`.
 
     Args:
         path: The .json file.
-        measure: What it is wanted for. RBesT's normal mixtures do not record it: for a ratio or a rate they are
-            read as of its log, and for a proportion as of its log odds.
+        measure: What the prior is wanted for. RBesT's normal mixtures do not record it: they are taken to describe the
+            log of a ratio or a rate, and the log odds of a proportion.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     save_prior(LogNormal(0, 0.35), f"{folder}/for_r.json", format="rbest")
+    ...     read_prior(f"{folder}/for_r.json", "HR").median()
+    1.0
     """
     return read_saved(path, measure).prior
 
 
 def read_saved(path: str | os.PathLike[str], measure: str | None = None) -> SavedPrior:
-    """The prior in a file, with its measure, SD, source and justification. The arguments are `read_prior`'s."""
+    """Which prior does this file hold, and with what measure, SD, source and justification?
+
+    Args:
+        path: The .json file, from `save_prior` or from RBesT's `write_mix_json`.
+        measure: What the prior is wanted for, as in `read_prior`.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     save_prior(Beta(20, 80), f"{folder}/prior.json", source="A registry")
+    ...     read_saved(f"{folder}/prior.json").source
+    'A registry'
+    """
     wanted = None if measure is None else find_measure(measure)
     name = Path(path).name
     try:

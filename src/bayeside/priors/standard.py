@@ -30,7 +30,17 @@ _SIGNAL_TO_NOISE = ((0.32, 0.61), (0.31, 1.42), (0.30, 2.16), (0.07, 5.64))  # w
 
 @dataclass(frozen=True, repr=False)
 class NamedPrior(Explained):
-    """A prior that knows what it is for and where it was published."""
+    """A published prior, with its source. It can be used wherever a distribution can.
+
+    Attributes:
+        measure: The measure that it is for.
+        name: Its name in reports, such as "sceptical".
+        rationale: Its centre and spread, in words.
+        citation: The paper that it comes from.
+
+    >>> sceptical(0.7, "HR").rationale
+    'centred on no effect, with a 5% chance of an effect beyond 0.7'
+    """
 
     measure: str
     name: str
@@ -75,7 +85,14 @@ def _sd_leaving(chance: float, distance: float) -> float:
 
 
 def sceptical(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
-    """What does a sceptic believe? Normal on the analysis scale about no effect, with `chance` beyond `effect`.
+    """What does a sceptic believe? The prior is centred on no effect, and doubts one as large as was hoped for.
+
+    It is normal on the analysis scale (Spiegelhalter et al. 1994). For a non-inferiority trial, use `noninferiority`.
+
+    Args:
+        effect: The effect that the trial was designed to find, in clinical units, such as 0.7 for a ratio.
+        measure: The measure of that effect, such as "RR", "HR" or "MD".
+        chance: The prior probability of an effect beyond `effect`.
 
     >>> round(sceptical(0.7, "RR").prob_below(0.7), 3)
     0.05
@@ -86,7 +103,14 @@ def sceptical(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
 
 
 def enthusiastic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
-    """What does an enthusiast believe? Normal on the analysis scale about `effect`, with `chance` beyond no effect.
+    """What does an enthusiast believe? The prior is centred on the effect that was hoped for.
+
+    It is normal on the analysis scale (Spiegelhalter et al. 1994).
+
+    Args:
+        effect: The effect that the trial was designed to find, in clinical units, such as 0.7 for a ratio.
+        measure: The measure of that effect, such as "RR", "HR" or "MD".
+        chance: The prior probability of an effect in the opposite direction.
 
     >>> round(enthusiastic(0.7, "RR").prob_above(1), 3)
     0.05
@@ -97,7 +121,14 @@ def enthusiastic(effect: float, measure: str, chance: float = 0.05) -> NamedPrio
 
 
 def pessimistic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
-    """What does a pessimist believe? The enthusiast's prior, mirrored about no effect on the analysis scale.
+    """What does a pessimist believe? The prior is centred on the opposite of the effect that was hoped for.
+
+    It is the enthusiast's prior, mirrored about no effect on the analysis scale.
+
+    Args:
+        effect: The effect that the trial was designed to find, in clinical units, such as 0.7 for a ratio.
+        measure: The measure of that effect, such as "RR", "HR" or "MD".
+        chance: The prior probability of any effect in the hoped-for direction.
 
     >>> round(pessimistic(0.8, "RR").median(), 3)
     1.25
@@ -108,7 +139,15 @@ def pessimistic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior
 
 
 def community(effect: float, measure: str, chance: float = 0.05) -> dict[str, NamedPrior]:
-    """Which priors should a trial convince? The reference (flat), sceptical, enthusiastic and pessimistic ones.
+    """Whom should a trial convince? The reference (flat), sceptical, enthusiastic and pessimistic priors, by name.
+
+    The last three are normal on the analysis scale, and suit a trial of superiority (Spiegelhalter et al. 1994).
+
+    Args:
+        effect: The effect that the trial was designed to find, in clinical units, such as 0.7 for a ratio.
+        measure: The measure of that effect, such as "RR", "HR" or "MD".
+        chance: The probability that the sceptic gives to an effect beyond `effect`, and that the other two give to the
+            far side of no effect.
 
     >>> list(community(0.7, "HR"))
     ['reference', 'sceptical', 'enthusiastic', 'pessimistic']
@@ -121,14 +160,16 @@ def community(effect: float, measure: str, chance: float = 0.05) -> dict[str, Na
 def noninferiority(
     margin: float, measure: str, chance: float = 0.05, *, effect: float | None = None
 ) -> dict[str, NamedPrior]:
-    """Which priors should a non-inferiority trial convince? The reference (flat), sceptical and enthusiastic ones.
+    """Whom should a non-inferiority trial convince? The reference (flat), sceptical and enthusiastic priors, by name.
 
-    A prior centred on no effect favours non-inferiority, so here it is the enthusiast's. The sceptic is centred on
-    the hypothesis that the trial sets out to reject, which is the margin. Both are normal on the analysis scale.
+    A prior centred on no effect favours non-inferiority, so here it is the enthusiast's. The sceptic is centred on the
+    hypothesis that the trial sets out to reject, which is the margin. Both are normal on the analysis scale.
 
-    `margin` is the worst effect that would be accepted, in clinical units, and `measure` is what it measures.
-    `effect` is the one that the trial was designed for: by default, no effect. `chance` is the probability that
-    each prior puts beyond the other's centre.
+    Args:
+        margin: The worst effect that would be accepted, in clinical units, such as 1.3 for a hazard ratio.
+        measure: The measure of that effect, such as "RR", "HR" or "MD".
+        chance: The probability that each prior puts beyond the other's centre.
+        effect: The effect that the trial was designed for. By default, no effect.
 
     >>> sceptic = noninferiority(1.3, "HR")["sceptical"]
     >>> round(sceptic.median(), 3), round(sceptic.prob_below(1), 3)
@@ -166,9 +207,14 @@ def neutral(measure: str, weak: float = 5.0) -> list[NamedPrior]:
 
 
 def zampieri(effect: float, measure: str = "OR", weak: float = 5.0) -> dict[str, NamedPrior]:
-    """The nine priors of Zampieri et al. (2021), normal on the log odds ratio. `effect` is the hoped-for ratio.
+    """Does the result hold under the standard priors for critical care? The nine of Zampieri et al. (2021), by name.
 
-    `weak` is the SD of the weak neutral prior, for which published code uses 3 or 5.
+    They are neutral, optimistic and pessimistic, each weak, moderate and strong, and normal on the log of the ratio.
+
+    Args:
+        effect: The effect that the trial was designed to find, in clinical units, such as 0.7 for a ratio.
+        measure: The ratio. The priors were written for the odds ratio, and can be lent to others.
+        weak: The SD of the weak neutral prior, for which published code uses 3 or 5.
 
     >>> round(zampieri(0.8)["moderate optimistic"].prob_above(1), 3)
     0.15
@@ -184,9 +230,13 @@ def zampieri(effect: float, measure: str = "OR", weak: float = 5.0) -> dict[str,
 
 
 def cochrane(estimate: Evidence) -> NamedPrior:
-    """What is usual for a trial of this precision? The effect over its SE, as in the Cochrane database's trials.
+    """What effects are usual for a trial of this precision? The prior of van Zwet et al. (2023).
 
-    It assumes that the trial is like those, and it scales with the SE, so it suits this estimate only.
+    It describes the effect divided by its standard error, in the trials of the Cochrane database. It assumes that this
+    trial is like those, and it scales with the standard error, so it suits this estimate only.
+
+    Args:
+        estimate: The trial's result: an estimate of an effect, or a comparison of two arms.
 
     >>> result = Estimate(4.2, "MD", se=2)
     >>> round(posterior(result, cochrane(result)).mean(), 2)

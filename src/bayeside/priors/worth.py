@@ -22,11 +22,18 @@ METHODS = ("elir", "moment", "morita")
 
 
 def ess(prior: Distribution, method: str = "elir", sd: float | None = None, *, measure: str | None = None) -> float:
-    """How many patients is this prior worth? By "elir" (Neuenschwander et al. 2020), "moment" or "morita".
+    """How many patients is this prior worth? Its effective sample size.
 
-    A prior on 0 to 1 is taken as a proportion's, and a gamma as a rate's, whose worth is in person-time; say
-    `measure="rate"` for other families. Anything else needs `sd`, the SD of one observation on the analysis scale:
-    2 gives a log ratio's worth in events.
+    A prior on 0 to 1 is taken to be for a proportion. A gamma prior is taken to be for a rate, and its worth is in
+    person-time. The methods can differ tenfold for a mixture, so name the one that you report.
+
+    Args:
+        prior: A proper prior, in clinical units.
+        method: "elir" is the expected local information ratio (Neuenschwander et al. 2020). "moment" matches a
+            conjugate prior's mean and variance. "morita" uses the curvature at the mode.
+        sd: The SD of one observation on the analysis scale, which all but proportions and rates need. For a ratio, 2
+            gives the worth in events.
+        measure: What the prior is for, where its family does not show it, such as "rate" for a log-normal prior.
 
     >>> ess(Beta(20, 80)), round(ess(Normal(0, 2), sd=10), 6)
     (100.0, 25.0)

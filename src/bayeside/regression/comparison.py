@@ -90,7 +90,12 @@ class ModelComparison(Displayable):
 
 
 def compare_models(fits: "Mapping[str, Fit] | Sequence[Fit]") -> ModelComparison:
-    """Which model best predicts a patient whom it has not seen? All must be fitted to the same outcomes.
+    """Which model best predicts a patient whom it has not seen? By leave-one-out cross-validation.
+
+    Patients are left out one at a time, and not by cluster. The result has `scores` by name, the best first.
+
+    Args:
+        fits: Two or more results of `regress` for the same patients and outcome: a dict by name, or a list.
 
     >>> import pandas as pd
     >>> data = pd.DataFrame({"dose": range(12), "y": [0, 2, 1, 4, 3, 5, 7, 6, 9, 8, 10, 12]})

@@ -37,7 +37,18 @@ MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Displayable):
-    """The posterior of a regression. `column`, `treated` and `control` name the two values to compare."""
+    """The posterior of a regression, from `regress`. Ask it for effects, predictions and checks.
+
+    Attributes:
+        model: The model that was fitted, with its `formula` and `kind`.
+        settings: The sampler's `method`, `draws` and `seed`.
+
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"arm": ["drug"] * 100 + ["placebo"] * 100, "died": [1] * 10 + [0] * 170 + [1] * 20})
+    >>> fit = regress("died ~ arm", data, model="logistic")
+    >>> fit.n, list(fit.priors)
+    (200, ['arm=drug', '(intercept)'])
+    """
 
     model: Model
     sample: Sample
@@ -53,6 +64,7 @@ class Fit(Displayable):
 
     @property
     def diagnostics(self) -> Diagnostics:
+        """The sampler that was used, and the checks that its draws passed."""
         return self.sample.diagnostics
 
     @property
@@ -62,10 +74,15 @@ class Fit(Displayable):
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
+        """Warnings about the fit, such as that the size of an effect rests on its prior."""
         return tuple(cautions(self.model, self.sample))
 
     def dropped(self, by: str) -> dict[str | None, int]:
-        """How many rows were dropped for missing values at each level of a column; None is for those without one."""
+        """How many rows were dropped for missing values in each group? The key None counts those with no group.
+
+        Args:
+            by: A column of groups, such as the arms.
+        """
         variable = self.model.variable(by, "by")
         if not variable.levels:
             raise InputError(f"by {by!r} holds measurements; name a column of groups")
@@ -75,7 +92,11 @@ class Fit(Displayable):
         return {level: int(count) for level, count in counts.items() if count or level is not None}
 
     def parameter(self, name: str) -> Draws:
-        """One parameter in the units of its prior: a coefficient is a ratio, or in a linear model a difference."""
+        """What is the posterior of one parameter? A coefficient is a ratio, or in a linear model a difference.
+
+        Args:
+            name: The parameter's name in `priors`, such as "age" or "arm=treated". The units are those of its prior.
+        """
         found = self.model.named(name, "parameter")
         if len(found) > 1:
             raise InputError(f"parameter {name!r} stands for several; name one, such as {found[0]!r}")
@@ -92,10 +113,19 @@ class Fit(Displayable):
         at: Any = None,
         subgroup: Mapping[str, Any] | None = None,
     ) -> Effect:
-        """The model's own measure, or one standardised to the patients analysed, or to a subgroup of them.
+        """What is the adjusted effect of one arm against another?
 
-        `measure` is one of the model's, and `at` its time or level. `subgroup` gives columns a label or a (low, high)
-        range. Survival, risks and restricted means come from a fit with a baseline hazard for each arm.
+        Any measure but the model's own is standardised: each patient analysed is predicted under both arms, and the
+        averages are compared. Survival, risks and restricted means come from a fit with a baseline hazard for each arm.
+
+        Args:
+            column: The column of the treatment.
+            treated: The label or value of the treated arm. It can be left out where the column makes it plain.
+            control: The label or value to compare it with, likewise.
+            measure: The measure of effect, such as "RD". By default it is the model's own, such as the odds ratio.
+            at: The time in a survival model, or the level in an ordinal one, for a measure that needs it.
+            subgroup: The patients to average over, by a label or a (low, high) range for each column, such as {"sex":
+                "female"}. By default, all of them.
         """
         arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
         fit = refits.for_comparing(self, arms.variable.column)
@@ -112,9 +142,16 @@ class Fit(Displayable):
         by: str,
         at: Any = None,
     ) -> Subgroups:
-        """The effect at each level of `by`, or in each third of it. The formula must have their interaction.
+        """What is the effect in each subgroup? The formula must have the interaction of `column` and `by`.
 
-        For thirds the model is fitted again, with an effect for each in place of the formula's line or curve.
+        Args:
+            column: The column of the treatment.
+            treated: The label or value of the treated arm. It can be left out where the column makes it plain.
+            control: The label or value to compare it with, likewise.
+            measure: The measure of effect, such as "RD". By default it is the model's own, such as the odds ratio.
+            by: The column that makes the subgroups. A measurement is cut into thirds, and the model is fitted again
+                with an effect for each third in place of the formula's line or curve.
+            at: The time in a survival model, or the level in an ordinal one, for a measure that needs it.
         """
         arms, name = Arms.of(self.model, column, treated, control), effects.measure_named(self.model, measure)
         variable, fit = subgroups.modifier(self.model, arms, by), refits.for_comparing(self, arms.variable.column)
@@ -127,7 +164,14 @@ class Fit(Displayable):
         return Subgroups(found, overall, None if variable.levels else variable.column)
 
     def proportionality(self, column: str, treated: Any = None, control: Any = None) -> Proportionality:
-        """Is the hazard ratio constant? The test's `p_value` and, if it is in doubt, the ratio in two `periods`.
+        """Is the hazard ratio constant over time? Grambsch and Therneau's test, for a survival model.
+
+        The result has the test's `p_value` and, if proportional hazards are in doubt, the ratio in two `periods`.
+
+        Args:
+            column: The column of the treatment.
+            treated: The label or value of the treated arm. It can be left out where the column makes it plain.
+            control: The label or value to compare it with, likewise.
 
         >>> import pandas as pd
         >>> months = [*range(1, 21), *range(81, 101), *range(31, 71)]  # the treated relapse early or late
@@ -149,7 +193,11 @@ class Fit(Displayable):
         return effects.effect(fit.model, fit.sample, arms, measure, at, rows, self.progress, check)
 
     def with_priors(self, priors: Mapping[str, Distribution]) -> "Fit":
-        """The fit under these priors too: by reweighting the draws, or afresh where the weights are poor."""
+        """What would the fit be under other priors? The draws are reweighted, or made afresh where that works badly.
+
+        Args:
+            priors: Priors by parameter, in clinical units, such as {"arm": LogNormal(0, 0.35)}. The rest stay the same.
+        """
         model = self.model.given(_mapping("priors", priors, "{'arm': LogNormal(0, 0.35)}"))
         drawn = reweighted(self.sample, self.model, model) if model.covariates is self.model.covariates else None
         return replace(self, model=model, sample=drawn or sample(model, self.settings, self.progress))
@@ -216,10 +264,14 @@ class Fit(Displayable):
         return self.model.reading
 
     def predict(self, patients: Any, *, at: Any = None, arm: str | None = None) -> prediction.Predictions:
-        """For a table of new patients, or a dict for one. An unknown or absent cluster is a new one.
+        """What outcome is expected for new patients? They are taken to be like those analysed, given the terms.
 
-        `at` is a time or an ordinal level. `arm` names the column of arms, if that is not evident: survival is
-        predicted from each arm's own baseline hazard.
+        Args:
+            patients: A table with the formula's terms, or a dict for one patient. A patient whose cluster is unknown or
+                not given is predicted for a new cluster.
+            at: The time in a survival model, or the level in an ordinal one.
+            arm: The column of the arms, if that is not evident. Survival is predicted from each arm's own baseline
+                hazard.
         """
         self.model.family.expectation(at)
         named = None if arm is None else self.model.variable(arm, "arm")
@@ -227,11 +279,19 @@ class Fit(Displayable):
         return prediction.predict(fit.model, fit.sample, patients, at, self.settings.seed)
 
     def check(self, by: str | None = None) -> checking.Checks:
-        """Do data simulated from the fit resemble the real ones, in each group of `by`?"""
+        """Do data simulated from the fit resemble the real data? A posterior predictive check.
+
+        Args:
+            by: A column of groups, to check each group apart.
+        """
         return checking.check(self.model, self.sample, by, generator(self.model, self.settings.seed + 1))
 
     def survival_curves(self, by: str | None = None) -> checking.SurvivalCurves:
-        """The fitted survival of each group of `by`, from its own baseline hazard, with its Kaplan-Meier estimate."""
+        """Does the fitted survival follow the Kaplan-Meier estimate? Both curves, for a survival model.
+
+        Args:
+            by: A column of groups. Each group then has its own curves, from its own baseline hazard.
+        """
         fit = refits.for_curves(self, None if by is None else self.model.variable(by, "by").column)
         return checking.survival_curves(fit.model, fit.sample, by)
 
@@ -293,14 +353,32 @@ def regress(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Fit:
-    """What is the effect, adjusted for the other terms? Patients are independent, given those and any cluster.
+    """What is the effect, adjusted for the other terms? A regression on a table with a row for each patient.
 
-    `model` is logistic, linear, poisson, negative_binomial, ordinal or survival. `event` is the label that counts
-    in a logistic model, and in a survival model the column that marks events (or `censored`, that marks the rest).
-    Poisson counts that prove overdispersed are fitted as negative binomial, unless `model` is strict_poisson.
-    `method` is auto, importance or nuts; whichever is used, a fit that fails its diagnostics is an AccuracyError.
-    `where` chooses rows, as {"visit": 4}. `meant` lists columns, or values as "age=999", that look like slips but are
-    right. `columns` gives a column the role of patient, count or flag.
+    Patients are taken as independent, given the terms and any cluster. Rows with a missing value in a column that is
+    used are dropped and counted. A fit that fails its diagnostics raises `AccuracyError`.
+
+    Args:
+        formula: The outcome and the terms, such as "died ~ arm + spline(age)". It is never run as code.
+        data: A path, or a pandas or polars frame.
+        model: "logistic", "linear", "poisson", "negative_binomial", "ordinal" or "survival". Poisson counts that prove
+            overdispersed are fitted as negative binomial, unless the model is "strict_poisson".
+        event: In a logistic model, the label that counts as an event. In a survival model, the yes/no column that marks
+            events, or a column with its labels, as "status=dead".
+        censored: In a survival model, the column or the labels that mark censoring, in the same form.
+        exposure: For counts, the column of person-time.
+        cluster: A column, such as the centre, each of whose groups has its own normally distributed intercept.
+        levels: For an ordinal outcome, its labels from the lowest to the highest.
+        knots: In a survival model, the times at which the baseline hazard can change. By default the events set them.
+        reference: The reference level of each column of groups, such as {"arm": "placebo"}.
+        priors: Proper priors by parameter, in clinical units. `Fit.priors` lists the names and the defaults.
+        where: Conditions that the rows must meet, such as {"visit": 4}.
+        meant: Columns, or values as "age=999", that look like mistakes but are to be taken as they stand.
+        columns: The header for each role that is not recognised: "patient", "count" or "flag".
+        method: The sampler: "importance", "nuts", or "auto" to try the first and then the second.
+        draws: The number of effective draws to aim for, at least 400. More give a smaller Monte Carlo error.
+        seed: The seed of the random numbers. The same seed gives the same answer.
+        progress: A function that is called from time to time with how much is done, and out of how much.
 
     >>> import pandas as pd
     >>> data = pd.DataFrame({"arm": ["drug"] * 100 + ["placebo"] * 100, "died": [1] * 10 + [0] * 170 + [1] * 20})

@@ -12,7 +12,19 @@ from bayeside.robustness.claims import one_result
 
 @dataclass(frozen=True)
 class Credibility(Displayable):
-    """`limits` is the critical prior interval: a sceptic's if the result is `significant`, and else an advocate's."""
+    """The prior that would just overturn a result, from `credibility`.
+
+    Attributes:
+        estimate: The result, as an estimate with a standard error.
+        level: The level of the intervals.
+        interval: The result's confidence interval at that level.
+        significant: Whether that interval excludes no effect.
+        limits: The critical prior interval: a sceptic's if the result is significant, and otherwise an advocate's.
+
+    >>> found = credibility(Estimate(11.4, "OR", ci=(6.0, 21.5)))
+    >>> found.significant, found.intrinsic
+    (True, True)
+    """
 
     estimate: Estimate
     level: float
@@ -28,10 +40,15 @@ class Credibility(Displayable):
 
 
 def credibility(estimate: Evidence, level: float = 0.95) -> Credibility:
-    """What prior would just overturn this result? It takes the interval as normal on the analysis scale.
+    """What prior would just overturn this result? Matthews' (2018) analysis of credibility.
 
     A significant result is credible to anyone who allows effects outside `limits`. A non-significant one still
-    convinces an advocate whose interval runs from no effect to somewhere inside them.
+    convinces an advocate whose interval runs from no effect to somewhere inside them. The confidence interval is taken
+    as normal on the analysis scale.
+
+    Args:
+        estimate: An estimate of an effect, or a comparison of two arms.
+        level: The level of the confidence interval and of the prior's interval.
 
     >>> [round(x, 2) for x in credibility(Estimate(11.4, "OR", ci=(6.0, 21.5))).limits]
     [0.84, 1.19]

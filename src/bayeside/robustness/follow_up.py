@@ -41,7 +41,22 @@ class LossMap:
 
 @dataclass(frozen=True)
 class LossToFollowUp(Displayable):
-    """The effect among those followed (`complete`), at both extremes, and under the priors (`adjusted`)."""
+    """The effect under several assumptions about the patients who were lost, from `loss_to_follow_up`.
+
+    Attributes:
+        evidence: The counts among those who were followed.
+        lost: The numbers lost from the treated arm and from the control arm.
+        claim: The conclusion in question: its `threshold`, its `side` and the `probability` needed.
+        odds_ratios: Each arm's prior for the odds of an event among the lost, relative to those followed.
+        complete: The effect among those followed: the complete-case analysis.
+        lowest: The effect if every lost control had the event, and no lost treated patient did.
+        highest: The effect if every lost treated patient had the event, and no lost control did.
+        adjusted: The effect in all patients, under the priors for the lost.
+
+    >>> trial = Comparison(Proportion(12, 90), Proportion(24, 95), "RR")
+    >>> list(loss_to_follow_up(trial, lost=(10, 5), better="lower").scenarios)
+    ['followed only', 'with the prior', 'best case', 'worst case']
+    """
 
     evidence: Comparison
     lost: tuple[int, int]
@@ -55,14 +70,14 @@ class LossToFollowUp(Displayable):
 
     @property
     def scenarios(self) -> Mapping[str, Distribution]:
-        """The extremes are called best and worst only if the better direction was given."""
+        """The four effects by name. The extremes are called best and worst only if `better` was given."""
         names = {"lower": ("best case", "worst case"), "higher": ("worst case", "best case")}
         low, high = names.get(self.claim.better or "", ("lowest case", "highest case"))
         return {"followed only": self.complete, "with the prior": self.adjusted, low: self.lowest, high: self.highest}
 
     @cached_property
     def map(self) -> LossMap:
-        """Every way that the lost could have fared, or evenly spaced ways if more than 60 were lost from an arm."""
+        """The conclusion's probability for each number of events among the lost, or for 61 evenly spaced numbers."""
         treated, control = (np.unique(np.linspace(0, lost, MAP_SIDE).round()) for lost in self.lost)
         events = np.tile(treated, len(control)), np.repeat(control, len(treated))
         found = self.claim.under(_filled_in(self.evidence, self.lost, events))
@@ -79,11 +94,19 @@ def loss_to_follow_up(
     probability: float = 0.975,
     noninferiority: float | None = None,
 ) -> LossToFollowUp:
-    """Could the patients who were lost change the answer? `evidence` counts those followed, and `lost` the rest.
+    """Could the patients who were lost to follow-up change the answer?
 
-    `odds_ratio` is a prior for the odds of an event among the lost over those among the followed, or one for each
-    arm. The arms' ratios are independent, and the shares lost are taken as known. A margin of `noninferiority`
-    can take the place of the threshold.
+    The two arms' odds ratios are taken as independent, and the shares lost as known.
+
+    Args:
+        evidence: A comparison of two proportions, among the patients who were followed.
+        lost: The numbers lost from the treated arm and from the control arm.
+        odds_ratio: A prior for the odds of an event among the lost, divided by the odds among those followed; or a pair
+            of priors, for the treated and the control arm. The default gives 95% to ratios from 0.14 to 7.1.
+        threshold: The value that the conclusion is about, in clinical units. By default, no effect.
+        better: "lower" or "higher", the side of the threshold that is claimed. By default, the side of the estimate.
+        probability: The posterior probability that is needed to draw the conclusion.
+        noninferiority: A non-inferiority margin, in place of `threshold`.
 
     >>> stents = Comparison(Proportion(24, 614), Proportion(22, 626), "RR")
     >>> round(loss_to_follow_up(stents, lost=(35, 25)).highest.median(), 1)

@@ -30,7 +30,18 @@ _UNDERFLOW = -700.0  # exp is slow below this
 
 @dataclass(frozen=True, eq=False)
 class PriorMap(Displayable):
-    """`probabilities[i, j]` is the claim's under the prior with SD `sds[i]` and centre `means[j]`."""
+    """A conclusion's probability under each normal prior on a grid, from `prior_map`.
+
+    Attributes:
+        evidence: The study's result.
+        claim: The conclusion in question: its `threshold`, its `side` and the `probability` needed.
+        means: The priors' centres, in clinical units.
+        sds: The priors' SDs, on the analysis scale.
+        probabilities: The conclusion's posterior probability, with a row for each SD and a column for each centre.
+
+    >>> prior_map(Estimate(6, "MD", se=2), means=[-2, 0, 2], sds=[1, 2]).probabilities.shape
+    (2, 3)
+    """
 
     evidence: Evidence
     claim: Claim
@@ -52,10 +63,19 @@ def prior_map(
     size: int = 100,
     noninferiority: float | None = None,
 ) -> PriorMap:
-    """Who would be convinced? The probability of lying beyond the threshold, for priors normal on the analysis scale.
+    """Who would be convinced? The probability of the conclusion under a grid of priors.
 
-    By default `size` means lie evenly about no effect, and `size` SDs run from firm to vague. A margin of
-    `noninferiority` can take the place of the threshold.
+    Every prior is normal on the analysis scale.
+
+    Args:
+        evidence: An estimate of an effect, or a comparison of two arms.
+        threshold: The value that the conclusion is about, in clinical units. By default, no effect.
+        better: "lower" or "higher", the side of the threshold that is claimed. By default, the side of the estimate.
+        probability: The posterior probability that is needed to draw the conclusion.
+        means: The priors' centres, in clinical units. By default they lie evenly about no effect.
+        sds: The priors' SDs, on the analysis scale. By default they run from firm to vague.
+        size: The number of centres, and of SDs, where they are not given.
+        noninferiority: A non-inferiority margin, in place of `threshold`.
 
     >>> found = prior_map(Estimate(6, "MD", se=2), means=[-2, 0], sds=[2])
     >>> found.probabilities.round(3).tolist()

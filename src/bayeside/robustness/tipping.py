@@ -25,9 +25,23 @@ from bayeside.robustness.claims import Claim, for_many_priors, typical
 
 @dataclass(frozen=True)
 class Tipping(Displayable):
-    """The claim's probability at each of `values`, and the `points` at which it crosses the probability required.
+    """Where a conclusion changes as its prior is varied, from `tipping_sd` or `tipping_weight`.
 
-    `varied` is "sd" (a sceptic's), "mixture" (the weight on an informative prior) or "power" (on an earlier study).
+    Attributes:
+        evidence: The study's result.
+        claim: The conclusion in question: its `threshold`, its `side` and the `probability` needed.
+        varied: "sd" for a sceptic's SD, "mixture" for the weight on an informative prior, or "power" for the weight on
+            an earlier study.
+        values: The SDs or weights that were tried, in rising order.
+        probabilities: The conclusion's posterior probability at each.
+        points: The values at which it crosses the probability needed.
+        earlier: The prior or the study that was borrowed from, if any.
+        vague: The prior with nothing borrowed, if there is one.
+        arm: "treated" or "control", if the borrowing was for one arm.
+
+    >>> found = tipping_sd(Estimate(6, "MD", se=2))
+    >>> found.holds_alone, round(found.point, 2)
+    (True, 1.73)
     """
 
     evidence: Evidence
@@ -59,9 +73,16 @@ def tipping_sd(
     probability: float = 0.975,
     noninferiority: float | None = None,
 ) -> Tipping:
-    """How firm must a sceptic be to stay unconvinced? The SD of a normal prior about no effect, on the analysis scale.
+    """How firm must a sceptic be to stay unconvinced? The prior SD at which the conclusion changes.
 
-    With a margin of `noninferiority` in place of a threshold, the sceptic is centred on that margin.
+    The sceptic's prior is normal on the analysis scale, and centred on no effect or on the non-inferiority margin.
+
+    Args:
+        evidence: An estimate of an effect, or a comparison of two arms.
+        threshold: The value that the conclusion is about, in clinical units. By default, no effect.
+        better: "lower" or "higher", the side of the threshold that is claimed. By default, the side of the estimate.
+        probability: The posterior probability that is needed to draw the conclusion.
+        noninferiority: A non-inferiority margin, in place of `threshold`.
 
     >>> round(tipping_sd(Estimate(6, "MD", se=2)).point, 2)
     1.73
@@ -96,9 +117,19 @@ def tipping_weight(
 ) -> Tipping:
     """How much must be borrowed for the conclusion to change? The weight runs from 0 (nothing) to 1 (all).
 
-    If `earlier` is a prior, the weight is its share in a robust mixture with `vague`. If it is a study's evidence, the
-    weight is that of a power prior. With `arm="control"` or "treated" it speaks of that arm alone. A margin of
-    `noninferiority` can take the place of the threshold.
+    Args:
+        evidence: The new study's result.
+        earlier: A prior, whose weight in a robust mixture is varied; or an earlier study's result, whose weight in a
+            power prior is varied.
+        threshold: The value that the conclusion is about, in clinical units. By default, no effect.
+        better: "lower" or "higher", the side of the threshold that is claimed. By default, the side of the estimate.
+        probability: The posterior probability that is needed to draw the conclusion.
+        vague: The prior with nothing borrowed. By default it is that of `priors.robust` for a mixture, and the
+            reference prior for a power prior.
+        sd: The SD of one observation, which the default vague component for a mean or a difference needs.
+        arm: "treated" or "control", if `earlier` describes that arm and not the effect. The other arm then has the
+            reference prior.
+        noninferiority: A non-inferiority margin, in place of `threshold`.
 
     >>> round(tipping_weight(Proportion(12, 30), Beta(30, 30), 0.25, probability=0.99).point, 2)
     0.43

@@ -20,7 +20,17 @@ Extreme = Distribution | float
 
 @dataclass(frozen=True)
 class Imprecise(Displayable):
-    """Every posterior lies between `least` and `greatest`, so each answer is a (lower, upper) pair."""
+    """The bounds of the posteriors under a set of beta priors, from `imprecise`. Each answer is a (lower, upper) pair.
+
+    Attributes:
+        evidence: The counts.
+        strength: The number of patients that each prior is worth.
+        least: The posterior that lies lowest. At a count of zero it can be a single value.
+        greatest: The posterior that lies highest, likewise.
+
+    >>> [round(median, 2) for median in imprecise(Proportion(5, 20)).median()]
+    [0.22, 0.31]
+    """
 
     evidence: Evidence
     strength: float
@@ -28,27 +38,53 @@ class Imprecise(Displayable):
     greatest: Extreme
 
     def prob_above(self, x: Values) -> tuple[Values, Values]:
+        """What are the least and the greatest probability of lying above a value?
+
+        Args:
+            x: The value, or an array of values, in clinical units.
+        """
         return _beyond(self.least, x, True), _beyond(self.greatest, x, True)
 
     def prob_below(self, x: Values) -> tuple[Values, Values]:
+        """What are the least and the greatest probability of lying below a value?
+
+        Args:
+            x: The value, or an array of values, in clinical units.
+        """
         return _beyond(self.greatest, x, False), _beyond(self.least, x, False)
 
     def quantile(self, p: float) -> tuple[float, float]:
+        """What are the least and the greatest value of a quantile?
+
+        Args:
+            p: The probability below the quantile.
+        """
         p = checks.probability("p", p)
         low, high = (d.quantile(p) if isinstance(d, Distribution) else d for d in (self.least, self.greatest))
         return low, high
 
     def median(self) -> tuple[float, float]:
+        """What are the least and the greatest posterior median?"""
         return self.quantile(0.5)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The interval that holds every prior's equal-tailed one."""
+        """Which interval holds the credible interval from every one of the priors?
+
+        Args:
+            level: The probability within the equal-tailed interval.
+        """
         tail = (1 - checks.probability("level", level)) / 2
         return self.quantile(tail)[0], self.quantile(1 - tail)[1]
 
 
 def imprecise(evidence: Evidence, strength: float = 2) -> Imprecise:
-    """What follows whatever the prior, so long as it is a beta worth `strength` patients? For one proportion or two.
+    """What follows under every beta prior of a given strength? Walley's (1996) imprecise beta model.
+
+    With two arms, each has its own set of priors, and the arms are independent.
+
+    Args:
+        evidence: A proportion, or a comparison of two.
+        strength: The number of patients that each prior is worth: a + b in Beta(a, b).
 
     >>> [round(p, 3) for p in imprecise(Proportion(5, 420)).prob_above(0.0067)]
     [0.845, 0.975]
