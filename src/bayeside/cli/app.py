@@ -1,6 +1,7 @@
 """Runs one command, and turns every refusal into one line and exit status 2."""
 
 import io
+import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -30,11 +31,9 @@ def dispatch(arguments: Sequence[str], *others: Command) -> int:
         with all_or_nothing():
             return _run(tokens, commands)
     except ListedError as error:
-        return _refuse(error.opening, error.lines)
+        return _refuse(error.placed(error.opening), error.lines)
     except OpenChoice as error:
-        choice = error.choice
-        lines = [f"  {option.flags}  # {option.meaning}".removesuffix("  # ") for option in choice.options]
-        return _refuse(f"{choice.question}; add one of:" if lines else choice.question, lines)
+        return _refuse_with_options(error)
     except (InputError, AccuracyError, CycloptsError) as error:
         hint = " Write counts as 5/420, and quote what has spaces." if isinstance(error, UnusedCliTokensError) else ""
         return _refuse(f"{error}{hint}")
@@ -59,6 +58,17 @@ def _refuse(message: str, listed: Sequence[str] = ()) -> int:
     with suppress(OSError):  # the same disk may be full for this too
         print(f"bayeside: {printable(message)}", *map(printable, listed), sep="\n", file=sys.stderr)
     return 2
+
+
+def _refuse_with_options(error: OpenChoice) -> int:
+    """The question, and each answer as it is typed: as keys if the fault is in a study file, and else as flags."""
+    lines = []
+    for option in error.choice.options:
+        keys = ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in option.settings)
+        settings = option.flags if error.place is None else keys
+        lines.append(f"  {settings}  # {option.meaning}" if option.meaning else f"  {settings}")
+    question = error.placed(error.choice.question)
+    return _refuse(f"{question}; add one of:" if lines else question, lines)
 
 
 def _drop_unsent_output() -> None:

@@ -48,7 +48,7 @@ def one(name: str, value: object) -> float:
     """One finite number."""
     number = checks.finite(name, value)
     if np.ndim(number):
-        raise InputError(f"{name} must be one number, not several")
+        raise InputError(f"{name} must be one number, not several", name)
     return float(number)
 
 
@@ -65,10 +65,12 @@ def checked_looks(outcome: str, given: ArrayLike) -> tuple[tuple[float, ...], ..
         sizes = sizes[:, None]
     if sizes.ndim > 2 or sizes.shape[1] not in ((1,) if outcome == "survival" else (1, 2)):
         form = "the events in both arms" if outcome == "survival" else "one size, or a (treated, control) pair"
-        raise InputError(f"looks must give, for each look, {form}")
+        raise InputError(f"looks must give, for each look, {form}", "looks")
     if outcome != "count":
         checks.count("looks", sizes, least=1)
-        checks.require(sizes <= MAX_PATIENTS, "looks ({}) is past the limit of 10 million in an arm", sizes)
+        checks.require(
+            sizes <= MAX_PATIENTS, "looks ({}) is past the limit of 10 million in an arm", sizes, field="looks"
+        )
     gains = np.diff(sizes, axis=0)
     grows = (gains.min(axis=1) >= 0) & (gains.max(axis=1) > 0)
     numbers = np.arange(len(gains)) + 2
@@ -79,11 +81,11 @@ def checked_looks(outcome: str, given: ArrayLike) -> tuple[tuple[float, ...], ..
 def checked_sd(outcome: str, sd: ArrayLike | None, arms: int) -> tuple[float, ...] | None:
     """Each arm's known SD, for a normal outcome."""
     if outcome != "normal":
-        checks.require(sd is None, f"sd has no place in a {outcome} trial")
+        checks.require(sd is None, f"sd has no place in a {outcome} trial", field="sd")
         return None
     checks.require(sd is not None, "a normal outcome needs its sd")
     sds = np.ravel(checks.positive("sd", sd))
-    checks.require(len(sds) in (1, arms), "sd must be one number, or one for each arm")
+    checks.require(len(sds) in (1, arms), "sd must be one number, or one for each arm", field="sd")
     return tuple(np.broadcast_to(sds, arms).tolist())
 
 
@@ -106,5 +108,5 @@ def _possible(name: str, given: object, measure: Measure) -> float | Array:
         value = checks.probability(name, given, closed=True)
     else:
         value = checks.positive(name, given) if measure.is_ratio else checks.finite(name, given)
-        checks.require(value >= measure.low, f"{name} ({{}}) cannot be negative", value)
+        checks.require(value >= measure.low, f"{name} ({{}}) cannot be negative", value, field=name)
     return value if isinstance(value, np.ndarray) else float(value)

@@ -20,11 +20,11 @@ from bayeside.inference.updating import log_marginal, usable
 def _share(name: str, value: Share) -> Share:
     if not isinstance(value, Distribution):
         if np.ndim(value := checks.probability(name, value, closed=True)):
-            raise InputError(f"{name} must be one number or a distribution, not several numbers")
+            raise InputError(f"{name} must be one number or a distribution, not several numbers", name)
         return float(value)
     belief = usable(value, Proportion(0, 1), name).within(name, 0, 1)
     if not belief.proper or belief.rows is not None:
-        raise InputError(f"{name} must be one proper distribution, such as Beta(94, 6), not {value!r:.60}")
+        raise InputError(f"{name} must be one proper distribution, such as Beta(94, 6), not {value!r:.60}", name)
     return belief
 
 

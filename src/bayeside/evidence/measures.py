@@ -36,7 +36,7 @@ class Measure:
             return value
         limits = f"above {self.low:g}" if math.isinf(self.high) else f"between {self.low:g} and {self.high:g}"
         hint = f"; for {value:g}% write {value / 100:g}" if self.percent and 1 <= abs(value) < 100 else ""
-        raise InputError(f"{name} ({value:g}) must lie {limits} for the {self.label}{hint}")
+        raise InputError(f"{name} ({value:g}) must lie {limits} for the {self.label}{hint}", name)
 
     def mirrored(self, effect: float) -> float:
         """The same effect with the arms swapped."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeside import checks
 from bayeside.distributions import Distribution
-from bayeside.errors import InputError, suggestion
+from bayeside.errors import InputError, blaming, suggestion
 from bayeside.evidence import Measure
 from bayeside.inference.noninferiority import Margin
 
@@ -47,15 +47,15 @@ class Question:
     def __post_init__(self) -> None:
         for name in ("thresholds", "multiples", "between"):
             values = np.ravel(checks.finite(name, getattr(self, name))).tolist()
-            checks.require(len(values) <= MAX_THRESHOLDS, f"there can be at most {MAX_THRESHOLDS} {name}")
+            checks.require(len(values) <= MAX_THRESHOLDS, f"there can be at most {MAX_THRESHOLDS} {name}", field=name)
             checks.store(self, **{name: tuple(values)})
         checks.probability("level", self.level)
         if self.better is not None:
             checks.store(self, better=checks.choice("better", self.better, ("lower", "higher")))
         if self.multiples and self.reference is None:
-            raise InputError("multiples need the reference value that they multiply")
+            raise InputError("multiples need the reference value that they multiply", "multiples")
         if self.between and (len(self.between) != 2 or self.between[0] >= self.between[1]):
-            raise InputError(f"between needs a lower and then a higher value, not {list(self.between)}")
+            raise InputError(f"between needs a lower and then a higher value, not {list(self.between)}", "between")
 
     def null(self, measure: Measure) -> float | None:
         """The value that stands for no effect."""
@@ -64,14 +64,19 @@ class Question:
     def cuts(self, measure: Measure) -> list[float]:
         """Every value to give probabilities about: the null, any margin, the thresholds, then the multiples."""
         if measure.name == "VE" and self.better == "lower":
-            raise InputError("better cannot be lower: efficacy, or a relative reduction, is higher with fewer events")
+            raise InputError(
+                "better cannot be lower: efficacy, or a relative reduction, is higher with fewer events", "better"
+            )
         null, margin = self.null(measure), self.noninferiority_margin(measure)
         asked = [*self.thresholds, *(multiple * (self.reference or 0) for multiple in self.multiples)]
         values = [null, margin.value if margin else None, *asked]
         return list(dict.fromkeys(measure.inside("threshold", x) for x in values if x is not None))
 
     def noninferiority_margin(self, measure: Measure) -> Margin | None:
-        return None if self.noninferiority is None else Margin.of(self.noninferiority, measure, self.better)
+        if self.noninferiority is None:
+            return None
+        with blaming("noninferiority"):
+            return Margin.of(self.noninferiority, measure, self.better)
 
     def equivalence(self, measure: Measure) -> tuple[float, float] | None:
         """The values within the margin: symmetric on the log scale for a ratio, so that the arms can be swapped."""
@@ -79,11 +84,13 @@ class Question:
             return None
         margin, null = checks.positive("margin", self.margin), self.null(measure)
         if null is None:
-            raise InputError(f"a margin for one {measure.label} needs the reference value that it surrounds")
+            raise InputError(f"a margin for one {measure.label} needs the reference value that it surrounds", "margin")
         if not measure.is_ratio:
             measure.inside("margin", margin if measure.percent else null)
             return null - margin, null + margin
-        checks.require(margin != 1 and margin >= 0.5, "margin ({}) must be a ratio: for 10% write 1.1", margin)
+        checks.require(
+            margin != 1 and margin >= 0.5, "margin ({}) must be a ratio: for 10% write 1.1", margin, field="margin"
+        )
         return null * min(margin, 1 / margin), null * max(margin, 1 / margin)
 
     def ranges(self, measure: Measure) -> list[tuple[str, float, float]]:

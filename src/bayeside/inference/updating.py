@@ -27,7 +27,8 @@ def usable(prior: object, evidence: Evidence, name: str = "prior") -> Distributi
     if measure.is_ratio and prior.support[0] < 0:
         raise InputError(
             f"the {name} {prior!r} allows a negative {measure.label}; state it in clinical units, "
-            "such as LogNormal(0, 0.35), or add .exp() to a prior on the log scale"
+            "such as LogNormal(0, 0.35), or add .exp() to a prior on the log scale",
+            name,
         )
     return prior
 

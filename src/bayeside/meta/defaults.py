@@ -82,7 +82,9 @@ def heterogeneity_prior(given: object, measure: str) -> Distribution | None:
         if (name := given.strip().capitalize()).lower() in COMMON:
             return None
         if name not in EMPIRICAL:
-            raise InputError(f"heterogeneity {given!r:.60} is not known; {suggestion(given, [*EMPIRICAL, 'none'])}")
+            raise InputError(
+                f"heterogeneity {given!r:.60} is not known; {suggestion(given, [*EMPIRICAL, 'none'])}", "heterogeneity"
+            )
         if measure not in EMPIRICAL[name][1]:
             raise InputError(
                 f"{name}'s prior for the heterogeneity suits {', '.join(EMPIRICAL[name][1])}, "
@@ -95,7 +97,8 @@ def heterogeneity_prior(given: object, measure: str) -> Distribution | None:
     if prior.support[0] < 0 or not prior.proper or prior.rows is not None or isinstance(prior, Draws):
         raise InputError(
             f"heterogeneity ({prior!r:.80}) must be one proper density of positive values, "
-            "such as HalfNormal(0.5) or Uniform(0, 5)"
+            "such as HalfNormal(0.5) or Uniform(0, 5)",
+            "heterogeneity",
         )
     return prior
 
@@ -121,7 +124,7 @@ def prior_for_mean(given: object, evidence: Sequence[Evidence], axis: Map) -> Di
         return given.transform(axis)
     prior, (low, high) = usable(given, evidence[0]), axis.range
     if prior.rows is not None:
-        raise InputError("prior must be one distribution, not a table of them")
+        raise InputError("prior must be one distribution, not a table of them", "prior")
     if prior.support[0] < low or prior.support[1] > high:
         raise InputError(
             f"the prior {prior!r:.80} allows an impossible {MEASURES[evidence[0].measure].label}; state it in clinical "

@@ -72,7 +72,9 @@ def fit_mixture(
         tolerance = max(TOLERANCE, target.values.size**-0.5) if isinstance(target, Draws) else TOLERANCE
     tolerance = checks.probability("tolerance", tolerance)
     most = MAX_COMPONENTS if components is None else checks.count("components", components, least=1)
-    checks.require(most <= MAX_COMPONENTS, f"components ({{}}) is past the limit of {MAX_COMPONENTS}", most)
+    checks.require(
+        most <= MAX_COMPONENTS, f"components ({{}}) is past the limit of {MAX_COMPONENTS}", most, field="components"
+    )
     name = _family(target, family)
     own = target.transform(IDENTITY)
     if isinstance(own, FAMILIES[name][0]) and components in (None, 1) and _has_elir(own):

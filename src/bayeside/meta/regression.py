@@ -68,9 +68,9 @@ class MetaRegression(Pooled):
 
     def _weights(self, at: Mapping[str, float]) -> tuple[float, ...]:
         if not isinstance(at, Mapping):
-            raise InputError(f"at must give values by covariate, such as {{'{next(iter(self.covariates))}': 1}}")
+            raise InputError(f"at must give values by covariate, such as {{'{next(iter(self.covariates))}': 1}}", "at")
         given = {checks.choice("covariate", name, self.covariates): checks.finite(name, x) for name, x in at.items()}
-        checks.require(not any(map(np.ndim, given.values())), "at must give one number for each covariate")
+        checks.require(not any(map(np.ndim, given.values())), "at must give one number for each covariate", field="at")
         return 1.0, *(float((given.get(name, x.mean()) - x.mean()) / x.std()) for name, x in self.covariates.items())
 
 
@@ -173,12 +173,15 @@ def _in_order(name: str, given: Any, labels: Sequence[str], row_labels: list[obj
     elif not isinstance(given, Mapping) and keys == list(range(len(keys))) and not by_label.keys() & set(labels):
         return values  # pandas' default index is no label, and these rows have not been reordered
     if len(by_label) < len(keys) or len(set(wanted)) < len(wanted):
-        raise InputError(f"covariate {name!r} cannot be matched to the studies, since a label is used twice")
+        raise InputError(
+            f"covariate {name!r} cannot be matched to the studies, since a label is used twice", "covariate"
+        )
     for label in wanted:
         if label not in by_label:
             raise InputError(
                 f"covariate {name!r} has no value labelled {label!r:.60}; label its values as the studies are "
-                "labelled, or give a list in the studies' order"
+                "labelled, or give a list in the studies' order",
+                "covariate",
             )
     return [by_label[label] for label in wanted]
 
@@ -186,15 +189,17 @@ def _in_order(name: str, given: Any, labels: Sequence[str], row_labels: list[obj
 def _columns(name: str, values: list[object], labels: Sequence[str]) -> dict[str, Array]:
     """A covariate's numbers, or an indicator for each of its words but the first."""
     if len(values) != len(labels):
-        raise InputError(f"covariate {name!r} has {len(values)} values for {len(labels)} studies")
+        raise InputError(f"covariate {name!r} has {len(values)} values for {len(labels)} studies", "covariate")
     for i, value in enumerate(values, 1):
         if value is None or repr(value) == "<NA>" or value != value:
-            raise InputError(f"covariate {name!r} has no value for study {i}; fill it in, or leave the study out")
+            raise InputError(
+                f"covariate {name!r} has no value for study {i}; fill it in, or leave the study out", "covariate"
+            )
     first, *others = dict.fromkeys(values)
     if not others:
-        raise InputError(f"covariate {name!r} is the same in every study, so it can explain nothing")
+        raise InputError(f"covariate {name!r} is the same in every study, so it can explain nothing", "covariate")
     if not all(isinstance(value, str) for value in values):
         return {name: checks.finite(f"covariate {name!r}".replace("{", "{{").replace("}", "}}"), values)}
     if len(others) > MAX_COVARIATES:
-        raise InputError(f"covariate {name!r} has {len(others) + 1} different words, past the limit of 21")
+        raise InputError(f"covariate {name!r} has {len(others) + 1} different words, past the limit of 21", "covariate")
     return {f"{name}: {word} against {first}": np.array([v == word for v in values], dtype=float) for word in others}

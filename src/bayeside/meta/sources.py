@@ -37,7 +37,7 @@ def gathered(
     if len(measures := dict.fromkeys(study.measure for study in found)) > 1:
         raise InputError(f"the studies measure different things ({', '.join(measures)}); choose one's rows with where")
     if measure is not None and checks.choice("measure", measure, MEASURES) not in measures:
-        raise InputError(f"measure is {measure!r}, but the studies give {found[0].measure}; leave it out")
+        raise InputError(f"measure is {measure!r}, but the studies give {found[0].measure}; leave it out", "measure")
     names = tuple(map(str, own or (f"Study {i + 1}" for i in range(len(found))) if labels is None else labels))
     checks.require(len(names) == len(found), "there are {} labels for {} studies", len(names), len(found))
     return found, names, reading

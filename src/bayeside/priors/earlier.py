@@ -97,7 +97,7 @@ def discount(evidence: Evidence, weight: float, prior: Distribution | None = Non
 
 def _share(name: str, value: float) -> float:
     if np.ndim(value := checks.probability(name, value, closed=True)):
-        raise InputError(f"{name} must be one number, not several")
+        raise InputError(f"{name} must be one number, not several", name)
     return float(value)
 
 

@@ -157,7 +157,12 @@ def from_interval(
     """
     guess, low, high = (checks.finite(*pair) for pair in (("guess", guess), ("low", low), ("high", high)))
     checks.require(
-        (low < guess) & (guess < high), "guess ({}) must lie between low ({}) and high ({})", guess, low, high
+        (low < guess) & (guess < high),
+        "guess ({}) must lie between low ({}) and high ({})",
+        guess,
+        low,
+        high,
+        field="guess",
     )
     tail = (1 - checks.probability("level", level)) / 2
     return _best_fit(*_judgements({tail: low, 0.5: guess, 1 - tail: high}), family, measure, NORMAL_DEVIATES)
@@ -183,9 +188,11 @@ def from_chips(
     x, counts = np.ravel(checks.finite("edges", edges)), np.ravel(checks.finite("chips", chips))
     checks.require(len(x) == len(counts) + 1, f"{len(counts)} bins of chips need {len(counts) + 1} edges, not {len(x)}")
     checks.require(np.diff(x) > 0, "edges must rise, but {} is followed by {}", x[:-1], x[1:])
-    checks.require(counts >= 0, "chips ({}) cannot be negative", counts)
+    checks.require(counts >= 0, "chips ({}) cannot be negative", counts, field="chips")
     used = np.flatnonzero(counts)
-    checks.require(len(used) >= 3, "chips must lie in at least three bins to show a spread; use narrower bins")
+    checks.require(
+        len(used) >= 3, "chips must lie in at least three bins to show a spread; use narrower bins", field="chips"
+    )
     below = np.cumsum([0, *counts[used[0] : used[-1] + 1]])
     return _best_fit(below / below[-1], x[used[0] : used[-1] + 2], family, measure)
 

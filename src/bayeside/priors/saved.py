@@ -49,7 +49,7 @@ class SavedPrior:
         checks.store(self, sd=None if self.sd is None else float(checks.positive("sd", self.sd)))
         for name in ("source", "justification"):
             if not isinstance(text := getattr(self, name), str | None):
-                raise InputError(f"{name} must be text, not {text!r:.60}")
+                raise InputError(f"{name} must be text, not {text!r:.60}", name)
 
 
 def save_prior(

@@ -62,10 +62,10 @@ def effect_measure(name: object) -> Measure:
 def analysed(name: str, value: Any, measure: Measure) -> float:
     """One value in clinical units, on the measure's analysis scale."""
     if np.ndim(value := checks.finite(name, value)):
-        raise InputError(f"{name} must be one number, not several")
+        raise InputError(f"{name} must be one number, not several", name)
     hint = "; write a percentage as a fraction" * measure.percent + "; give the ratio, not its log" * measure.is_ratio
     limits = f"{name} ({{}}) must lie between {measure.low:g} and {measure.high:g} for the {measure.label}"
-    checks.require(measure.low < value < measure.high, limits + hint, value)
+    checks.require(measure.low < value < measure.high, limits + hint, value, field=name)
     return float(measure.axis.inverse()(value))
 
 
@@ -73,7 +73,12 @@ def _design(effect: float, measure: str, chance: float) -> tuple[Measure, float,
     """The measure, the effect on its analysis scale, and the SD that leaves `chance` at that distance."""
     kind = effect_measure(measure)
     distance = analysed("effect", effect, kind)
-    checks.require(distance != 0, "effect ({}) is no effect; give the one that the trial was designed to find", effect)
+    checks.require(
+        distance != 0,
+        "effect ({}) is no effect; give the one that the trial was designed to find",
+        effect,
+        field="effect",
+    )
     return kind, distance, _sd_leaving(chance, distance)
 
 
@@ -177,7 +182,9 @@ def noninferiority(
     """
     kind = effect_measure(measure)
     worst = analysed("margin", margin, kind)
-    checks.require(worst != 0, "margin ({}) is no effect; give the worst effect that would be accepted", margin)
+    checks.require(
+        worst != 0, "margin ({}) is no effect; give the worst effect that would be accepted", margin, field="margin"
+    )
     expected = 0.0 if effect is None else analysed("effect", effect, kind)
     if expected / worst >= 1:
         raise InputError(f"the design effect ({effect:g}) must be better than the margin ({margin:g})")

@@ -50,7 +50,7 @@ class Checks(Displayable):
 def _split(model: Model, by: str | None) -> dict[str, Index]:
     found = {"all": np.arange(model.n)} if by is None else groups(model, model.variable(by, "by").column)
     if len(found) > MAX_SUBGROUPS:
-        raise InputError(f"by {by!r} has {len(found)} levels, past the limit of {MAX_SUBGROUPS}")
+        raise InputError(f"by {by!r} has {len(found)} levels, past the limit of {MAX_SUBGROUPS}", "by")
     return found
 
 

@@ -49,7 +49,7 @@ def measure_named(model: Model, measure: str | None) -> str:
     name = known.get(str(measure or model.measure.name).strip().lower())
     if name is None:
         usable = ", ".join(known.values())
-        raise InputError(f"measure {measure!r:.60} does not suit a {model.kind} model; use one of {usable}")
+        raise InputError(f"measure {measure!r:.60} does not suit a {model.kind} model; use one of {usable}", "measure")
     return name
 
 

@@ -77,7 +77,7 @@ class Family(ABC):
 
 def refuse_at(at: Any, what: str = "this model") -> None:
     if at is not None:
-        raise InputError(f"at ({at!r:.60}) does not apply to {what}; it is a survival time or an ordinal level")
+        raise InputError(f"at ({at!r:.60}) does not apply to {what}; it is a survival time or an ordinal level", "at")
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,7 @@ class Fit(Displayable):
         """
         variable = self.model.variable(by, "by")
         if not variable.levels:
-            raise InputError(f"by {by!r} holds measurements; name a column of groups")
+            raise InputError(f"by {by!r} holds measurements; name a column of groups", "by")
         labels = self.model.lost[variable.column]
         counts: dict[Any, int] = dict.fromkeys(variable.levels, 0)
         counts |= labels.value_counts().to_dict() | {None: labels.isna().sum()}
@@ -328,7 +328,7 @@ def _usual(effect: Effect) -> dict[str, Distribution]:
 
 def _mapping(name: str, value: Any, example: str) -> Mapping[str, Any]:
     if value is not None and not isinstance(value, Mapping):
-        raise InputError(f"{name} must be a dict, such as {example}, not {value!r:.60}")
+        raise InputError(f"{name} must be a dict, such as {example}, not {value!r:.60}", name)
     return value or {}
 
 
@@ -395,5 +395,7 @@ def regress(
     built = with_arm_spreads(allowing_overdispersion(built), treatment)
     built = built.given(_mapping("priors", priors, "{'arm': LogNormal(0, 0.35)}"))
     most = min(MAX_VALUES // built.clusters.stop, 10**6)
-    checks.require(settings.draws <= most, "draws ({}) is past this model's limit of {}", settings.draws, most)
+    checks.require(
+        settings.draws <= most, "draws ({}) is past this model's limit of {}", settings.draws, most, field="draws"
+    )
     return Fit(built, sample(built, settings, progress), settings, progress, spread_checked=treatment)

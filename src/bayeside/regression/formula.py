@@ -47,12 +47,12 @@ def parse_formula(text: object) -> Formula:
         text = _QUOTED.sub(lambda name: f"`{name[1] or name[2] or name[3]}`", text)
         _refuse_empty_terms(text)
     if not isinstance(text, str) or re.sub("`[^`]*`", "", text).count("~") != 1:
-        raise InputError(f"formula ({text!r:.100}) must have the form 'outcome ~ arm + age'")
+        raise InputError(f"formula ({text!r:.100}) must have the form 'outcome ~ arm + age'", "formula")
     if len(text) > MAX_LENGTH:
         raise InputError(f"the formula is past the limit of {MAX_LENGTH:,} characters")
     clusters, plain = [name.strip("`") for name in _CLUSTER.findall(text)], _CLUSTER.sub("", text)
     if len(clusters) > 1 or "|" in re.sub("`[^`]*`", "", plain):
-        raise InputError(f"formula ({text!r:.100}) can have one varying intercept, written + (1 | centre)")
+        raise InputError(f"formula ({text!r:.100}) can have one varying intercept, written + (1 | centre)", "formula")
     try:
         parser = DefaultFormulaParser()
         if _size(parser.get_ast(plain)) > 2 * MAX_TERMS:
@@ -64,13 +64,14 @@ def parse_formula(text: object) -> Formula:
     except (FormulaicError, SyntaxError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise InputError(
             f"formula ({text!r:.100}) cannot be read; join column names with + or *, "
-            "and put a name with spaces in quotes, as in died ~ arm + 'age at entry'"
+            "and put a name with spaces in quotes, as in died ~ arm + 'age at entry'",
+            "formula",
         ) from None
     outcome = [_factor(factor) for term in left for factor in term]
     if len(outcome) != 1 or outcome[0].transform:
-        raise InputError(f"formula ({text!r:.100}) needs one column, untransformed, before ~")
+        raise InputError(f"formula ({text!r:.100}) needs one column, untransformed, before ~", "formula")
     if not right or [factor.expr for factor in right[0]] != ["1"]:
-        raise InputError(f"formula ({text!r:.100}) cannot drop the intercept; remove the 0 or -1")
+        raise InputError(f"formula ({text!r:.100}) cannot drop the intercept; remove the 0 or -1", "formula")
     terms = tuple(tuple(map(_factor, term)) for term in right[1:])
     known = set(map(frozenset, terms))
     for term in terms:
@@ -85,7 +86,8 @@ def _refuse_empty_terms(text: str) -> None:
     if _EMPTY_TERM.search(re.sub("`[^`]*`", "name", text)):
         raise InputError(
             f"formula ({text!r:.100}) has an empty term. A shell removes what is in backticks, so put a name with "
-            "spaces in quotes, as in \"died ~ arm + 'age at entry'\""
+            "spaces in quotes, as in \"died ~ arm + 'age at entry'\"",
+            "formula",
         )
 
 

@@ -124,7 +124,7 @@ class Model:
         found = name if name in list(self.variables) else columns.get(str(name).strip().lower().replace(" ", "_"))
         if found is None:
             hint = suggestion(str(name)[:60], self.variables) if self.variables else "add it"
-            raise InputError(f"{role} {name!r:.60} is not in the formula; {hint}")
+            raise InputError(f"{role} {name!r:.60} is not in the formula; {hint}", role)
         return self.variables[str(found)]
 
     def against(self, references: Mapping[str, Any]) -> "Model":
@@ -169,8 +169,8 @@ class Model:
             if _simple(":".join(str(basis.factor) for basis in term)) == wanted:
                 if all(len(basis.names) == 1 and basis.variable.plain for basis in term):
                     return [name]
-                raise InputError(f"{role} {key!r:.60} must say which level it is for, as in {name!r}")
-        raise InputError(f"{role} {key!r:.60} names no parameter; {suggestion(str(key)[:60], names):.400}")
+                raise InputError(f"{role} {key!r:.60} must say which level it is for, as in {name!r}", role)
+        raise InputError(f"{role} {key!r:.60} names no parameter; {suggestion(str(key)[:60], names):.400}", role)
 
 
 def _simple(name: str) -> str:
@@ -212,7 +212,9 @@ def build(formula: str, table: Table, kind: str, cluster: str | None, **options:
         variables[column], values[column] = among(column, every[kept], labels)
         lost[column] = lost[column].map(dict(enumerate(labels))) if labels else lost[column]
     if cluster and not 2 <= (count := len(variables[cluster].levels)) <= MAX_CLUSTERS:
-        raise InputError(f"cluster {cluster!r} has {count:,} levels; a varying intercept needs 2 to {MAX_CLUSTERS:,}")
+        raise InputError(
+            f"cluster {cluster!r} has {count:,} levels; a varying intercept needs 2 to {MAX_CLUSTERS:,}", "cluster"
+        )
 
     family = outcome.family(*(values[kept] for values in outcome.columns.values()))
     covariates = Covariates.of(terms, variables, values, len(kept))

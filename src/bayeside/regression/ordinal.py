@@ -111,10 +111,10 @@ class Ordinal(Family):
         rank = int(self.outcome.code(at, "at"))
         lowest, highest = self.modelled[0], self.modelled[-1]
         if rank <= lowest:
-            raise InputError(f"at ({at!r:.60}) is a level that everyone reaches; give a higher one")
+            raise InputError(f"at ({at!r:.60}) is a level that everyone reaches; give a higher one", "at")
         if rank > highest:
             raise InputError(
-                f"at ({at!r:.60}) is above the highest level of any patient, {self.outcome.levels[highest]}"
+                f"at ({at!r:.60}) is above the highest level of any patient, {self.outcome.levels[highest]}", "at"
             )
         place = np.searchsorted(self.modelled, rank)
         measure = replace(RISK, label=f"chance of level {self.outcome.levels[rank]} or higher")

@@ -42,7 +42,7 @@ def read_outcome(frame: pd.DataFrame, column: str, model: str, **options: Any) -
     for name, value in options.items():
         if value is not None and name not in OPTIONS[model]:
             suited = " or ".join(other for other, names in OPTIONS.items() if name in names)
-            raise InputError(f"{name} ({value!r:.60}) applies to a {suited} model, not to a {model} one")
+            raise InputError(f"{name} ({value!r:.60}) applies to a {suited} model, not to a {model} one", name)
     given = [options.get(name) for name in OPTIONS[model]]
     if "exposure" in OPTIONS[model]:
         return _counts(frame, column, NegativeBinomial if model == "negative_binomial" else Poisson, *given)
@@ -80,7 +80,7 @@ def _counts(frame: pd.DataFrame, column: str, kind: type[Poisson], exposure: str
     columns = {column: tables.numeric_column(frame, column, whole=True)}
     if exposure is not None:
         if (exposure := tables.find_column(frame, exposure, "exposure")) == column:
-            raise InputError(f"exposure ({exposure!r}) is the outcome; name the column of person-time")
+            raise InputError(f"exposure ({exposure!r}) is the outcome; name the column of person-time", "exposure")
         times = columns[exposure] = tables.numeric_column(frame, exposure)
         require_cells(frame, exposure, times, times <= 0, "is no exposure; correct it, or empty the cell")
 
@@ -94,7 +94,7 @@ def _counts(frame: pd.DataFrame, column: str, kind: type[Poisson], exposure: str
 def _ordered(frame: pd.DataFrame, column: str, levels: Sequence[Any] | None) -> Outcome:
     if levels is not None:
         if isinstance(levels, str):
-            raise InputError(f"levels ({levels!r:.60}) must be a list, from the lowest to the highest")
+            raise InputError(f"levels ({levels!r:.60}) must be a list, from the lowest to the highest", "levels")
         order = [f"{level:.12g}" if isinstance(level, float) else str(level).strip() for level in levels]
     else:
         order = list(tables.label_column(frame, column).categories)

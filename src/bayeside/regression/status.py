@@ -100,19 +100,23 @@ def _refuse_reversed(marks: _Marks) -> None:
         if not labels and _EVENT.fullmatch(key(column)):
             raise InputError(
                 f"censored ({column!r}) seems to mark events; set event to {column!r} instead, "
-                f"or if its 1 does mean censored, set censored to '{column}=1'"
+                f"or if its 1 does mean censored, set censored to '{column}=1'",
+                "censored",
             )
     elif not labels and marks_censoring(column):
         raise InputError(
             f"event ({column!r}) seems to mark censoring, where 1 is no event; set censored to {column!r} instead, "
-            f"or if its 1 does mean an event, set censored to '{column}=0'"
+            f"or if its 1 does mean an event, set censored to '{column}=0'",
+            "event",
         )
     elif _CENSORED.search(key(column)) and any(label in YES for label in labels):
         raise InputError(
             f"in {column!r}, 1 or yes marks censoring and not an event; set censored to {column!r} instead"
         )
     elif any(re.fullmatch("censor(ed)?", label) for label in labels):
-        raise InputError(f"event names a label of {column!r} that marks censoring; give that label as censored instead")
+        raise InputError(
+            f"event names a label of {column!r} that marks censoring; give that label as censored instead", "event"
+        )
 
 
 def _two_endings(frame: pd.DataFrame, marks: _Marks) -> Status:

@@ -109,9 +109,9 @@ class Survival(Family):
         if at is None:
             raise InputError(f"set at to the time of interest, up to {self.last_follow_up}")
         at = checks.positive("at", at)
-        checks.require(np.ndim(at) == 0, "at must be one time")
+        checks.require(np.ndim(at) == 0, "at must be one time", field="at")
         if at > self.edges[-1]:
-            raise InputError(f"at ({at:g}) is past {self.last_follow_up}; give an earlier time")
+            raise InputError(f"at ({at:g}) is past {self.last_follow_up}; give an earlier time", "at")
         return float(at)
 
     def _spans_until(self, at: Any) -> Array:

@@ -28,7 +28,7 @@ class Variable:
             known = pd.Categorical([], self.levels)
             return self.levels.index(tables.find_label(known, value, self.column, role))
         if np.ndim(value):
-            raise InputError(f"{role} ({value!r:.60}) must be one value of {self.column!r}")
+            raise InputError(f"{role} ({value!r:.60}) must be one value of {self.column!r}", role)
         return float(checks.finite(f"{role}, a value of {self.column!r},", _number(value)))
 
     def spell(self, code: float) -> str:

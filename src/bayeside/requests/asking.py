@@ -39,7 +39,7 @@ class Asking(Request):
             try:
                 alternative = number(self.bayes_factor)
             except InputError:
-                alternative = workspace.prior(self.bayes_factor)
+                alternative = workspace.prior(self.bayes_factor, field="bayes_factor")
         return {
             "thresholds": self.threshold,
             "level": self.level,

@@ -14,14 +14,6 @@ from bayeside.requests.page import Page
 from bayeside.requests.workspace import Workspace
 
 
-class FieldError(InputError):
-    """An InputError that knows its field, so that a form can show it there."""
-
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
-        self.field = field
-
-
 class Shape(Enum):
     """How many values a field takes, which is all that a flag or a form needs to know of its type."""
 
@@ -62,7 +54,7 @@ class Checked(BaseModel):
             message = f"{name}: {error['ctx']['error']}" if name else str(error["ctx"]["error"])
         else:
             message = f"{name} ({error['input']!r:.60}) {error['msg'].removeprefix('Input ')}"
-        raise FieldError(field, message)
+        raise InputError(message, field or None)
 
 
 class Request(Checked):
@@ -79,8 +71,20 @@ class Request(Checked):
     of_the_trial: ClassVar[bool] = False
     """Whether it also takes a study file's [trial] table, so that a trial's rules are written once."""
 
+    field_behind: ClassVar[Mapping[str, str]] = {}
+    """Where the mathematics has another name for a field, that name with the field's, so that refusals reach it."""
+
     @abstractmethod
     def run(self, workspace: Workspace) -> Document: ...
+
+    def answer(self, workspace: Workspace) -> Document:
+        """The document that `run` makes. A refusal names one of this request's fields, or none."""
+        try:
+            return self.run(workspace)
+        except InputError as error:
+            field = self.field_behind.get(error.field or "", error.field)
+            error.field = field if field in type(self).model_fields else None
+            raise
 
     @property
     def searches(self) -> bool:

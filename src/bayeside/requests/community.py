@@ -33,7 +33,8 @@ def community_of(
         if better and (design_effect < (measure.null or 0)) != (better.strip().lower() == "lower"):
             raise InputError(
                 f"community ({design_effect:g}) is a harm, since {better} is better; "
-                f"give the benefit that the trial was designed to find, such as {measure.mirrored(design_effect):.3g}"
+                f"give the benefit that the trial was designed to find, such as {measure.mirrored(design_effect):.3g}",
+                "community",
             )
     return found
 
@@ -68,7 +69,7 @@ class AskingOfAnEffect(Asking):
 
     def with_community(self, document: Document, post: Posterior, workspace: Workspace) -> Document:
         if self.zampieri and self.community is None:
-            raise InputError("zampieri needs community, the effect that the trial was designed to find")
+            raise InputError("zampieri needs community, the effect that the trial was designed to find", "zampieri")
         if self.community is None and self.noninferiority is None and self.baseline is None and not self.also_prior:
             return document
         asked = find_measure(getattr(self, "measure", None) or "RR")
@@ -90,7 +91,7 @@ class AskingOfAnEffect(Asking):
         from bayeside import priors
         from bayeside.robustness.table import usual_priors
 
-        own = {text: measured_prior(text, workspace) for text in self.also_prior}
+        own = {text: measured_prior(text, workspace, "also_prior") for text in self.also_prior}
         found = community_of(MEASURES[post.measure], self.community, self.noninferiority, self.better, self.zampieri)
         if not found:
             return usual_priors(post.evidence) | own

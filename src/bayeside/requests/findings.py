@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BeforeValidator
 
 from bayeside.distributions import Distribution, parse_prior
-from bayeside.errors import InputError
+from bayeside.errors import InputError, blaming
 from bayeside.evidence import Comparison, Estimate, Evidence, find_measure
 from bayeside.inference import posterior
 from bayeside.numerics.maps import IDENTITY
@@ -29,13 +29,19 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(typed.as_list)]
 
 
-def finding(text: str, control: str | None = None, measure: str | None = None) -> Evidence:
-    """A printed result, one group, or with `control` two groups."""
+def finding(field: str, text: str, control: str | None = None, measure: str | None = None) -> Evidence:
+    """The printed result or the one group that this field holds, or with `control` two groups."""
     name = None if measure is None else find_measure(measure).name
     if control is not None:
-        treated = arm(text, name, "treated")
+        with blaming(field):
+            treated = arm(text, name, "treated")
         usual = {"proportion": "RR", "rate": "IRR", "mean": "MD"}[treated.measure]
         return Comparison(treated, arm(control, name, "control"), name or usual)
+    with blaming(field):
+        return _one_finding(text, name)
+
+
+def _one_finding(text: str, name: str | None) -> Evidence:
     one_group = name in (None, "proportion", "rate") and re.fullmatch(_COUNTS, text)
     if one_group or (name in (None, "mean") and re.fullmatch(r"([-+−]?[\d.]+ ?, ?){2}\d+", text.strip())):
         return arm(text, name)
@@ -57,8 +63,8 @@ def arm(text: str, measure: str | None, role: str | None = None, known_sd: bool 
     except InputError as error:
         if role is None:
             raise
-        hint = " (for person-time, set the measure to IRR)" * (counted and not measure)
-        raise InputError(f"{role}: {error}{hint}") from None
+        hint = " (for person-time, set the measure to IRR)" if counted and not measure else ""
+        raise InputError(f"{role}: {error}{hint}", role) from None
 
 
 def share(name: str, text: str, workspace: Workspace, counted: bool = True) -> float | Distribution:
@@ -70,34 +76,35 @@ def share(name: str, text: str, workspace: Workspace, counted: bool = True) -> f
             return needed_prior(text, workspace)
         return typed.number(text)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {error}", name) from None
 
 
-def needed_prior(text: str, workspace: Workspace) -> Distribution:
-    prior = workspace.prior(text)
+def needed_prior(text: str, workspace: Workspace, field: str = "prior") -> Distribution:
+    prior = workspace.prior(text, field=field)
     assert prior is not None
     return prior
 
 
-def opened_prior(text: str, workspace: Workspace, measure: str | None = None) -> "SavedPrior":
+def opened_prior(text: str, workspace: Workspace, measure: str | None = None, field: str = "prior") -> "SavedPrior":
     """As `workspace.prior`, but with all that a file or a builder says about the prior."""
     from bayeside import priors
     from bayeside.priors.explained import own_measure
 
-    needed_prior(text, workspace)  # which checks it, and notes its source for a report
+    needed_prior(text, workspace, field)  # which checks it, and notes its source for a report
     named = workspace.priors.get(text.strip())
     text = (named.prior if named else text).strip()
     if text.lower().endswith(".json"):
-        return priors.read_saved(workspace.read(text), measure)
+        with blaming(field):
+            return priors.read_saved(workspace.read(text), measure)
     prior = parse_prior(text, priors.EXPLAINING)
     return priors.SavedPrior(prior, own_measure(prior))
 
 
-def measured_prior(text: str | None, workspace: Workspace) -> Distribution | None:
+def measured_prior(text: str | None, workspace: Workspace, field: str = "prior") -> Distribution | None:
     """A prior that still knows which measure it was made for, so that it is not lent to another."""
     if text is None:
         return None
     from bayeside.priors.explained import Explained
 
-    saved = opened_prior(text, workspace)
+    saved = opened_prior(text, workspace, field=field)
     return saved.prior if saved.measure is None else Explained.of(saved.prior.transform(IDENTITY), saved.measure)

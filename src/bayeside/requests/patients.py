@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from bayeside.requests.base import FieldError
+from bayeside.errors import InputError
 from bayeside.requests.findings import Text
 from bayeside.requests.tabular import ReadsPatients
 from bayeside.requests.workspace import Workspace
@@ -23,12 +23,12 @@ class FromPatients(ReadsPatients):
         """A field that is needed when there is no file."""
         for other in ("outcome", "arm", "event", "exposure", "group", *ReadsPatients.model_fields):
             if getattr(self, other, None) not in (None, []):
-                raise FieldError("file", f"file is missing: {other} refers to a table with one row for each patient")
+                raise InputError(f"file is missing: {other} refers to a table with one row for each patient", "file")
         return self.needed(name)
 
     def needed(self, name: str) -> str:
         if (value := getattr(self, name)) is None:
-            raise FieldError(name, f"{name} is missing: {type(self).model_fields[name].description}")
+            raise InputError(f"{name} is missing: {type(self).model_fields[name].description}", name)
         return str(value)
 
     def records(self, workspace: Workspace, outcome: "Outcome") -> "Records":

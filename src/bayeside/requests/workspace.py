@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from bayeside.distributions import Distribution, parse_prior
-from bayeside.errors import InputError, suggestion
+from bayeside.errors import InputError, blaming, suggestion
 from bayeside.progress import Progress, unwatched
 from bayeside.report.document import Grounds
 
@@ -46,15 +46,15 @@ class Workspace:
         """Whether the request comes from someone who may use this machine's files, processes and network."""
         return self.folder is not None
 
-    def read(self, name: str) -> Path:
-        """The path of an input file."""
+    def read(self, name: str, field: str = "file") -> Path:
+        """The path of the input file that this field names."""
         path = self.uploads.get(name) if self.folder is None else self.folder / name
         try:
             found = path is not None and path.is_file()
         except OSError:
             found = False
         if path is None or not found:
-            raise InputError(f"there is no file {name!r:.200}")
+            raise InputError(f"there is no file {name!r:.200}", field)
         return self.opened.setdefault(name, path)
 
     def write(self, name: str) -> Path:
@@ -66,13 +66,17 @@ class Workspace:
             raise InputError(f"{name!r} is an input, and would be lost; save under another name")
         return path
 
-    def prior(self, text: str | None, *measures: str) -> Distribution | None:
+    def prior(self, text: str | None, *measures: str, field: str = "prior") -> Distribution | None:
         """A prior as it is typed, a saved one's .json file, or the name that the study file gives it.
 
-        A saved prior that knows its measure must be for one of `measures`, if any are given.
+        A saved prior that knows its measure must be for one of `measures`, if any are given. A refusal blames `field`.
         """
         if text is None:
             return None
+        with blaming(field):
+            return self._prior(text, measures)
+
+    def _prior(self, text: str, measures: tuple[str, ...]) -> Distribution:
         from bayeside import priors
 
         name = text = text.strip()
@@ -82,7 +86,9 @@ class Workspace:
         if text.lower().endswith(".json"):
             saved = priors.read_saved(self.read(text), *measures[:1])
             if measures and saved.measure not in (None, *measures):
-                raise InputError(f"prior {text!r:.80} was saved for the measure {saved.measure}, not {measures[0]}")
+                raise InputError(
+                    f"prior {text!r:.80} was saved for the measure {saved.measure}, not {measures[0]}", "prior"
+                )
             prior, source, why = saved.prior, source or saved.source, why or saved.justification
         elif self.priors and text.isidentifier():
             raise InputError(f"no prior is named {text!r:.60}; {suggestion(text, self.priors)}")

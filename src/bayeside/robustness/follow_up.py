@@ -116,13 +116,15 @@ def loss_to_follow_up(
     if not (isinstance(evidence, Comparison) and isinstance(evidence.treated, Proportion)):
         raise InputError("loss to follow-up needs a Comparison of two proportions")
     if np.shape(counts := checks.count("lost", lost)) != (2,):
-        raise InputError(f"lost must be two counts, the treated arm's and the control arm's, not {lost!r:.60}")
+        raise InputError(f"lost must be two counts, the treated arm's and the control arm's, not {lost!r:.60}", "lost")
     lost = int(counts[0]), int(counts[1])
     given = odds_ratio if isinstance(odds_ratio, list | tuple) and len(odds_ratio) == 2 else (odds_ratio, odds_ratio)
     treated, control = (need_distribution("odds_ratio", prior).transform(IDENTITY) for prior in given)
     for prior in (treated, control):
         if prior.support[0] < 0 or not prior.proper:
-            raise InputError(f"odds_ratio {prior!r} must be a proper prior on a ratio, such as LogNormal(0, 1)")
+            raise InputError(
+                f"odds_ratio {prior!r} must be a proper prior on a ratio, such as LogNormal(0, 1)", "odds_ratio"
+            )
     complete = posterior(evidence)
     followed = [_followed_risk(complete, arm) for arm in ("treated", "control")]
     risks = [

@@ -3,8 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from bayeside import checks
 from bayeside.analyses import ANALYSES, request_type
-from bayeside.errors import InputError, suggestion
+from bayeside.errors import InputError, located, suggestion
 from bayeside.files import decode
 from bayeside.report.document import Document
 from bayeside.requests.base import Checked, Request
@@ -60,23 +60,23 @@ class Study(Checked):
         if study.trial:
             known = {name for kind in _OF_THE_TRIAL for name in request_type(kind).model_fields}
             for key in sorted(study.trial.keys() - known):
-                raise InputError(f"[trial]: {key!r:.60} is not known; {suggestion(key[:60], sorted(known))}")
+                raise InputError(f"[trial]: {key!r:.60} is not known; {suggestion(key[:60], sorted(known))}", key)
         for number in range(len(study.analysis)):
-            with study.blaming(number):
+            with study.locating(number):
                 study.request(number)
         return study
 
     def named_priors(self) -> dict[str, NamedPrior]:
         named = {}
         for name, values in self.priors.items():
-            with _prefixed(f"[priors.{name:.60}]"):
+            with located(f"[priors.{name:.60}]"):
                 named[name] = NamedPrior.checked(values)
         return named
 
     def request(self, number: int) -> Request:
         values = dict(self.analysis[number])
         if "kind" not in values:
-            raise InputError(f"kind is missing; use one of {', '.join(ANALYSES)}")
+            raise InputError(f"kind is missing; use one of {', '.join(ANALYSES)}", "kind")
         kind = request_type(checks.choice("kind", values.pop("kind"), ANALYSES))
         values.pop("title", None)
         trial = self.trial
@@ -119,9 +119,9 @@ class Study(Checked):
     def within(self, workspace: Workspace) -> Workspace:
         return replace(workspace, priors=self.named_priors())
 
-    def blaming(self, number: int) -> Any:
+    def locating(self, number: int) -> AbstractContextManager[None]:
         """A context in which a refusal names this analysis."""
-        return _prefixed(f"analysis {number + 1}")
+        return located(f"analysis {number + 1}")
 
     def as_toml(self) -> str:
         import tomli_w
@@ -147,7 +147,7 @@ def relocated(value: Any, source: Path, target: Path) -> Any:
 
 
 def read_study(path: Path) -> Study:
-    with _prefixed(path.name):
+    with located(path.name):
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -156,11 +156,3 @@ def read_study(path: Path) -> Study:
         if len(content) > MAX_BYTES:
             raise InputError("a study file can be 1 MB at most")
         return Study.parse(decode(content, "it"))
-
-
-@contextmanager
-def _prefixed(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

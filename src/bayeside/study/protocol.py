@@ -38,7 +38,7 @@ def _recommended(study: Study, number: int, workspace: Workspace) -> dict[str, o
     """The looks and success rules that this analysis finds, if it searches for them."""
     from bayeside.analyses.design.request import Design
 
-    with study.blaming(number):
+    with study.locating(number):
         request = study.request(number)
         if not isinstance(request, Design) or not request.searches:
             return {}

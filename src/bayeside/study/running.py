@@ -8,7 +8,6 @@ from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.report.document import Document, Grounds
-from bayeside.requests.base import FieldError
 from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
 from bayeside.study.protocol import as_followed
@@ -22,7 +21,7 @@ def answer(study: Study, workspace: Workspace, for_report: bool = False, number:
     """The document of one analysis. For a report it also has the checks that a reviewer will want."""
     values, request, workspace = study.analysis[number], study.request(number), replace(workspace, consulted={})
     _refuse_percentages_of_a_ratio(values, values)  # before anything is saved, if the measure was given
-    document = (request.thorough() if for_report else request).run(workspace)
+    document = (request.thorough() if for_report else request).answer(workspace)
     _refuse_percentages_of_a_ratio(values, document.data)
     if document.posterior and not request.of_the_trial and study.trial.keys() & _PRIORS and not values.keys() & _PRIORS:
         unused = 'The priors in [trial] are not used here; name them in this analysis, or make its kind "monitor".'
@@ -35,7 +34,7 @@ def run_all(study: Study, workspace: Workspace, for_report: bool = False) -> lis
         raise InputError("the study file has no [[analysis]]; `bayeside init KIND` writes an example")
     documents = []
     for number in range(len(study.analysis)):
-        with study.blaming(number):
+        with study.locating(number):
             followed = as_followed(study, number, workspace)
             documents.append(answer(followed, workspace, for_report, number))
     return documents
@@ -45,7 +44,7 @@ def _refuse_percentages_of_a_ratio(values: Mapping[str, Any], data: Mapping[str,
     """20% could be a ratio of 0.2, 0.8 or 1.2."""
     if str(_measure_in(data)).strip().lower() in _RATIOS:
         for name in (name for name in _ON_THE_EFFECT if "%" in str(values.get(name))):
-            raise FieldError(name, f"{name} must be a ratio, not a percentage: 20% less is 0.8, and 20% more is 1.2")
+            raise InputError(f"{name} must be a ratio, not a percentage: 20% less is 0.8, and 20% more is 1.2", name)
 
 
 def _measure_in(data: Mapping[str, Any]) -> Any:

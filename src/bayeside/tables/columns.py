@@ -25,12 +25,12 @@ def find_column(frame: pd.DataFrame, name: str, role: str = "column") -> str:
         return name
     for simple in (key, lambda text: key(text).replace(" ", "_")):
         if len(found := [column for column in frame.columns if simple(column) == simple(name)]) > 1:
-            raise InputError(f"{role} {name!r:.60} could be {some(found, ' or ')}; give it exactly")
+            raise InputError(f"{role} {name!r:.60} could be {some(found, ' or ')}; give it exactly", role)
         if found:
             return found[0]
     origin = Origin.of(frame)
     hint = _nearest(name, list(frame.columns)) or f"its columns are {some(list(frame.columns))}{other_sheets(origin)}"
-    raise InputError(f"{role} {name!r:.60} is not in {origin.name}; {hint}")
+    raise InputError(f"{role} {name!r:.60} is not in {origin.name}; {hint}", role)
 
 
 def other_sheets(origin: Origin) -> str:
@@ -97,7 +97,7 @@ def find_label(labels: "pd.Categorical", label: object, column: str, role: str =
         if len(found := [other for other in known if simple(other) == simple(wanted)]) == 1:
             return str(found[0])
     hint = _nearest(wanted, known) or f"it holds {some(known) or 'nothing'}"
-    raise InputError(f"{role} {wanted!r:.60} is not in column {column!r}; {hint}")
+    raise InputError(f"{role} {wanted!r:.60} is not in column {column!r}; {hint}", role)
 
 
 def is_yes_no(frame: pd.DataFrame, name: str) -> bool:

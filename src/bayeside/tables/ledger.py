@@ -32,7 +32,7 @@ def role_pairs(columns: Columns) -> list[tuple[str, str]]:
     for text in map(str, [columns] if isinstance(columns, str) else columns or ()):
         role, sign, header = text.partition("=")
         if not sign:
-            raise InputError(f"column {text!r:.60} must be ROLE=HEADER, such as treated_events=deaths")
+            raise InputError(f"column {text!r:.60} must be ROLE=HEADER, such as treated_events=deaths", "column")
         pairs.append((role.strip(), header.strip()))
     return pairs
 

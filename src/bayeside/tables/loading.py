@@ -45,7 +45,7 @@ def read_cells(table: TableLike, sheet: str | int | None = None) -> pd.DataFrame
         cells = _read_file(Path(table), sheet)
         return replace(Origin.of(cells), indexed=True).stamp(cells)
     if sheet is not None:
-        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file")
+        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file", "sheet")
     if type(table).__module__.startswith("polars") and hasattr(table, "lazy"):
         table = table.lazy().collect().to_pandas()
     if not isinstance(table, pd.DataFrame):
@@ -58,7 +58,7 @@ def _read_file(path: Path, sheet: str | int | None) -> pd.DataFrame:
     name, suffix = path.name, path.suffix.lower()
     kind = _KINDS.get(suffix, "a table")
     if sheet is not None and not suffix.startswith(".xls"):
-        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file, which {name} is not")
+        raise InputError(f"sheet ({sheet!r:.60}) applies only to an Excel file, which {name} is not", "sheet")
     if not os.path.isfile(path):
         raise InputError(f"there is no file {str(path)!r:.200}")
     if suffix in _UNREAD:

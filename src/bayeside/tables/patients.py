@@ -79,7 +79,8 @@ class Outcome:
         if len(found := np.unique(values[~np.isnan(values)])) <= 2 and not np.any(found % 1):
             raise InputError(
                 f"outcome {self.column!r} holds only {some([f'{x:g}' for x in found]) or 'empty cells'}, which may be "
-                "codes; set event to the one that counts, or set the measure to MD to compare means"
+                "codes; set event to the one that counts, or set the measure to MD to compare means",
+                "outcome",
             )
         return "mean"
 
@@ -175,12 +176,13 @@ def _values(frame: pd.DataFrame, outcome: Outcome, kind: str) -> tuple[Array, Ar
     if outcome.event is None and _CENSORING.fullmatch(key(outcome.column)):
         raise InputError(
             f"outcome {outcome.column!r} seems to mark censoring, where 1 is no event; "
-            "set event to the value that counts, which is 0 in CDISC data"
+            "set event to the value that counts, which is 0 in CDISC data",
+            "outcome",
         )
     if kind == "proportion":
         return yes_no_column(frame, outcome.column, outcome.event), np.ones(len(frame))
     if outcome.exposure is None:
-        raise InputError("exposure is missing: a rate needs the column of each patient's person-time")
+        raise InputError("exposure is missing: a rate needs the column of each patient's person-time", "exposure")
     if outcome.event is not None or column_kind(frame, outcome.column) == "labels":
         events = yes_no_column(frame, outcome.column, outcome.event)
     else:

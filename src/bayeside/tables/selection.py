@@ -46,7 +46,7 @@ class Condition:
         try:
             return float(self.values[0])
         except ValueError:
-            raise InputError(f"where ({str(self)!r:.80}) must compare the column with a number") from None
+            raise InputError(f"where ({str(self)!r:.80}) must compare the column with a number", "where") from None
 
 
 def conditions(frame: pd.DataFrame, where: Where) -> list[Condition]:
@@ -66,7 +66,7 @@ def conditions(frame: pd.DataFrame, where: Where) -> list[Condition]:
 def _texts(given: object) -> list[str]:
     values = list(given) if isinstance(given, list | tuple | set) else [given]
     if not values:
-        raise InputError("where has an empty list of values, which no row could meet")
+        raise InputError("where has an empty list of values, which no row could meet", "where")
     return ["" if value is None else spelt(value) for value in values]
 
 
@@ -74,7 +74,7 @@ def _parsed(frame: pd.DataFrame, text: str) -> tuple[str, str, str]:
     """A header or a label may itself hold a sign, as in "age>65=yes", so the split that leaves a header is taken."""
     splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in _RELATION.finditer(text)]
     if not splits:
-        raise InputError(f"where ({text!r:.80}) must be COLUMN=VALUE, such as outcome=death")
+        raise InputError(f"where ({text!r:.80}) must be COLUMN=VALUE, such as outcome=death", "where")
     headers = {key(header) for header in frame.columns}
     name, relation, value = next((split for split in reversed(splits) if key(split[0]) in headers), splits[0])
     return find_column(frame, name, "where"), relation.replace("==", "="), value

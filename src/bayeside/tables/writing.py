@@ -29,7 +29,7 @@ def is_text_file(path: Path) -> bool:
 
 def check_target(path: Path, rows: int) -> None:
     if not is_text_file(path) and path.suffix.lower() not in (".xlsx", ".parquet"):
-        raise InputError(f"out ({path.name!r:.200}) must end in .csv, .tsv, .xlsx or .parquet")
+        raise InputError(f"out ({path.name!r:.200}) must end in .csv, .tsv, .xlsx or .parquet", "out")
     if path.suffix.lower() == ".xlsx" and rows > _EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are past Excel's limit of {_EXCEL_ROWS:,}; save as .csv or .parquet")
     if os.path.isdir(path) or not os.access(path.parent, os.W_OK):

@@ -32,7 +32,7 @@ def reply(kind: str, what: str, typed: Mapping[str, str], uploads: Mapping[str, 
         choices = None
         if isinstance(error, SeveralResults):
             choices = [{"pick": finding.pick, "text": str(finding)} for finding in error.findings]
-        refusal = {"error": text, "field": forms.blamed(kind, error, typed), "choices": choices}
+        refusal = {"error": text, "field": forms.blamed(kind, error), "choices": choices}
         if isinstance(error, OpenChoice) and _can_be_set(kind, error.choice):
             options = [{"settings": option.settings, "text": option.label} for option in error.choice.options]
             return refusal | {"error": error.choice.question, "options": options}

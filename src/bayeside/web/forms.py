@@ -9,7 +9,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from bayeside.analyses import ANALYSES, request_type
-from bayeside.requests.base import FieldError, Shape, shape_of
+from bayeside.errors import InputError
+from bayeside.requests.base import Shape, shape_of
 from bayeside.requests.page import Page
 from bayeside.web.guard import MAX_UPLOAD
 
@@ -88,7 +89,7 @@ def values_of(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
         if not (text := text.strip()):
             continue
         if name in (*page.off, *OFF_THE_PAGE):
-            raise FieldError(name, f"{name} is for the command line only")
+            raise InputError(f"{name} is for the command line only", name)
         shape = shape_of(fields[name]) if name in fields else Shape.TEXT
         if shape in (Shape.NUMBERS, Shape.PAIR):
             parts = re.split(r"(?:,\s|;|\s(?!%)|\bto\b)+", re.sub(r"(?<=[-−–]) +", "", text))
@@ -100,15 +101,9 @@ def values_of(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
     return values
 
 
-def blamed(kind: str, error: Exception, typed: Mapping[str, str]) -> str:
-    """The field beside which a refusal belongs: the one that it quotes or first names, or else the page's first."""
-    page = page_of(kind)
-    if isinstance(error, FieldError) and error.field:
-        return error.field
-    quoted = [name for name, text in typed.items() if text.strip() and repr(text.strip())[:50] in str(error)]
-    opening = re.match(r"(?:the |a |an )?(\w+)(?: (\w+))?", str(error).lower())
-    names = [f"{opening[1]}_{opening[2]}", opening[1], opening[1].removesuffix("s")] if opening else []
-    named = [name for name in names if name in request_type(kind).model_fields]
-    word = re.search(r"'([^']+)'", str(error))  # such as a misspelt column
-    holding = [name for name, text in typed.items() if word and word[1] in text]
-    return [*(name for name in named if name in quoted), *quoted, *named, *holding, *page.main][0]
+def blamed(kind: str, error: Exception) -> str:
+    """The field beside which a refusal belongs: its own, if the form has that, or else the page's first."""
+    field = error.field if isinstance(error, InputError) else None
+    if field is not None and field in request_type(kind).model_fields:
+        return field
+    return next(iter(page_of(kind).main))

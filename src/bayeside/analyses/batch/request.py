@@ -34,10 +34,11 @@ class Batch(ReadsATable):
 
         source = workspace.read(self.file)
         asked = Asked(self.threshold, self.level, self.better, self.reference, self.noninferiority)
-        prior, treated, control = (
-            measured_prior(text, workspace) for text in (self.prior, self.treated_prior, self.control_prior)
+        priors = (
+            measured_prior(self.prior, workspace),
+            measured_prior(self.treated_prior, workspace, "treated_prior"),
+            measured_prior(self.control_prior, workspace, "control_prior"),
         )
-        priors = prior, treated, control
         out = None if self.out is None else workspace.write(self.out)
         with workspace.progress("Rows") as advance:
             cells = read_cells(source, self.sheet)

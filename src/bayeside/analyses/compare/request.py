@@ -60,15 +60,17 @@ class Compare(FromPatients, AskingOfAnEffect):
         asked, arm = find_measure(self.measure or MEASURES_FOR[type(treated)][0]), treated.measure
         # A prior saved for a mean cannot be told by its family from one for their difference, so it is refused.
         either = workspace.prior(self.prior, asked.name, *[arm] * (arm != "mean"))
-        given = either, workspace.prior(self.treated_prior, arm), workspace.prior(self.control_prior, arm)
-        prior, for_treated, for_control = placed(given, treated)
+        for_treated = workspace.prior(self.treated_prior, arm, field="treated_prior")
+        for_control = workspace.prior(self.control_prior, arm, field="control_prior")
+        prior, for_treated, for_control = placed((either, for_treated, for_control), treated)
         result = compare(treated, control, self.measure, prior, treated_prior=for_treated, control_prior=for_control)
         options = self.options(workspace)
         if asked.is_ratio and asked.name not in result.effects and result.effect.measure in ("RD", "IRD"):
             if self.noninferiority is not None:
                 raise InputError(
                     f"noninferiority cannot be judged on the {asked.label}, of which these counts say nothing; "
-                    f"set the measure to {result.effect.measure}, and give the margin as a difference"
+                    f"set the measure to {result.effect.measure}, and give the margin as a difference",
+                    "noninferiority",
                 )
             # Values meant for the ratio must not be read as differences.
             options |= {"thresholds": (), "margin": None, "between": (), "alternative": None}

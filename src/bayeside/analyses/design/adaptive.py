@@ -16,7 +16,6 @@ from bayeside.analyses.design.trial import NumberList, OfATrial, Texts, items, r
 from bayeside.design import AdaptiveTrial
 from bayeside.errors import InputError
 from bayeside.report.document import Document
-from bayeside.requests.base import FieldError
 from bayeside.requests.findings import needed_prior
 from bayeside.requests.typed import Number, Whole
 from bayeside.requests.workspace import Workspace
@@ -82,8 +81,8 @@ class Adaptive(OfATrial):
         truths = trial.supposing(self.truths)
         most = MAX_UNTRUSTED_ANALYSES // (len(trial.looks) * len(trial.arms))
         if not workspace.trusted and self.trials > most:
-            raise FieldError(
-                "trials", f"trials ({self.trials:,.0f}) is past {most:,}, the limit here; use the command line"
+            raise InputError(
+                f"trials ({self.trials:,.0f}) is past {most:,}, the limit here; use the command line", "trials"
             )
         calibration = None
         with self._executor(workspace) as executor:
@@ -119,16 +118,19 @@ class Adaptive(OfATrial):
             return
         name = "workers" if self.scheduler is None else "scheduler"
         if not workspace.trusted:
-            raise FieldError(name, f"{name} cannot be used from here; use the command line")
+            raise InputError(f"{name} cannot be used from here; use the command line", name)
         if self.scheduler is not None:
             if self.workers is not None:
-                raise FieldError(name, "give workers or scheduler, not both")
+                raise InputError("give workers or scheduler, not both", name)
             with _cluster(self.scheduler) as client:
                 yield client.get_executor()
             return
         workers = checks.count("workers", self.workers, least=1)
         checks.require(
-            workers <= MAX_WORKERS, f"workers ({{}}) can be {MAX_WORKERS} at most; for more use Dask", workers
+            workers <= MAX_WORKERS,
+            f"workers ({{}}) can be {MAX_WORKERS} at most; for more use Dask",
+            workers,
+            field="workers",
         )
         try:
             # Ctrl-C reaches every process of a terminal, and this one answers it for all.
@@ -145,10 +147,10 @@ def _cluster(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise FieldError("scheduler", "scheduler needs Dask: pip install 'bayeside[dask]'") from None
+        raise InputError("scheduler needs Dask: pip install 'bayeside[dask]'", "scheduler") from None
     if not address.strip():  # Dask would start a cluster of its own
-        raise FieldError("scheduler", "scheduler is empty; give an address such as tcp://HOST:8786")
+        raise InputError("scheduler is empty; give an address such as tcp://HOST:8786", "scheduler")
     try:
         return Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise FieldError("scheduler", f"scheduler {address!r:.80} cannot be reached: {error}") from None
+        raise InputError(f"scheduler {address!r:.80} cannot be reached: {error}", "scheduler") from None

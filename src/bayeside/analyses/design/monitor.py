@@ -6,10 +6,10 @@ from pydantic import Field
 
 from bayeside.analyses.design.description.monitoring import describe_interim
 from bayeside.analyses.design.trial import EXAMPLE_TRIAL, OfOneOrTwoArms
+from bayeside.errors import InputError
 from bayeside.evidence import Estimate
 from bayeside.report.document import Document
 from bayeside.requests import typed
-from bayeside.requests.base import FieldError
 from bayeside.requests.typed import Whole
 from bayeside.requests.workspace import Workspace
 
@@ -44,7 +44,7 @@ class Monitor(OfOneOrTwoArms):
         for name in sorted(("treated", "control", "result"), key=lambda name: name in needed):
             if (getattr(self, name) is None) == (name in needed):
                 fault = "is missing" if name in needed else "has no place here"
-                raise FieldError(name, f"{name} {fault}: this trial's data so far are given as {' and '.join(needed)}")
+                raise InputError(f"{name} {fault}: this trial's data so far are given as {' and '.join(needed)}", name)
         counts: dict[str, Any] = {"look": self.look, "events": self.events}
         found = trial.monitor(*(self.parsed(name, _READERS[trial.outcome]) for name in needed), **counts)
         return describe_interim(found, self.level)

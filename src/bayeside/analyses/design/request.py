@@ -13,8 +13,8 @@ from bayeside.design.exact import scenarios
 from bayeside.design.exact.contrasts import effect_of
 from bayeside.design.exact.recommendation import Recommendation
 from bayeside.design.inputs import true_values
+from bayeside.errors import InputError
 from bayeside.report.document import Document
-from bayeside.requests.base import FieldError
 from bayeside.requests.typed import Number
 from bayeside.requests.workspace import Workspace
 
@@ -24,6 +24,7 @@ _TARGETS = ("power", "assurance", "alpha")
 class Design(OfOneOrTwoArms):
     example = EXAMPLE_TRIAL | {"true_control": 0.3, "effect": [-0.15]}
     page = PAGE
+    field_behind = {"control": "true_control"}
 
     true_control: Number | None = Field(
         None, description="The control's true risk, rate or mean, if not its prior's median."
@@ -73,11 +74,12 @@ class Design(OfOneOrTwoArms):
     def recommended(self, workspace: Workspace) -> Recommendation[Trial]:
         trial = self.trial(workspace)
         beliefs = [
-            workspace.prior(text, trial.arm_measure.name) for text in (self.design_prior, self.control_design_prior)
+            workspace.prior(self.design_prior, trial.arm_measure.name, field="design_prior"),
+            workspace.prior(self.control_design_prior, trial.arm_measure.name, field="control_design_prior"),
         ]
         if beliefs[1] and not (beliefs[0] and trial.two_arms):
-            raise FieldError(
-                "control_design_prior", "control_design_prior needs two arms, and design_prior for the treated one"
+            raise InputError(
+                "control_design_prior needs two arms, and design_prior for the treated one", "control_design_prior"
             )
         control = (
             self.true_control
@@ -87,11 +89,11 @@ class Design(OfOneOrTwoArms):
         if control is None and beliefs[1]:
             control = beliefs[1].median()
         if trial.two_arms and control is None:
-            raise FieldError(
-                "true_control", f"true_control is missing: the control's {trial.arm_measure.label} to plan for"
+            raise InputError(
+                f"true_control is missing: the control's {trial.arm_measure.label} to plan for", "true_control"
             )
         if control is not None and not trial.two_arms:
-            raise FieldError("true_control", "true_control needs two arms; write each look as treated:control")
+            raise InputError("true_control needs two arms; write each look as treated:control", "true_control")
         effects = self.effect
         if self.true_treated:
             treated = true_values("true_treated", self.true_treated, trial.arm_measure)

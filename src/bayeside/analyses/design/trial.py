@@ -12,7 +12,7 @@ from bayeside.design import Predictive, Rule, Trial
 from bayeside.design.inputs import MAX_LOOKS, OUTCOMES
 from bayeside.errors import InputError
 from bayeside.requests import typed
-from bayeside.requests.base import FieldError, Request
+from bayeside.requests.base import Request
 from bayeside.requests.typed import Number
 from bayeside.requests.workspace import Workspace
 
@@ -128,7 +128,7 @@ class OfATrial(Request):
         try:
             return reader(getattr(self, field))
         except InputError as error:
-            raise FieldError(field, f"{field}: {error}") from None
+            raise InputError(f"{field}: {error}", field) from None
 
 
 class OfOneOrTwoArms(OfATrial):
@@ -151,13 +151,16 @@ class OfOneOrTwoArms(OfATrial):
         arm_measure, measures, _ = OUTCOMES[outcome]
         named = [rule.measure for rule in success if isinstance(rule, Rule) and rule.measure in measures]
         each = workspace.prior(self.prior, arm_measure)
-        effect = workspace.prior(self.effect_prior, str(named[0]) if named else measures[0])
+        effect = workspace.prior(self.effect_prior, str(named[0]) if named else measures[0], field="effect_prior")
         if outcome == "survival" and effect is None:
             each, effect = None, each
-        priors = [workspace.prior(text, arm_measure) or each for text in (self.treated_prior, self.control_prior)]
+        priors = [
+            workspace.prior(self.treated_prior, arm_measure, field="treated_prior") or each,
+            workspace.prior(self.control_prior, arm_measure, field="control_prior") or each,
+        ]
         if looks and len(looks[0]) == 1:
             if self.control_prior is not None:
-                raise FieldError("control_prior", "control_prior needs two arms; write each look as treated:control")
+                raise InputError("control_prior needs two arms; write each look as treated:control", "control_prior")
             priors = priors[:1]
         return Trial(
             self.outcome,

@@ -37,11 +37,15 @@ class Diagnose(Request):
         signs = re.sub(r"pos(itive)?", "+", re.sub(r"neg(ative)?", "-", normalise(self.results).lower()))
         signs = re.sub(r"[ ,;]", "", signs)
         if not re.fullmatch(rf"[-+]{{1,{MAX_RESULTS}}}", signs):
-            raise InputError(f"results {self.results!r:.60} must be 1 to {MAX_RESULTS} of + and -, such as ++ or +-")
+            raise InputError(
+                f"results {self.results!r:.60} must be 1 to {MAX_RESULTS} of + and -, such as ++ or +-", "results"
+            )
         columns = []
         for name, values in (("sensitivity", self.sensitivity), ("specificity", self.specificity)):
             if len(values) not in (1, len(signs)):
-                raise InputError(f"{name} has {len(values)} values for {len(signs)} results; give one, or one for each")
+                raise InputError(
+                    f"{name} has {len(values)} values for {len(signs)} results; give one, or one for each", name
+                )
             columns.append([share(name, text, workspace) for text in values] * (len(signs) // len(values)))
         tests = list(map(DiagnosticTest, *columns))
         if len(self.sensitivity) == len(self.specificity) == 1:  # one test, whose results share its unknown accuracy

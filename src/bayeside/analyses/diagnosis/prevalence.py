@@ -4,6 +4,7 @@ from pydantic import Field
 
 from bayeside.analyses.diagnosis.description import describe_prevalence
 from bayeside.diagnosis import DiagnosticTest
+from bayeside.errors import blaming
 from bayeside.report.document import Document
 from bayeside.requests import typed
 from bayeside.requests.base import Request
@@ -25,5 +26,7 @@ class Prevalence(Request):
 
     def run(self, workspace: Workspace) -> Document:
         test = DiagnosticTest(*(share(name, getattr(self, name), workspace) for name in ("sensitivity", "specificity")))
-        found = test.prevalence(typed.proportion(self.counts), workspace.prior(self.prior, "proportion"))
+        with blaming("counts"):
+            tested = typed.proportion(self.counts)
+        found = test.prevalence(tested, workspace.prior(self.prior, "proportion"))
         return describe_prevalence(found, thresholds=self.threshold, level=self.level)

@@ -14,13 +14,13 @@ from bayeside.evidence import MEASURES, Estimate
 from bayeside.meta import fit_mixture, meta_analysis
 from bayeside.meta.defaults import outcome_sd
 from bayeside.report.document import Document, Note
-from bayeside.requests.base import FieldError
 from bayeside.requests.typed import Number, Whole
 from bayeside.requests.workspace import Workspace
 
 
 class Borrow(FromStudies):
     example = {"file": "controls.csv", "robust": 0.2}
+    field_behind = {"the vague weight": "robust"}
 
     robust: Number | None = Field(
         None, description="The weight of a vague component, such as 0.2, in case of conflict."
@@ -39,7 +39,7 @@ class Borrow(FromStudies):
     def run(self, workspace: Workspace) -> Document:
         for name, needs in (("vague", "robust"), ("rbest", "save")):
             if getattr(self, name) and getattr(self, needs) is None:
-                raise FieldError(needs, f"{name} needs {needs}: {type(self).model_fields[needs].description}")
+                raise InputError(f"{name} needs {needs}: {type(self).model_fields[needs].description}", needs)
         studies = self.studies(workspace, controls_only=True)
         if (measure := studies.evidence[0].measure) == "VE":
             raise InputError("no mixture family suits an efficacy; give each study as its ratio, 1 - efficacy")
@@ -48,12 +48,14 @@ class Borrow(FromStudies):
             studies = replace(studies, evidence=moved)
         m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior, measure)).for_borrowing()
         if self.sd is not None and m.measure in ("proportion", "rate"):
-            raise FieldError("sd", f"a {m.measure} has its own variance; leave out sd")
+            raise InputError(f"a {m.measure} has its own variance; leave out sd", "sd")
         sd = outcome_sd(m.evidence) if self.sd is None else self.sd
         family = self.family or ("LogNormal" if MEASURES[m.measure].is_ratio else None)
         fit = fit_mixture(m.prediction, family, self.components)  # type: ignore[arg-type]
         prior: Mixture = (
-            fit if self.robust is None else priors.robust(fit, self.robust, workspace.prior(self.vague), sd)
+            fit
+            if self.robust is None
+            else priors.robust(fit, self.robust, workspace.prior(self.vague, field="vague"), sd)
         )
         document = describe_borrowing(m, fit, prior, sd, self.level)
         if self.save is None:

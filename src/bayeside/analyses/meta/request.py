@@ -14,13 +14,13 @@ from bayeside.analyses.meta.description.subgroups_of_studies import describe_apa
 from bayeside.analyses.meta.page import PAGE
 from bayeside.choices import Choice
 from bayeside.distributions import Distribution
+from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
 from bayeside.meta.analysis import Factor
 from bayeside.meta.defaults import COMMON
 from bayeside.report.document import Document
 from bayeside.requests.asking import NonInferiority
-from bayeside.requests.base import FieldError
 from bayeside.requests.community import community_of, describe_on_one_effect
 from bayeside.requests.findings import Text, Texts
 from bayeside.requests.tabular import ReadsATable
@@ -69,7 +69,11 @@ class FromStudies(ReadsATable):
         """The heterogeneity's prior, or the word that stands for one."""
         word = (self.heterogeneity or "").strip()
         named = word.isalpha() or word in COMMON
-        return word if named and word not in workspace.priors else workspace.prior(self.heterogeneity)
+        return (
+            word
+            if named and word not in workspace.priors
+            else workspace.prior(self.heterogeneity, field="heterogeneity")
+        )
 
 
 class Meta(FromStudies):
@@ -136,7 +140,7 @@ class Meta(FromStudies):
         if self.covariate:
             for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
                 if getattr(self, name):
-                    raise FieldError(name, f"{name} does not apply to a regression on covariates; leave it out")
+                    raise InputError(f"{name} does not apply to a regression on covariates; leave it out", name)
             m: MetaAnalysis | MetaRegression = meta_regression(studies, self.covariate, spread)
         else:
             prior = workspace.prior(self.prior, studies.evidence[0].measure)

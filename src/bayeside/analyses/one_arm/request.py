@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from bayeside.analyses.one_arm.page import PAGE
-from bayeside.errors import InputError
+from bayeside.errors import InputError, blaming
 from bayeside.evidence import Evidence, Mean
 from bayeside.inference import posterior
 from bayeside.report.document import Document
@@ -45,14 +45,15 @@ class OneArm(FromPatients, Asking):
         from bayeside.tables.patients import Outcome, one_arm
 
         for name in (name for name in self.positional if getattr(self, name) is not None):
-            raise InputError(f"give {name} or a file, not both")
+            raise InputError(f"give {name} or a file, not both", name)
         details = self.model_dump(include={"event", "exposure", "known_sd"})
         outcome = Outcome(self.needed("outcome"), self.quantity, **details)
         found = one_arm(self.records(workspace, outcome), outcome, self.group)
         if self.predict is not None and found.arms[0].dispersion:
             raise InputError(
                 "these counts are overdispersed, so a prediction from their total would be too narrow; "
-                "use regress with the model negative_binomial, and its predict"
+                "use regress with the model negative_binomial, and its predict",
+                "predict",
             )
         return with_patients(self._answer(found.arms[0].evidence, workspace), found)
 
@@ -73,7 +74,9 @@ class OneProportion(OneArm):
     event: Text | None = Field(None, description=EVENT)
 
     def evidence(self) -> Evidence:
-        return typed.proportion(self.given("counts"))
+        counts = self.given("counts")
+        with blaming("counts"):
+            return typed.proportion(counts)
 
 
 class OneRate(OneArm):
@@ -86,7 +89,9 @@ class OneRate(OneArm):
     exposure: Text | None = Field(None, description=EXPOSURE)
 
     def evidence(self) -> Evidence:
-        return typed.rate(self.given("counts"))
+        counts = self.given("counts")
+        with blaming("counts"):
+            return typed.rate(counts)
 
 
 class OneMean(OneArm):
@@ -104,7 +109,10 @@ class OneMean(OneArm):
     def evidence(self) -> Evidence:
         mean = self.given("mean")
         if self.sd is None and self.n is None:
-            return typed.mean(mean, self.known_sd)
+            with blaming("mean"):
+                return typed.mean(mean, self.known_sd)
         if self.sd is None or self.n is None:
-            raise InputError(f"{'sd' if self.sd is None else 'n'} is missing: a mean needs its SD and n")
-        return Mean(typed.number(self.mean), self.sd, self.n, self.known_sd)
+            missing = "sd" if self.sd is None else "n"
+            raise InputError(f"{missing} is missing: a mean needs its SD and n", missing)
+        with blaming("mean", unless=("sd", "n")):
+            return Mean(typed.number(self.mean), self.sd, self.n, self.known_sd)

@@ -10,7 +10,7 @@ from pydantic import Field
 from bayeside import priors
 from bayeside.analyses.prior.page import PAGE
 from bayeside.distributions import Normal
-from bayeside.errors import InputError
+from bayeside.errors import InputError, blaming
 from bayeside.evidence import MEASURES, find_measure
 from bayeside.inference.question import Question
 from bayeside.priors import Elicited, NamedPrior, SavedPrior
@@ -19,7 +19,7 @@ from bayeside.report.evidence import stated
 from bayeside.report.priors import describe_check, describe_prior, describe_priors, measure_of, with_feedback
 from bayeside.report.summary import Summary
 from bayeside.requests import typed
-from bayeside.requests.base import FieldError, Request
+from bayeside.requests.base import Request
 from bayeside.requests.findings import Text, Texts, finding, needed_prior, opened_prior
 from bayeside.requests.typed import Number, Numbers
 from bayeside.requests.workspace import Workspace
@@ -41,6 +41,7 @@ class Prior(Request):
     positional = ("prior",)
     example = {"measure": "proportion", "guess": "30%", "low": "15%", "high": "50%"}
     page = PAGE
+    field_behind = {"the vague weight": "robust", "effect": "community", "margin": "noninferiority"}
 
     prior: str | None = Field(None, description="A prior as it is typed, such as 'Beta(20, 80)', or its .json file.")
     measure: str | None = Field(None, description="What it is for: proportion, rate, mean, RR, OR, HR, RD, MD, ...")
@@ -83,7 +84,7 @@ class Prior(Request):
             measure = find_measure(self._needed("measure", "noninferiority"))
             members = priors.noninferiority(self.noninferiority, measure.name)
             return describe_priors(members, measure, "Community of priors", self.level)
-        opened = {f"expert {i}": opened_prior(text, workspace) for i, text in enumerate(self.expert, 1)}
+        opened = {f"expert {i}": opened_prior(text, workspace, field="expert") for i, text in enumerate(self.expert, 1)}
         (built, origin), experts = self._built(opened, workspace), {name: part.prior for name, part in opened.items()}
         own = {name: getattr(self, name) for name in ("measure", "sd", "source", "justification")}
         saved = replace(built, **{name: value for name, value in own.items() if value is not None})
@@ -101,7 +102,7 @@ class Prior(Request):
             side_by_side = describe_priors({**experts, "pooled": saved.prior}, kind, "The experts", self.level)
             document = document.including("experts", side_by_side)
         if self.data is not None:
-            check = priors.prior_check(finding(self.data, None, saved.measure), saved.prior)
+            check = priors.prior_check(finding("data", self.data, None, saved.measure), saved.prior)
             document = document.including("conflict", describe_check(check))
         texts = {"Origin": origin.strip(), "Source": saved.source, "Justification": saved.justification}
         notes = [*document.notes, *(Note(label, text) for label, text in texts.items() if text)]
@@ -120,7 +121,7 @@ class Prior(Request):
 
     def _needed(self, name: str, by: str) -> Any:
         if not self._given(name):
-            raise FieldError(name, f"{by} needs {name}: {type(self).model_fields[name].description}")
+            raise InputError(f"{by} needs {name}: {type(self).model_fields[name].description}", name)
         return getattr(self, name)
 
     def _check(self) -> None:
@@ -132,7 +133,7 @@ class Prior(Request):
         if given[0] in ("community", "noninferiority"):
             unused |= {"robust", "sd", "data", "threshold", "save", "source", "justification"}
         for name in filter(self._given, sorted(unused)):
-            raise FieldError(name, f"{name} does not apply to a prior stated by {given[0]}; leave it out")
+            raise InputError(f"{name} does not apply to a prior stated by {given[0]}; leave it out", name)
         for name, needs in (("vague", "robust"), ("rbest", "save")):
             if self._given(name):
                 self._needed(needs, name)
@@ -144,17 +145,20 @@ class Prior(Request):
         if experts:
             measures = sorted({part.measure for part in experts.values() if part.measure})
             if len(measures) > 1:
-                raise FieldError("expert", f"the experts speak of different measures: {', '.join(measures)}")
+                raise InputError(f"the experts speak of different measures: {', '.join(measures)}", "expert")
             pooled = priors.pool([part.prior for part in experts.values()], self.weight or None, self.pool or "linear")
             origin = f"The {self.pool or 'linear'} pool of {len(experts)} experts."
             return SavedPrior(pooled, next(iter(measures), None)), origin
         if self.earlier is not None:
-            study, weight = finding(self.earlier, None, self.measure), 1 if self.discount is None else self.discount
+            study, weight = (
+                finding("earlier", self.earlier, None, self.measure),
+                1 if self.discount is None else self.discount,
+            )
             origin = f"The power prior from an earlier study ({stated(study)}), at a weight of {weight:g}."
             return SavedPrior(priors.discount(study, weight), study.measure), origin
         if self.treated_prior is not None:
-            texts = self.treated_prior, self._needed("control_prior", "treated_prior")
-            treated, control = (needed_prior(text, workspace) for text in texts)
+            treated = needed_prior(self.treated_prior, workspace, "treated_prior")
+            control = needed_prior(self._needed("control_prior", "treated_prior"), workspace, "control_prior")
             effect = priors.induced(treated, control, self._needed("measure", "treated_prior"))
             return SavedPrior(effect), "The prior that the two arms' independent priors induce on the effect."
         fitted = self._elicited()
@@ -169,17 +173,24 @@ class Prior(Request):
             items = [item for text in self.quantile for item in re.split(r";|\n|, ", text) if item.strip()]
             pairs = [re.split("[=:]", item) for item in items]
             for item in (item for item, pair in zip(items, pairs, strict=True) if len(pair) != 2):
-                raise FieldError("quantile", f"quantile {item!r:.60} must be probability=value, such as 25%=0.2")
-            return priors.from_quantiles([list(map(typed.number, pair)) for pair in pairs], self.family, self.measure)
+                raise InputError(f"quantile {item!r:.60} must be probability=value, such as 25%=0.2", "quantile")
+            with blaming("quantile", unless=("family", "measure")):
+                return priors.from_quantiles(
+                    [list(map(typed.number, pair)) for pair in pairs], self.family, self.measure
+                )
         low, high = (self._needed(end, "guess" if self.chips is None else "chips") for end in ("low", "high"))
         if self.guess is not None:
             return priors.from_interval(self.guess, low, high, self.measure, self.level, self.family)
-        chips = [typed.number(text) for text in re.split(r"[\s,;]+", (self.chips or "").strip(" ,;"))]
+        with blaming("chips"):
+            chips = [typed.number(text) for text in re.split(r"[\s,;]+", (self.chips or "").strip(" ,;"))]
         return priors.from_chips(np.linspace(low, high, len(chips) + 1).tolist(), chips, self.measure, self.family)
 
     def _made_robust(self, saved: SavedPrior, workspace: Workspace) -> tuple[SavedPrior, str]:
         assert self.robust is not None
-        sd, vague = None if saved.measure in ("proportion", "rate") else saved.sd, workspace.prior(self.vague)
+        sd, vague = (
+            None if saved.measure in ("proportion", "rate") else saved.sd,
+            workspace.prior(self.vague, field="vague"),
+        )
         if vague is None and sd and saved.measure == "mean":  # whose SD is in its own units, whatever the family
             vague = Normal(saved.prior.mean(), sd)
         mixture = priors.robust(saved.prior, self.robust, vague, sd)

@@ -8,11 +8,10 @@ from pydantic import Field
 
 from bayeside.analyses.regress.page import PAGE
 from bayeside.distributions import Distribution, Flat
-from bayeside.errors import AccuracyError, InputError
+from bayeside.errors import AccuracyError, InputError, blaming
 from bayeside.report.document import Document
 from bayeside.requests import typed
 from bayeside.requests.asking import NonInferiority
-from bayeside.requests.base import FieldError
 from bayeside.requests.community import community_of, describe_on_one_effect
 from bayeside.requests.findings import Text, Texts, needed_prior
 from bayeside.requests.tabular import ReadsPatients
@@ -35,6 +34,7 @@ class Regress(ReadsPatients):
         "better": "lower",
     }
     page = PAGE
+    field_behind = {"outcome": "formula", "term": "formula", "subgroup column": "by", "priors": "term_prior"}
 
     file: str = Field(description="A table with a row for each patient: CSV, Excel, SPSS, Stata, SAS or Parquet.")
     formula: str = Field(description="Such as 'died ~ arm + age'. Use * for an interaction, spline(age) for a curve.")
@@ -98,16 +98,16 @@ class Regress(ReadsPatients):
         from bayeside.regression import compare_models
 
         frame = tables.read_table(workspace.read(self.file), self.sheet, decimal=self.decimal)
-        new = None if self.predict is None else tables.read_table(workspace.read(self.predict))
+        new = None if self.predict is None else tables.read_table(workspace.read(self.predict, "predict"))
         compare, stated = self._compared(frame), self._term_priors(workspace)
         references = dict(_pair("reference", text, "=", "sex=female") for text in self.reference)
         if compare and self._has_levels(tables.read_table(frame, where=self.where), compare[0]):
             references |= {compare[0]: compare[2]} if compare[2] is not None else {}
         elif compare and self.prior:
-            raise FieldError("prior", f"{compare[0]!r} holds measurements; give its prior per unit, by term_prior")
+            raise InputError(f"{compare[0]!r} holds measurements; give its prior per unit, by term_prior", "prior")
         if self.prior is not None:
             if compare is None:
-                raise FieldError("prior", "a prior needs compare, as arm=treated,control, to say what it is for")
+                raise InputError("a prior needs compare, as arm=treated,control, to say what it is for", "prior")
             name = compare[0] if compare[1] is None else f"{compare[0]}={compare[1]}"
             stated[name] = needed_prior(self.prior, workspace)
         with workspace.progress("Fitting and standardising") as advance:
@@ -121,7 +121,7 @@ class Regress(ReadsPatients):
             when = at if arms or new is None else None
             shown = describe_fit(fit, compare=arms, measure=self.measure, at=when, **asked, **ranges)
             if arms is None and (self.by or self.also_prior or self.community is not None):
-                raise FieldError("compare", "by, community and also_prior need compare, as arm=treated,control")
+                raise InputError("by, community and also_prior need compare, as arm=treated,control", "compare")
             effect = {"measure": self.measure, "at": time_for(fit, self.measure, at)}
             for column in self.by:
                 found = describe_subgroups(fit.subgroups(*arms, by=column, **effect), **asked)
@@ -144,9 +144,10 @@ class Regress(ReadsPatients):
                 shown = shown.including("checks", describe_checks(fit.check(arms and arms[0]), self.level))
             if self.versus:
                 rows = fit.model.frame.iloc[fit.model.kept]
-                rivals = [self._fit(formula, rows, progress=advance) for formula in self.versus]
+                with blaming("versus"):
+                    rivals = [self._fit(formula, rows, progress=advance) for formula in self.versus]
                 if any(rival.n < fit.n for rival in rivals):
-                    raise FieldError("versus", "versus lacks values for patients analysed; swap it with the formula")
+                    raise InputError("versus lacks values for patients analysed; swap it with the formula", "versus")
                 own = self._fit(self.formula, rows, progress=advance)
                 shown = shown.including("comparison", describe_comparison(compare_models([own, *rivals])))
         return shown
@@ -174,7 +175,7 @@ class Regress(ReadsPatients):
             labels = {label.lower() for label in tables.label_column(frame, column).categories}
             splits = [split for split in splits if {part.lower() for part in split} <= labels]
         if len(splits) != 1:
-            raise FieldError("compare", f"compare ({self.compare!r:.100}) must be written as arm=treated,control")
+            raise InputError(f"compare ({self.compare!r:.100}) must be written as arm=treated,control", "compare")
         return column, *splits[0]
 
     def _has_levels(self, frame: "pd.DataFrame", column: str) -> bool:
@@ -184,19 +185,19 @@ class Regress(ReadsPatients):
 
         factors = [factor for term in parse_formula(self.formula).terms for factor in term]
         if not (uses := {f.transform for f in factors if tables.find_column(frame, f.column) == column}):
-            raise FieldError("compare", f"compare names {column!r}, which is not a term of the formula; add it")
+            raise InputError(f"compare names {column!r}, which is not a term of the formula; add it", "compare")
         return bool(read_column(frame, column, uses)[1])
 
     def _term_priors(self, workspace: Workspace) -> dict[str, Distribution]:
         pairs = (_pair("term_prior", text, ": ", "'age: LogNormal(0, 0.05)'") for text in self.term_prior)
-        return {name: needed_prior(text, workspace) for name, text in pairs}
+        return {name: needed_prior(text, workspace, "term_prior") for name, text in pairs}
 
     def _on_own_measure(self, fit: "Fit") -> bool:
         return (self.measure or fit.model.measure.name).strip().upper() == fit.model.measure.name
 
     def _community(self, fit: "Fit", workspace: Workspace) -> dict[str, Distribution]:
         """The priors to try on the model's own measure. The margin and the direction of benefit may be of another."""
-        own = {text: needed_prior(text, workspace) for text in self.also_prior}
+        own = {text: needed_prior(text, workspace, "also_prior") for text in self.also_prior}
         if self._on_own_measure(fit):
             named = community_of(fit.model.measure, self.community, self.noninferiority, self.better)
         else:
@@ -220,5 +221,5 @@ class Regress(ReadsPatients):
 def _pair(field: str, text: str, mark: str, example: str) -> tuple[str, str]:
     name, found, value = text.partition(mark)
     if not (found and name.strip() and value.strip()):
-        raise FieldError(field, f"{field} ({text!r:.100}) must be written as {example}")
+        raise InputError(f"{field} ({text!r:.100}) must be written as {example}", field)
     return name.strip(), value.strip()

@@ -6,13 +6,12 @@ from dataclasses import replace
 from pydantic import Field, model_validator
 
 from bayeside.analyses.reported.page import PAGE
-from bayeside.errors import InputError
+from bayeside.errors import InputError, blaming
 from bayeside.evidence import Estimate
 from bayeside.inference import posterior
 from bayeside.report.document import Document, Note
 from bayeside.report.inference import describe_posterior
 from bayeside.report.printed import quoted, source_data
-from bayeside.requests.base import FieldError
 from bayeside.requests.community import AskingOfAnEffect
 from bayeside.requests.workspace import Workspace
 
@@ -48,7 +47,8 @@ class Reported(AskingOfAnEffect):
         return values
 
     def run(self, workspace: Workspace) -> Document:
-        estimate = Estimate.parse(self.result, self.measure, self.pick)
+        with blaming("result", unless=("measure", "pick")):
+            estimate = Estimate.parse(self.result, self.measure, self.pick)
         if self.counts:
             return self._from_counts(estimate, workspace)
         post = posterior(estimate, workspace.prior(self.prior, estimate.measure))
@@ -59,10 +59,10 @@ class Reported(AskingOfAnEffect):
 
         source = estimate.source
         if source is None or source.counts is None:
-            raise FieldError("counts", "the text does not give both arms' counts for this result; leave counts out")
+            raise InputError("the text does not give both arms' counts for this result; leave counts out", "counts")
         treated, control = (f"{arm.events}/{arm.n}" for arm in source.counts)
         if estimate.measure not in _FROM_COUNTS:
-            raise FieldError("counts", f"counts give a ratio and no efficacy; use `compare {treated} {control}`")
+            raise InputError(f"counts give a ratio and no efficacy; use `compare {treated} {control}`", "counts")
         asked = self.model_dump(include=set(AskingOfAnEffect.model_fields), exclude_unset=True)
         arms = {"treated": treated, "control": control, "measure": _FROM_COUNTS[estimate.measure]}
         document = Compare.checked(asked | arms).run(workspace)

@@ -23,5 +23,5 @@ class Imprecise(Request):
     level: Number = Field(0.95, description="The probability inside the credible interval.")
 
     def run(self, workspace: Workspace) -> Document:
-        result = imprecise(finding(self.counts, self.control, self.measure), self.strength)
+        result = imprecise(finding("counts", self.counts, self.control, self.measure), self.strength)
         return describe_imprecise(result, self.threshold, self.level)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from bayeside.analyses.robustness.description.bounds import describe_loss
 from bayeside.analyses.robustness.tipping import Concluding
+from bayeside.errors import blaming
 from bayeside.evidence import Comparison
 from bayeside.report.document import Document
 from bayeside.requests import typed
@@ -28,7 +29,14 @@ class Missing(Concluding):
     level: Number = Field(0.95, description="The probability inside the credible interval.")
 
     def run(self, workspace: Workspace) -> Document:
-        evidence = Comparison(typed.proportion(self.treated), typed.proportion(self.control), self.measure)
-        priors = [needed_prior(text or self.odds_ratio, workspace) for text in (None, self.control_odds_ratio)]
+        with blaming("treated"):
+            treated = typed.proportion(self.treated)
+        with blaming("control"):
+            control = typed.proportion(self.control)
+        evidence = Comparison(treated, control, self.measure)
+        priors = [
+            needed_prior(self.odds_ratio, workspace, "odds_ratio"),
+            needed_prior(self.control_odds_ratio or self.odds_ratio, workspace, "control_odds_ratio"),
+        ]
         result = loss_to_follow_up(evidence, self.lost, priors, **self.conclusion())
         return describe_loss(result, self.level)

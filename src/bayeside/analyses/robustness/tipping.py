@@ -53,7 +53,7 @@ class Tipping(Concluding):
     arm: str | None = Field(None, description="'control' or 'treated', if what is borrowed speaks of one arm.")
 
     def run(self, workspace: Workspace) -> Document:
-        evidence = finding(self.result, self.control, self.measure)
+        evidence = finding("result", self.result, self.control, self.measure)
         claim = Claim.about(evidence, **self.conclusion())
         parts = self._borrowing(evidence, workspace)
         if MEASURES[evidence.measure].null is None:
@@ -77,21 +77,21 @@ class Tipping(Concluding):
 
     def _borrowing(self, evidence: Evidence, workspace: Workspace) -> dict[str, Document]:
         if self.borrow is not None and self.earlier is not None:
-            raise InputError("give borrow (a robust mixture) or earlier (a power prior), not both")
+            raise InputError("give borrow (a robust mixture) or earlier (a power prior), not both", "earlier")
         arm = self.arm and self.arm.strip().lower()
         informed = evidence.control if arm and isinstance(evidence, Comparison) else evidence
-        prior = workspace.prior(self.borrow, informed.measure)
-        earlier = prior if self.earlier is None else finding(self.earlier, None, informed.measure)
+        prior = workspace.prior(self.borrow, informed.measure, field="borrow")
+        earlier = prior if self.earlier is None else finding("earlier", self.earlier, None, informed.measure)
         if earlier is None:
             for name in ("vague", "sd", "arm"):
                 if getattr(self, name) is not None:
-                    raise InputError(f"{name} applies to borrowing; give borrow or earlier too")
+                    raise InputError(f"{name} applies to borrowing; give borrow or earlier too", name)
             return {}
         found = tipping_weight(
             evidence,
             earlier,
             **self.conclusion(),
-            vague=workspace.prior(self.vague, informed.measure),
+            vague=workspace.prior(self.vague, informed.measure, field="vague"),
             sd=self.sd,
             arm=arm,
         )

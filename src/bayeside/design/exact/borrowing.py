@@ -86,7 +86,9 @@ class Borrowing(Displayable, Generic[D_co]):
 def borrowing(trial: D, control: ArrayLike | None, effect: float, vague: Vague, alpha: float | None) -> Borrowing[D]:
     """See `Trial.borrowing`."""
     effect, measure, plain = one("effect", effect), trial.measure, _without_borrowing(trial, vague)
-    checks.require(measure.low < effect < measure.high, f"effect ({{}}) is not a possible {measure.label}", effect)
+    checks.require(
+        measure.low < effect < measure.high, f"effect ({{}}) is not a possible {measure.label}", effect, field="effect"
+    )
     controls = _controls(trial, control)
     null, alternative = (_treated(trial, controls, supposed) for supposed in (trial.success[0].value, effect))
     if alpha is not None:

@@ -178,7 +178,7 @@ def _nulls(trial: Design, treated: Truth, control: Truth | None, drift: ArrayLik
     treated, control, _, _ = trial.supposing(treated, control)
     if isinstance(treated, Distribution) or not isinstance(control, float):
         if drift is not None:
-            raise InputError("drift is a range about one true control value; give one, and no design prior")
+            raise InputError("drift is a range about one true control value; give one, and no design prior", "drift")
         return Nulls(treated, control)
     if drift is None and not scenarios.drift_matters(trial):
         return Nulls(treated, control)

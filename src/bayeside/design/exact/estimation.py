@@ -69,7 +69,7 @@ def estimation(trial: Design, treated: Truth, control: Truth | None, level: floa
         raise InputError("bias and coverage are found under true values, not under design priors")
     checks.require(truths.count <= MAX_SCENARIOS, f"bias and coverage take at most {MAX_SCENARIOS} truths at a time")
     level = one_probability("level", level)
-    checks.require(0.5 <= level <= 0.9999, "level ({}) must lie between 0.5 and 0.9999", level)
+    checks.require(0.5 <= level <= 0.9999, "level ({}) must lie between 0.5 and 0.9999", level, field="level")
     measure, plan = trial.measure, trial.plan
     effects = np.broadcast_to(effect_of(measure, treated, control), shape).ravel()
     if not np.all((effects > measure.low) & (effects < measure.high)):

@@ -107,7 +107,7 @@ class DataSoFar:
         if isinstance(treated, Estimate):
             return cls._of_hazard_ratio(trial, treated, events)
         if events is not None:
-            raise InputError("events is for survival trials; the other outcomes carry their own sizes")
+            raise InputError("events is for survival trials; the other outcomes carry their own sizes", "events")
         if trial.outcome == "normal":
             return cls._of_means(trial, [arm for arm in arms if isinstance(arm, Mean)])
         counts = [arm for arm in arms if isinstance(arm, Proportion | Rate)]

@@ -79,9 +79,9 @@ def recommend(
 ) -> Recommendation[D]:
     """See `Trial.recommend`."""
     if assurance is not None and design_priors is None:
-        raise InputError("assurance needs design priors: what is believed about the truth")
+        raise InputError("assurance needs design priors: what is believed about the truth", "assurance")
     if power is not None and not np.size(effect):
-        raise InputError("power needs the effect to be detected")
+        raise InputError("power needs the effect to be detected", "power")
     asked = _checked(trial, control, effect, drift, design_priors)
     goals = []
     if power is not None:
@@ -129,7 +129,7 @@ def _effects(trial: Design, control: float | None, given: float | Sequence[float
     checks.require(len(effects) <= MAX_EFFECTS, f"there can be at most {MAX_EFFECTS} effects")
     hint = "; for 5% write 0.05" if measure.percent else ""
     inside = (effects > measure.low) & (effects < measure.high)
-    checks.require(inside, f"effect ({{}}) is not a possible {measure.label}{hint}", effects)
+    checks.require(inside, f"effect ({{}}) is not a possible {measure.label}{hint}", effects, field="effect")
     treated = scenarios.treated_at(trial, control, effects)
     message = (
         f"a {measure.label} of {{}} would make the treated {trial.arm_measure.label} {{}}; change the control value"

@@ -124,7 +124,9 @@ def passes(rule: Criterion, probability: float, threshold: float) -> bool:
 def _checked_thresholds(name: str, value: ByLook) -> ByLook:
     def checked(given: object) -> float:
         p = one_probability(name, given)
-        checks.require(_EXTREME <= p <= 1 - _EXTREME, f"{name} ({{}}) must be at least 1e-7 from 0 and from 1", p)
+        checks.require(
+            _EXTREME <= p <= 1 - _EXTREME, f"{name} ({{}}) must be at least 1e-7 from 0 and from 1", p, field=name
+        )
         return p
 
     if isinstance(value, list | tuple | np.ndarray):

@@ -86,7 +86,9 @@ class Design:
         _need_a_way_to_succeed(self.success, len(sizes))
         checks.store(self, allocation=checks.positive("allocation", one("allocation", allocation)))
         if self.allocation != 1 and outcome != "survival":
-            raise InputError("allocation is for survival trials; for others give each arm's size in the looks")
+            raise InputError(
+                "allocation is for survival trials; for others give each arm's size in the looks", "allocation"
+            )
         checks.store(self, sd=checked_sd(outcome, sd, arms))
         if effect_prior is not None and priors is not None:
             raise InputError("give a prior on the effect or priors for the arms, not both")
@@ -260,28 +262,32 @@ def _rules(name: str, given: object, measures: Sequence[str], looks: int) -> tup
 def _rule(name: str, rule: object, measures: Sequence[str], looks: int) -> Criterion:
     """The rule with its measure named, which a trial that has only one need not do."""
     if not isinstance(rule, Rule | Predictive):
-        raise InputError(f"{name} must be a Rule, or a list of them, not {rule!r:.60}")
+        raise InputError(f"{name} must be a Rule, or a list of them, not {rule!r:.60}", name)
     thresholds = rule.probability if isinstance(rule, Rule) else rule.below
     if isinstance(thresholds, Sequence) and len(thresholds) != looks:
         raise InputError(
-            f"{name} ({rule}) has {len(thresholds)} thresholds for {looks} looks; give one, or one for each"
+            f"{name} ({rule}) has {len(thresholds)} thresholds for {looks} looks; give one, or one for each", name
         )
     if isinstance(rule, Predictive):
         return rule
     named = rule.measure or (measures[0] if len(measures) == 1 else "")
     if named not in measures:
-        raise InputError(f"{name} ({rule}) needs a measure of this trial: {' or '.join(measures)}")
+        raise InputError(f"{name} ({rule}) needs a measure of this trial: {' or '.join(measures)}", name)
     measure = MEASURES[named]
     if not measure.low < rule.value < measure.high:
-        raise InputError(f"{name} ({rule}): the {measure.label} lies between {measure.low:g} and {measure.high:g}")
+        raise InputError(
+            f"{name} ({rule}): the {measure.label} lies between {measure.low:g} and {measure.high:g}", name
+        )
     return Rule(named, **{rule.side: rule.value}, probability=thresholds)
 
 
 def _need_a_way_to_succeed(success: Sequence[Criterion], looks: int) -> None:
     if not success or any(isinstance(rule, Predictive) for rule in success):
-        raise InputError("success needs a rule on the posterior, such as P(RD > 0) > 0.975; predictive is for futility")
+        raise InputError(
+            "success needs a rule on the posterior, such as P(RD > 0) > 0.975; predictive is for futility", "success"
+        )
     if not in_force(success, looks - 1):
-        raise InputError("success is off at the last look; give it a probability there")
+        raise InputError("success is off at the last look; give it a probability there", "success")
 
 
 def _effect_prior(design: Design, prior: Distribution | None) -> Distribution:

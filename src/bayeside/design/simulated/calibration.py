@@ -71,7 +71,7 @@ def calibrate(
         common = _usual_drift(trial, float(truths.mean()))
     else:
         common = true_values("drift", drift, MEASURES[OUTCOMES[trial.outcome].arm_measure])
-        checks.require(len(common) <= MAX_DRIFT, f"drift can have at most {MAX_DRIFT} values")
+        checks.require(len(common) <= MAX_DRIFT, f"drift can have at most {MAX_DRIFT} values", field="drift")
     others = [np.full(len(truths), value) for value in np.unique(common) if not np.allclose(truths, value)]
     held_at = tuple(sorted({round(float(null.mean()), 12) for null in (truths, *others)})) if others else ()
 

@@ -73,7 +73,9 @@ class AdaptiveDesign:
     ) -> None:
         outcome, names = checks.choice("outcome", outcome, ("binary", "normal")), _names(arms)
         sizes = checked_looks(outcome, looks)
-        checks.require(len(sizes[0]) == 1, "looks must give the number of outcomes over all arms, one for each look")
+        checks.require(
+            len(sizes[0]) == 1, "looks must give the number of outcomes over all arms, one for each look", field="looks"
+        )
         if control is not None:
             control = str(control) if str(control) in names else checks.choice("control", str(control), names)
         checks.store(
@@ -116,17 +118,36 @@ class AdaptiveDesign:
             truths = [truths[arm] for arm in self.arms]
         values = checked_truth("truths", truths, MEASURES[OUTCOMES[self.outcome].arm_measure])
         if isinstance(values, Distribution) or np.shape(values) != (len(self.arms),):
-            raise InputError(f"truths must list one number for each of the {len(self.arms)} arms, not {truths!r:.60}")
+            raise InputError(
+                f"truths must list one number for each of the {len(self.arms)} arms, not {truths!r:.60}", "truths"
+            )
         return np.asarray(values)
 
     def _check_allocation(self) -> None:
         power, least, most = self.allocation_power, self.min_allocation, self.max_allocation
-        checks.require(0 <= power <= 10, "allocation_power ({}) must lie between 0 (equal shares) and 10", power)
+        checks.require(
+            0 <= power <= 10,
+            "allocation_power ({}) must lie between 0 (equal shares) and 10",
+            power,
+            field="allocation_power",
+        )
         even = 1 / len(self.arms)
         if self.control_allocation is not None:
             even = (1 - one_probability("control_allocation", self.control_allocation)) / (len(self.arms) - 1)
-        checks.require(least <= even + 1e-12, "min_allocation ({}) cannot exceed an equal share, {}", least, even)
-        checks.require(most >= even - 1e-12, "max_allocation ({}) cannot be under an equal share, {}", most, even)
+        checks.require(
+            least <= even + 1e-12,
+            "min_allocation ({}) cannot exceed an equal share, {}",
+            least,
+            even,
+            field="min_allocation",
+        )
+        checks.require(
+            most >= even - 1e-12,
+            "max_allocation ({}) cannot be under an equal share, {}",
+            most,
+            even,
+            field="max_allocation",
+        )
 
 
 # A result keeps the class of the design that it was asked of, so that an `AdaptiveTrial`'s results hold one.
@@ -143,10 +164,10 @@ else:
 
 def _names(arms: Sequence[str]) -> tuple[str, ...]:
     if isinstance(arms, str) or not isinstance(arms, Sized) or not 2 <= len(arms) <= MAX_ARMS:
-        raise InputError(f"arms must list from 2 to {MAX_ARMS} names, not {arms!r:.60}")
+        raise InputError(f"arms must list from 2 to {MAX_ARMS} names, not {arms!r:.60}", "arms")
     names = tuple(map(str, arms))
     if len(set(names)) < len(names):
-        raise InputError(f"arms {list(names)!r:.100} has a name twice")
+        raise InputError(f"arms {list(names)!r:.100} has a name twice", "arms")
     return names
 
 
@@ -170,15 +191,23 @@ def _threshold(name: str, given: float | None) -> float | None:
     if given is None:
         return None
     level = one_probability(name, given)
-    checks.require(level > 0.5, f"{name} ({{}}) must be above 0.5", level)
-    checks.require(level <= _STRICTEST, f"{name} ({{}}) can be {_STRICTEST} at most; None turns it off", level)
+    checks.require(level > 0.5, f"{name} ({{}}) must be above 0.5", level, field=name)
+    checks.require(
+        level <= _STRICTEST, f"{name} ({{}}) can be {_STRICTEST} at most; None turns it off", level, field=name
+    )
     return level
 
 
 def _inferiority(given: float | None, limit: float) -> float | None:
     """A threshold of 0 is no rule."""
     level = 0.0 if given is None else one_probability("inferiority", given, closed=True)
-    checks.require(level < limit, "inferiority ({}) must be under {}, or it could drop every arm", level, limit)
+    checks.require(
+        level < limit,
+        "inferiority ({}) must be under {}, or it could drop every arm",
+        level,
+        limit,
+        field="inferiority",
+    )
     return level or None
 
 

@@ -89,7 +89,7 @@ def _unmerged(rows: Iterator[list[Any]], sheet: CalamineSheet) -> Iterator[list[
 def _chosen(sheet: str | int, titles: list[str], shown: list[str]) -> str:
     if str(sheet) not in titles and str(sheet).isdecimal():
         if not 1 <= int(sheet) <= len(shown):
-            raise InputError(f"sheet {sheet} does not exist; they count from 1, and are {', '.join(shown)}")
+            raise InputError(f"sheet {sheet} does not exist; they count from 1, and are {', '.join(shown)}", "sheet")
         return shown[int(sheet) - 1]
     by_trimmed = {title.strip(): title for title in titles}
     return by_trimmed[checks.choice("sheet", str(sheet), by_trimmed)]

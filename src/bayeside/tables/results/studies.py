@@ -100,7 +100,9 @@ def read_studies(
     [Proportion(events=23, n=107), Proportion(events=12, n=44)]
     """
     if isinstance(analysis, float):
-        raise InputError(f"analysis ({analysis}) must be given as text, since 1.1 and 1.10 are different analyses")
+        raise InputError(
+            f"analysis ({analysis}) must be given as text, since 1.1 and 1.10 are different analyses", "analysis"
+        )
     labels = [treated] if isinstance(treated, str) else list(treated)
     asked = _Asked(None if measure is None else measure_named(measure), columns, labels, control, controls_only)
     frame = load(table, sheet, decimal)
@@ -111,7 +113,8 @@ def read_studies(
         return _from_a_review(ledger, asked, analysis)
     if analysis is not None:
         raise InputError(
-            f"analysis is for a Cochrane review's export, which {ledger.name} is not; choose rows with where"
+            f"analysis is for a Cochrane review's export, which {ledger.name} is not; choose rows with where",
+            "analysis",
         )
     _check_size(ledger, 5 * MAX_STUDIES)
     set_aside_prose(ledger)
