@@ -71,6 +71,16 @@ def test_a_cdisc_flag_is_no_where_blank(cli):
     assert cli.json("compare t.csv --outcome DTHFL --arm arm")["median"] == cli.json("compare 8/40 20/40")["median"]
 
 
+def test_censored_times_are_no_measurements(cli):
+    trial().assign(AVAL=np.arange(80) + 1, CNSR=np.arange(80) % 2).to_csv("t.csv", index=False)
+    assert "some times in 'AVAL' are censored" in cli.refusal("compare t.csv --outcome AVAL --arm arm")
+
+
+def test_the_analysis_flag_is_offered_before_any_visit(cli):
+    stacked("USUBJID", "ANL01FL", ["Y", None]).assign(VISIT=np.arange(160) // 100).to_csv("t.csv", index=False)
+    assert cli.refusal(COMMANDS[0]).splitlines()[1] == "  --where ANL01FL=Y"
+
+
 def test_repeated_rows_are_accepted_when_the_model_knows():
     table = stacked("id", "week", [1, 2]).assign(y=np.random.default_rng(1).normal(size=160))
     table = table[table["id"].str[-1].isin(["0"])]

@@ -78,6 +78,7 @@ def test_a_missing_sd_is_left_out_with_a_caution(saved):
         "endpoint," + HEADER + "stroke," + "\nstroke,".join(ROWS.split()) + "\nbleed,Ito,1,51,9,48\nbleed,Mo,5,9,2,9",
         "outcome," + HEADER + "stroke," + "\n,".join(ROWS.split()) + "\nbleed,Ito,1,51,9,48\n,Kay,5,80,2,77",
         "month," + HEADER + "".join(f"3,{row}\n" for row in ROWS.split()) + "6,Ito,5,51,9,48",
+        "Stroke\n" + HEADER + ROWS + "\nBleeding\n" + HEADER + "Mo,1,51,9,48",
         HEADER + "Stroke,,,,\n" + ROWS + "Bleeding,,,,\nIto,1,51,9,48",
     ],
 )
@@ -90,6 +91,11 @@ def test_a_repeated_label_can_be_meant(saved):
     path = saved(HEADER + ROWS + "Kay,2,30,5,33")
     assert options(path) == [{"meant": ["study"]}]
     assert bs.read_studies(path, meant="study").labels == ["Ito", "Kay (1)", "Lund", "Kay (2)"]
+
+
+def test_a_serial_number_does_not_hide_a_shared_control(saved):
+    studies = bs.read_studies(saved("study_id,author,Ee,Ne,Ec,Nc\n1,Ito,1,26,9,48\n2,Ito,2,25,9,48\n3,Kay,7,80,12,77"))
+    assert counts(studies) == CLEAN[:2]
 
 
 def test_an_author_with_two_years_is_two_studies(saved):
@@ -155,6 +161,12 @@ def test_every_option_of_a_refusal_works(saved, text, answers):
     [
         ("ai,n1i,ci,n2i,RR,lower,upper\n10,100,30,100,3.0,1.55,5.8", "the other way"),
         ("ai,n1i,ci,n2i,OR,lower,upper\n10,100,30,100,0.7,0.4,1.2", "may be adjusted"),
+        ("study,r2,n2,r1,n1\nA,1,30,2,30", "which arm is the control"),
+        ("study,Ee,Ne,Ec,Nc\nIto 2010 (day 7),1,30,2,31\nIto 2010 (day 90),4,30,6,31", "may count twice"),
+        ("study,intervention,comparator,MD,se\nA,drug 5 mg,placebo,1,1\nB,new,drug,1,1", "comparator in others"),
+        ("study,treatment,MD,se\nA,x,1,1\nA,y,,\nB,z,2,1\nB,y,,", "2 different comparisons"),
+        ("study,Me,Se,Ne,Mc,Sc,Nc,spread\nA,1,2,9,2,2,9,SD\nB,1,1,9,3,1,9,SEM", "'SEM' and not SDs"),
+        ("study,Me,Se,Ne,Mc,Sc,Nc\nA,1,2,9,2,2,9\nB,999,2,9,3,2,9", "row 3, column 'Me': 999 is far"),
         ("HR,from,to,p\n0.7,0.6,0.82,0.001", "may be its limits"),
         ("study,scale,Me,Se,Ne,Mc,Sc,Nc\nA,BDI,1,2,9,2,2,9\nB,HAMD,1,2,9,3,2,9", "2 scales"),
         ("study,treat1,treat2,MD,se\nA,x,y,1,1\nB,y,z,1,1", "2 different comparisons"),

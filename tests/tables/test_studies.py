@@ -40,6 +40,16 @@ MORE = """\
         ("yi,vi\n-0.5,0.25", "OR", bs.Estimate(math.exp(-0.5), "OR", se=0.5)),
         ("logHR,SE\n0,0.25", None, bs.Estimate(1, "HR", se=0.25)),
         ("yi,sei\n-0.5,0.25", "smd", bs.Estimate(-0.5, "SMD", se=0.25)),
+        ("a,b,c,d,n\n4,119,11,128,262", None, COUNTS),
+        ("tcases,ttotal,ccases,ctotal,time\n4,123,11,139,3", None, COUNTS),
+        ("event.e,n1,event.c,n2\n4,123,11,139", None, COUNTS),
+        ("Study,T.1,N.1,R.1,T.2,N.2,R.2\nA,Placebo,139,11,Drug,123,4", None, COUNTS),
+        ("m1,s1,n1,m2,s2,n2\n5,4.7,13,6.5,3.8,14", None, MEANS),
+        (
+            "Me,Se,Ne,Mc,Sc,Nc,yi,vi\n5,4.7,13,6.5,3.8,14,-0.34,0.15",
+            None,
+            bs.Comparison(MEANS.treated, MEANS.control, "SMD"),
+        ),
         ("Ee,Ne,Ec,Nc\n4,123,11,139", None, COUNTS),
         ("r0,n0,r1,n1\n11,139,4,123", None, COUNTS),
         ("n (placebo),N (placebo),n (aspirin),N (aspirin)\n11,139,4,123", None, COUNTS),
@@ -109,6 +119,9 @@ def test_revman_totals_are_not_studies(saved):
         ("treated_events,treated_n,control_events,n\n1,9,1,18", "lacks control_n"),
         ("HR,OR,lower,upper\n1,1,0.5,2", "several columns hold estimates"),
         ("a,b\n1,2", "not recognised"),
+        ("Study,Drug (M/F),Control (M/F)\nA,40/60,45/57", "not recognised"),
+        ("Study,Sample size (T/C)\nA,100/102", "not recognised"),
+        ("Study,Ee,Ne,Ec,Nc\nA,1,9,2,9\nStudy,Ec,Nc,Ee,Ne\nB,3,9,1,9", "row 3 is a second header"),
     ],
 )
 def test_refusals(saved, text, message):

@@ -11,11 +11,10 @@ from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.tables.cells import NO_VALUE, key
 from bayeside.tables.columns import YES, refuse_errors, some
+from bayeside.tables.labels import marks_censoring
 
 _CENSORED = re.compile(r"(^|[^a-z])(cnsr|censored)([^a-z]|$)")
 """A name or a label under which 1 or yes can only mean censored."""
-_ABOUT_CENSORING = re.compile(r"cnsr|(^|[^a-z])cens([^a-z]|$)|censor")
-"""This also takes in `cens` and `censor`, in which some textbook data sets write 1 for an event."""
 _EVENT = re.compile(r"event|died|dead|death")
 _STATUS = re.compile(r"status|event|outcome|cause")
 _DEATH = re.compile(r"\b(died|dead|deaths?|deceased)\b")
@@ -86,7 +85,7 @@ def yes_no(frame: pd.DataFrame, column: str, label: object) -> tuple[Array, str]
 
 def marks_censoring(column: str) -> bool:
     """Whether a column's name says that it is about censoring, so that its 1 cannot be assumed to be an event."""
-    return bool(_ABOUT_CENSORING.search(key(column)))
+    return marks_censoring(column)
 
 
 def _endings(frame: pd.DataFrame, column: str) -> list[str]:

@@ -51,6 +51,17 @@ def is_total(label: object) -> bool:
     return _TOTAL.fullmatch(_plain(label)) is not None
 
 
+def is_pooled(label: object) -> bool:
+    """Among studies, a label with such a word anywhere in it is no study's, unless it also has a year."""
+    has_word = re.search(r"\b(pooled|overall|sub ?total|prediction interval)\b", _plain(label)) is not None
+    return is_total(label) or (has_word and not re.search(r"(19|20)\d\d", str(label)))
+
+
+def marks_censoring(header: object) -> bool:
+    """Whether the header is that of a column about censoring. Under `cens`, some data sets write 1 for an event."""
+    return re.search(r"cnsr|(^|[^a-z])cens([^a-z]|$)|censor", key(header)) is not None
+
+
 def is_no_answer(label: object) -> bool:
     """Whether the label stands for a missing answer, as "Don't know" and "9. Refused" do."""
     return _NO_ANSWER.fullmatch(re.sub(r"^\d+ ", "", _plain(label))) is not None

@@ -31,6 +31,8 @@ class Origin:
     """The rows that a sheet hides, as it numbers them."""
     banners: Mapping[str, str] = field(default_factory=dict)
     """For a header, the label that stands over it in the row above, such as an arm's name."""
+    title: str = ""
+    """The line of words that stands just above the header."""
     blanked: Mapping[str, str] = field(default_factory=dict)
     """For a header, the labelled codes for no answer that were made missing."""
     remarks: Sequence[str] = ()

@@ -1,6 +1,5 @@
 """Arms summed up from a table with one row for each patient."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from bayeside.errors import InputError
 from bayeside.evidence import Evidence, Mean, Proportion, Rate
 from bayeside.evidence.dispersion import EffectiveRate, effective_rate
 from bayeside.numerics.arrays import Array, quiet
-from bayeside.tables.cells import key
 from bayeside.tables.columns import (
     column_kind,
     find_column,
@@ -24,14 +22,12 @@ from bayeside.tables.columns import (
     some,
     yes_no_column,
 )
-from bayeside.tables.labels import evident_control
+from bayeside.tables.labels import evident_control, marks_censoring
 from bayeside.tables.ledger import Columns, Ledger
 from bayeside.tables.origin import Origin
 from bayeside.tables.reading import Reading
 from bayeside.tables.records import Records, Uses
 from bayeside.tables.selection import Where
-
-_CENSORING = re.compile(r"cnsr|cens|censor(ed|ing)?")
 
 
 @dataclass(frozen=True)
@@ -173,7 +169,7 @@ def _values(frame: pd.DataFrame, outcome: Outcome, kind: str) -> tuple[Array, Ar
         if outcome.event is not None:
             raise InputError("event belongs to a proportion or a rate, not to a mean; leave it out")
         return numeric_column(frame, outcome.column), np.ones(len(frame))
-    if outcome.event is None and _CENSORING.fullmatch(key(outcome.column)):
+    if outcome.event is None and marks_censoring(outcome.column):
         raise InputError(
             f"outcome {outcome.column!r} seems to mark censoring, where 1 is no event; "
             "set event to the value that counts, which is 0 in CDISC data",

@@ -30,7 +30,8 @@ def table_in(rows: Iterable[Row], origin: Origin) -> pd.DataFrame:
         raise InputError(f"{origin.name} is empty")
     at, header, banners = header_in([row for _, row in sample], _header(sample))
     first = sample[at][0]
-    origin = replace(origin, banners=banners)
+    above = [spelt(cell).strip() for cell in sample[at - 1][1] if str(cell).strip()] if at else []
+    origin = replace(origin, banners=banners, title=above[0] if len(above) == 1 else "")
     if all(is_figure(cell) for cell in header if str(cell).strip()):
         raise InputError(f"{origin.name} has no header: row {first} holds numbers; name each column in a row above")
     if origin.delimiter and _has_row_names(header, [row for _, row in sample[at + 1 :]]):

@@ -2,15 +2,16 @@
 
 import datetime
 import re
+from collections.abc import Mapping
 
 import numpy as np
 
 from bayeside.choices import OpenChoice, Option
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array
+from bayeside.numerics.arrays import Array, Index
 from bayeside.tables.cells import key
 from bayeside.tables.columns import YES, label_column, scan_numbers
-from bayeside.tables.labels import are_near_twins, is_no_answer
+from bayeside.tables.labels import are_near_twins, is_no_answer, marks_censoring
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
@@ -25,6 +26,7 @@ _SENTINELS = [9, 99, 999, 9999, 99999, 999999, 88, 888, 8888, 77, 777, 7777, 97,
 _SENTINELS += [-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999]
 _SMALL_CODE = 9
 _FEWEST_VALUES = 5
+_TIME = re.compile(r"aval|.*(time|days|weeks|months|years|survival|duration).*|os|pfs")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"(?i)(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}"
@@ -116,20 +118,24 @@ def refuse_sentinels(ledger: Ledger, used: list[str]) -> None:
         if ledger.meant.cover(header) or ledger.frame[header].dtype.kind not in "iuf":
             continue
         values = scan_numbers(ledger.frame, header)[0]
-        for code in _stray_codes(values[~np.isnan(values)]):
+        for code in stray_codes(values[~np.isnan(values)]):
             if not ledger.meant.name(header, f"{code:g}"):
-                rows = ledger.rows(np.flatnonzero(values == code))
-                raise OpenChoice(
-                    f"{ledger.name}, {rows.place}, column {header!r}: {code:g} is far from every other value, "
-                    "and looks like a code for missing; empty the cell, or say what to do",
-                    _leave_out_or_keep(header, f"{code:g}"),
-                )
+                raise stray_code(ledger, header, code, np.flatnonzero(values == code))
 
 
-def _stray_codes(values: Array) -> list[float]:
-    """The usual codes for missing that stand off from the other values."""
-    candidates = np.intersect1d(values, _SENTINELS).tolist()
-    return [code for code in candidates if _stands_off(code, _others(code, values, candidates), len(values))]
+def stray_code(ledger: Ledger, header: str, code: float, rows: Index) -> OpenChoice:
+    return OpenChoice(
+        f"{ledger.name}, {ledger.rows(rows).place}, column {header!r}: {code:g} is far from every other value, "
+        "and looks like a code for missing; empty the cell, or say what to do",
+        _leave_out_or_keep(header, f"{code:g}"),
+    )
+
+
+def stray_codes(values: Array, fewest: int = _FEWEST_VALUES, smallest: float = 0) -> list[float]:
+    """The usual codes for missing, of at least this size, that stand off from at least so many other values."""
+    candidates = [code for code in np.intersect1d(values, _SENTINELS).tolist() if abs(code) >= smallest]
+    enough = max(fewest, len(values) / 2)
+    return [code for code in candidates if _stands_off(code, _others(code, values, candidates), enough)]
 
 
 def _others(code: float, values: Array, candidates: list[float]) -> Array:
@@ -138,8 +144,8 @@ def _others(code: float, values: Array, candidates: list[float]) -> Array:
     return np.asarray(values[~np.isin(values, [code, *fellows])])
 
 
-def _stands_off(code: float, others: Array, size: int) -> bool:
-    if len(others) < max(_FEWEST_VALUES, size / 2) or np.ptp(others) == 0:
+def _stands_off(code: float, others: Array, enough: float) -> bool:
+    if len(others) < enough or np.ptp(others) == 0:
         return False
     low, high = float(others.min()), float(others.max())
     gap, spread = max(code - high, low - code), high - low
@@ -148,3 +154,16 @@ def _stands_off(code: float, others: Array, size: int) -> bool:
     if abs(code) <= _SMALL_CODE:  # a count may well reach 9, but a yes or no does not
         return gap > spread and len(np.unique(others)) == 2
     return gap > spread
+
+
+def refuse_censored_times(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
+    """Beside a column that marks censoring, a time to an event is no plain measurement."""
+    marks = [header for header in ledger.frame.columns if marks_censoring(header)]
+    times = [header for header, role in outcomes.items() if role == "outcome" and _TIME.fullmatch(key(header))]
+    is_censored = bool(marks) and ledger.frame[marks[0]].nunique() > 1
+    if is_censored and times and len(outcomes) == 1 and not ledger.meant.cover(times[0]):
+        raise OpenChoice(
+            f"by column {marks[0]!r}, some times in {times[0]!r} are censored, so their mean is not that of "
+            f"the time to the event; use regress with the model survival, and censored set to {marks[0]!r}",
+            [Option.of("meant", times[0], "to analyse the time followed, whatever ended it")],
+        )

@@ -69,6 +69,7 @@ class Records:
         """Refuse codes that would pass for values, and rows that would pass for patients."""
         ledger, uses = self.ledger, self.uses
         codes.blank_no_answers(ledger, list(uses.outcomes))
+        codes.refuse_censored_times(ledger, uses.outcomes)
         codes.refuse_dates(ledger, list(uses.predictors))
         codes.refuse_sentinels(ledger, [*uses.outcomes, *uses.predictors])
         used = list(uses.columns)

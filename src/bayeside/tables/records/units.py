@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -200,33 +201,35 @@ def _repeated(ledger: Ledger, complete: Mask, patient: str, used: list[str]) -> 
         f"the {len(frame):,} rows of {ledger.name} belong to {frame[patient].nunique():,} patients, by column "
         f"{patient!r} ({rows.place} are one patient's), and each patient must count once"
     )
-    options = []
-    candidates = dict.fromkeys([*_headers_like(frame, *_OCCASIONS), *_headers_like(frame, r"anl\d\dfl")])
-    flags = [header for header in candidates if header.lower().endswith("fl")]
-    for headers in ([*flags[:k], header] for k in (0, 1) for header in candidates if header not in (*used, *flags[:k])):
-        options = _options_for_one_row(frame, patient, headers)
-        if options:
-            break
+    options = next(filter(None, (_options_for_one_row(frame, patient, x) for x in _selectors(frame, used))), [])
     if not options:
         question += "; choose one row for each with where, or in a regression make that column the cluster"
     return OpenChoice(question, [*options, Option.of("meant", patient, "if those rows are different patients")])
 
 
-def _options_for_one_row(frame: pd.DataFrame, patient: str, headers: list[str]) -> list[Option]:
-    """Each value of the last column that leaves a patient one row, with any flags before it at Y."""
-    *flags, header = headers
-    for flag in flags:
-        frame = frame[frame[flag] == "Y"]
-    labels = label_column(frame, header)
+def _selectors(frame: pd.DataFrame, used: list[str]) -> Iterator[tuple[str | None, str | None]]:
+    """A flag and a column of occasions that might leave each patient one row. CDISC's own flag for that comes first."""
+    occasions = [header for header in _headers_like(frame, *_OCCASIONS) if header not in used]
+    for flag in _headers_like(frame, r"anl\d\dfl")[:1]:
+        yield from ((flag, occasion) for occasion in (None, *occasions))
+    yield from ((None, occasion) for occasion in occasions)
+
+
+def _options_for_one_row(frame: pd.DataFrame, patient: str, selector: tuple[str | None, str | None]) -> list[Option]:
+    """The conditions by this flag and this column of occasions that leave each patient one row, if most do."""
+    flag, occasion = selector
+    flagged = () if flag is None else (("where", f"{flag}=Y"),)
+    frame = frame if flag is None else frame[frame[flag] == "Y"]
+    if occasion is None:
+        return [Option(flagged)] if len(frame) and not frame[patient].duplicated().any() else []
+    labels = label_column(frame, occasion)
     if not 0 < len(labels.categories) <= _MOST_OPTIONS:
         return []
-    repeats = frame.duplicated([patient, header]).to_numpy()
+    repeats = frame.duplicated([patient, occasion]).to_numpy()
     clean = [label for label in labels.categories if not repeats[np.asarray(labels == label)].any()]
-    if 2 * len(clean) <= len(labels.categories) or (
-        not flags and len(clean) < len(labels.categories) and "ANL01FL" in frame
-    ):
+    if 2 * len(clean) <= len(labels.categories):
         return []
-    return [Option((*(("where", f"{flag}=Y") for flag in flags), ("where", f"{header}={label}"))) for label in clean]
+    return [Option((*flagged, ("where", f"{occasion}={label}"))) for label in clean]
 
 
 def offer_populations(ledger: Ledger, used: list[str]) -> None:

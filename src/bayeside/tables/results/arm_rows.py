@@ -119,7 +119,7 @@ def _treated(
     others = list(dict.fromkeys(arm for own in studies if control in own for arm in own if arm != control))
     drugs: dict[str, list[str]] = {}
     for label in others:
-        drugs.setdefault(_without_dose(label), []).append(label)
+        drugs.setdefault(without_dose(label), []).append(label)
     if len(drugs) > 1:
         options = [Option(tuple(("treated", label) for label in labels)) for labels in drugs.values()]
         options.append(Option(tuple(("treated", label) for label in others), "all as one treatment"))
@@ -127,6 +127,6 @@ def _treated(
     return others
 
 
-def _without_dose(label: str) -> str:
+def without_dose(label: str) -> str:
     """The drug in "Drug 10 mg" or "low-dose drug". A bare number is a code for a treatment, and no dose."""
     return label if label.isdecimal() else " ".join(re.findall(r"\w+", _DOSE.sub(" ", key(label))))

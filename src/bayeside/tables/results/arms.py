@@ -1,7 +1,7 @@
 """Which columns belong to the treated arm, and which to the control."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 from bayeside.choices import OpenChoice, Option
@@ -19,7 +19,7 @@ PARTS_OF_AN_ARM = (
 _SIZES = ("n", "others", "exposure")
 _NOT_OUTCOMES = frozenset("age baseline base pre bmi weight male males female females men women sex dose".split())
 _NOT_COUNTS = _NOT_OUTCOMES | {"median", "iqr", "%", "percent", "rate", "risk", "duration", "missing", "miss", "lost"}
-_PLAIN = frozenset("randomised randomized analysed analyzed post final change".split())
+_PLAIN = frozenset("randomised randomized analysed analyzed".split())
 """Words that leave a column plainly the arm's own."""
 
 
@@ -45,6 +45,7 @@ def arm_columns(
 ) -> Found:
     """The columns of two arms, or of one. `named` has the user's own roles, and the labels are the user's arms."""
     headings = _with_small_n_as_events([h for h in headings if h.measure is None], named)
+    headings = _with_numbered_sizes_named(headings)
     arms = _arms(headings)
     if len(arms) < 2:
         return _single(headings, named, arms)
@@ -70,6 +71,20 @@ def _with_small_n_as_events(headings: list[Heading], named: Mapping[str, Heading
         ):
             changed[i] = Heading(small.column, small.header, "events", small.words)
     return changed
+
+
+def _with_numbered_sizes_named(headings: list[Heading]) -> list[Heading]:
+    """Beside event.e and event.c, sizes called n1 and n2 are the treated arm's and the control's."""
+    sides = {frozenset("1"): frozenset([TREATED]), frozenset("2"): frozenset([CONTROL])}
+    sized = {h.words for h in headings if h.part == "n"}
+    others = {h.words for h in headings if h.part not in (None, "n")}
+    if (
+        sized >= sides.keys()
+        and others >= {*sides.values()}
+        and not (sized & {*sides.values()} or others & sides.keys())
+    ):
+        return [replace(h, words=sides.get(h.words, h.words)) if h.part == "n" else h for h in headings]
+    return headings
 
 
 def _own(arm: Words, arms: list[Words], headings: list[Heading]) -> list[Heading]:
@@ -136,9 +151,10 @@ def _pair(
     numbers = {"".join(arm) for arm in arms}
     if numbers == {"1", "0"}:
         return (frozenset("1"), frozenset("0")), None
-    if numbers == {"1", "2"}:
-        assumed = "Nothing names the arms, so the first was taken as treated; if it is the control, set control to 1."
-        return (frozenset("1"), frozenset("2")), assumed
+    if ["".join(arm) for arm in arms] == ["1", "2"]:  # in the other order, the usual reading is in doubt
+        first = next(h.header for h in headings if h.words == arms[0])
+        assumed = f"The headers do not name the arms, so that of {first!r} was taken as treated; or set control to 1."
+        return (arms[0], arms[1]), assumed
     options = [Option(((TREATED, _name(a, headings)), (CONTROL, _name(b, headings)))) for a, b in plausible or pairs]
     question = (
         "it is not plain which arm is the control" if len(arms) == 2 else f"there are columns for {len(arms)} arms"

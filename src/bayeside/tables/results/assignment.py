@@ -12,6 +12,7 @@ from bayeside.choices import Choice, OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.tables.columns import find_column, other_sheets, scan_numbers
+from bayeside.tables.labels import is_control
 from bayeside.tables.ledger import Columns, Ledger, role_pairs
 from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
@@ -20,7 +21,7 @@ from bayeside.tables.results.compound import parted
 from bayeside.tables.results.crude import agreement_with_arms
 from bayeside.tables.results.effects import effect_columns, unnamed_limits
 from bayeside.tables.results.headers import Heading, heading_of, headings_of, side_of, squashed
-from bayeside.tables.results.keys import KEY_ROLES, key_columns
+from bayeside.tables.results.keys import KEY_ROLES, key_columns, texts
 from bayeside.tables.results.layouts import LAYOUTS, PRINTED, ROLES, WITH_P, Layout, part_of
 
 _SAMPLE = 500
@@ -49,6 +50,8 @@ def assign(
     keys = {role: header for role, header in given.items() if role in KEY_ROLES}
     headings = [heading for heading in headings if heading.header not in keys.values()]
 
+    is_reversed = control is None and not treated and not named and _lists_control_first(ledger.frame)
+    control = "1" if is_reversed and any(h.words == {"1"} and h.part == "n" for h in headings) else control
     arms = arm_columns(headings, named, treated[0] if len(treated) == 1 else None, control)
     effects = effect_columns(headings, named)
     claimed = {heading.column for heading in named.values()}
@@ -66,11 +69,11 @@ def assign(
 
     layouts = _suited(_complete(roles, named, measure, arms, effects), measure)
     if not layouts:
-        raise effects.undecided or arms.undecided or _not_recognised(ledger, roles)
+        raise _first_question(arms, effects) or _not_recognised(ledger, roles)
     own_measure = next(
         (roles[role].measure for role in ("estimate", "yi") if role in roles and roles[role].measure), None
     )
-    layouts = _reconciled(ledger, table.frame, roles, layouts, measure, own_measure, chosen=bool(named))
+    layouts, own_measure = _reconciled(ledger, table.frame, roles, layouts, measure, own_measure, chosen=bool(named))
     used = {role for layout in layouts for role in layout.roles}
     _settle_doubts(used - named.keys(), arms.doubts | effects.doubts)
     if layouts[0] is WITH_P and "p" not in named:
@@ -81,12 +84,30 @@ def assign(
     if layouts[0].measures:
         ledger.cautions += [arms.assumed] if arms.assumed else []
         if arms.undecided is None and effects.undecided is not None:
-            ledger.choices.append(effects.undecided.choice)
+            ledger.choices.append(Choice("The table's own estimates were not used", effects.undecided.choice.options))
     headers = {roles[role].header for role in used}
     ledger.cautions += [guess for header, guess in table.guesses.items() if header in headers]
     keys = key_columns(ledger.frame, {heading.header for heading in roles.values()}, keys)
+    if control == "1" and "treated_name" in keys and "control_name" in keys:
+        keys["treated_name"], keys["control_name"] = keys["control_name"], keys["treated_name"]
     suits_arms = not layouts[0].measures or own_measure in layouts[0].measures
     return Assignment(table.frame, roles, keys, layouts, own_measure if suits_arms else None)
+
+
+def _first_question(arms: Found, effects: Found) -> OpenChoice | None:
+    """Where both the arms and the estimates are in doubt, either may be what the user wants."""
+    if arms.undecided is None or effects.undecided is None:
+        return arms.undecided or effects.undecided
+    options = [*arms.undecided.choice.options, *effects.undecided.choice.options]
+    return OpenChoice(f"{arms.undecided.choice.question}, and {effects.undecided.choice.question}", options)
+
+
+def _lists_control_first(frame: pd.DataFrame) -> bool:
+    """Whether a column such as treat1 says that arm 1 is the control in every row."""
+    names = key_columns(frame, set(), {})
+    if "treated_name" not in names or "control_name" not in names:
+        return False
+    return all(is_control(label) for label in texts(frame, names["treated_name"]) if label)
 
 
 def _given_roles(frame: pd.DataFrame, columns: Columns) -> dict[str, str]:
@@ -123,6 +144,8 @@ def _with_contents(frame: pd.DataFrame, heading: Heading) -> Heading:
     if heading.part in ("result", "measure"):
         return heading
     if is_text(column):
+        if _names_measures(column):
+            return replace(heading, part="measure", measure=None, words=frozenset())
         first = frame[[heading.column]].dropna().head(_SAMPLE)
         values = scan_numbers(first, heading.column)[0]
         if len(first) and not any(re.match(r"\W*\d", str(cell)) for cell in first[heading.column]):
@@ -131,6 +154,12 @@ def _with_contents(frame: pd.DataFrame, heading: Heading) -> Heading:
         values = scan_numbers(frame, heading.column)[0][:_SAMPLE]
     known = values[np.isfinite(values)]
     return replace(heading, holds="counts" if len(known) and np.all((known >= 0) & (known % 1 == 0)) else "numbers")
+
+
+def _names_measures(column: "pd.Series[str]") -> bool:
+    """Whether every cell is a measure's initials, whatever the header."""
+    labels = column.dropna().iloc[:_SAMPLE].unique()
+    return len(labels) > 0 and all(label in ("HR", "OR", "RR", "IRR", "RD", "MD", "SMD") for label in labels)
 
 
 def _complete(
@@ -186,12 +215,12 @@ def _reconciled(
     asked: str | None,
     own_measure: str | None,
     chosen: bool,
-) -> list[Layout]:
-    """The layouts to use where a table has both the arms and an estimate, which must then tell the same story."""
+) -> tuple[list[Layout], str | None]:
+    """The layouts and the measure. Where a table has both the arms and an estimate, they must tell one story."""
     of_arms = [layout for layout in layouts if layout.measures and not layout.one_arm]
     of_estimates = [layout for layout in layouts if not layout.measures and layout is not PRINTED]
     if not of_arms or not of_estimates or chosen or "measure" in roles:
-        return layouts
+        return layouts, own_measure
     role = of_estimates[0].roles[0]
     use_estimate = Option.of("column", f"{role}={roles[role].header}", "the table's own estimates")
     first = of_arms[0].roles[0]
@@ -201,13 +230,13 @@ def _reconciled(
         ledger.choices.append(
             Choice(f"The {of_arms[0].words} were not used, since they give no {own_measure}", (use_arms,))
         )
-        return of_estimates
+        return of_estimates, own_measure
     layout = (giving or of_arms)[0]
     arms = [scan_numbers(frame, roles[part].column)[0] for part in layout.roles]
     printed = scan_numbers(frame, roles[role].column)[0]
-    verdict = (
-        agreement_with_arms(layout, arms, printed, own_measure, is_log=role == "yi") if role != "o_minus_e" else ""
-    )
+    if role == "o_minus_e":
+        return layouts, own_measure
+    verdict, nearest = agreement_with_arms(layout, arms, printed, own_measure, is_log=role == "yi")
     if verdict == "inverse":
         question = (
             f"column {roles[role].header!r} points the other way from the {layout.words}, as if they were swapped"
@@ -217,7 +246,8 @@ def _reconciled(
         question = f"column {roles[role].header!r} is not what the {layout.words} give; it may be adjusted"
         raise OpenChoice(question, [use_estimate, use_arms])
     ledger.choices.append(Choice(f"Column {roles[role].header!r} was used only for rows without arms", (use_estimate,)))
-    return layouts
+    # Estimates that are plainly standardised say that the studies' scales differ.
+    return layouts, own_measure or ("SMD" if (verdict, nearest) == ("same", "SMD") else None)
 
 
 def _which_measure(frame: pd.DataFrame, role: str, roles: Mapping[str, Heading]) -> OpenChoice:
@@ -254,7 +284,7 @@ def _not_recognised(ledger: Ledger, roles: Mapping[str, Heading]) -> InputError:
     """It names the roles that are lacking, and never a column for them: any such guess might be wrong."""
     nearest = max(LAYOUTS, key=lambda layout: (len(roles.keys() & set(layout.roles)), -len(layout.roles)))
     lacking = [role for role in nearest.roles if role not in roles]
-    if lacking and len(lacking) <= len(nearest.roles) / 2:
+    if lacking and len(lacking) <= len(nearest.roles) / 2 and not nearest.one_arm:
         hint = (
             f"for {nearest.words} it lacks {', '.join(lacking)}; if a column has it, set column to {lacking[0]}=HEADER"
         )

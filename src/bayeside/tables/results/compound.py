@@ -10,7 +10,7 @@ from bayeside.tables.cells import Cells
 from bayeside.tables.columns import scan_numbers
 from bayeside.tables.loading import is_text
 from bayeside.tables.origin import Origin
-from bayeside.tables.results.headers import ARM_PARTS, Heading, naming_words, stated_level, words_in
+from bayeside.tables.results.headers import ARM_PARTS, Heading, heading_of, naming_words, stated_level, words_in
 
 _SAMPLE = 200
 _NUMBER = r"[-+−–]?(?:\d+(?:[.,·]\d+)*|[.·]\d+) ?%?"
@@ -75,12 +75,26 @@ def _form_of(texts: "pd.Series[str]", heading: Heading) -> str | None:
     says_interval = bool(words & {"ci", "cl", "cri", "interval"})
     for form, pattern in _FORMS.items():
         if 2 * sum(bool(re.fullmatch(pattern, text)) for text in sample) > len(sample):
+            if form == "fraction" and not _counts_events(heading):
+                return None
             if form == "interval" and not says_interval:
                 return None
             if form == "estimate" and not says_interval and heading.part not in ("estimate", "yi"):
                 return None
             return form
     return "printed" if 2 * sum(bool(_PRINTED.search(text)) for text in sample) > len(sample) else None
+
+
+def _counts_events(heading: Heading) -> bool:
+    """Whether cells such as 40/60 are events out of patients. Under "M/F" or "Sample size (T/C)" they are not."""
+    named = re.search(r"(\w+)\W*/\W*\w", heading.header)
+    if named:
+        return (
+            named[1] in ("n", "r", "No", "no")
+            or heading_of(named[1]).part == "events"
+            or "events" in heading.header.lower()
+        )
+    return heading.part != "n"
 
 
 def _parts(

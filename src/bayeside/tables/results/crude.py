@@ -62,19 +62,22 @@ def _crude(layout: Layout, measure: str, arms: Sequence[Array]) -> tuple[Array, 
 @quiet
 def agreement_with_arms(
     layout: Layout, arms: Sequence[Array], printed: Array, measure: str | None, is_log: bool
-) -> Literal["same", "inverse", "different"]:
-    """How most printed estimates stand to those from the arms. Any of their measures will do if none is named."""
-    same, inverse = 0.0, 0.0
-    for name in [measure] if measure in layout.measures else layout.measures:
-        crude, se = _crude(layout, str(name), arms)
-        shown = np.log(printed) if MEASURES[str(name)].is_ratio and not is_log else printed
+) -> tuple[Literal["same", "inverse", "different"], str]:
+    """How most printed estimates stand to those from the arms, and the measure that comes nearest if none is named."""
+    same, inverse, distance = {}, {}, {}
+    for name in [str(measure)] if measure in layout.measures else layout.measures:
+        crude, se = _crude(layout, name, arms)
+        shown = np.log(printed) if MEASURES[name].is_ratio and not is_log else printed
         if name == "RD" and np.nanmax(np.abs(shown), initial=0) > 1:  # in percentage points
             shown = shown / 100
         known = np.isfinite(crude + se + shown)
         if not known.any():
-            return "same"
-        same = max(same, float(np.mean(np.abs(shown - crude)[known] <= _CLOSE * se[known] + 0.01)))
-        inverse = max(inverse, float(np.mean(np.abs(shown + crude)[known] <= _CLOSE * se[known] + 0.01)))
-    if inverse > max(same, 0.5):
-        return "inverse"
-    return "same" if same > 0.5 else "different"
+            return "same", name
+        allowed = _CLOSE * se[known] + 0.01
+        same[name] = float(np.mean(np.abs(shown - crude)[known] <= allowed))
+        inverse[name] = float(np.mean(np.abs(shown + crude)[known] <= allowed))
+        distance[name] = np.mean(np.abs(shown - crude)[known])
+    nearest = min(distance, key=lambda name: distance[name])
+    if max(inverse.values()) > max(*same.values(), 0.5):
+        return "inverse", nearest
+    return "same" if max(same.values()) > 0.5 else "different", nearest

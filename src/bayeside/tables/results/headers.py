@@ -41,10 +41,10 @@ _SIZE_ALONE = ("randomised", "randomized", "analysed", "analyzed")
 _EFFECT_PARTS = {
     "lower": "lower low lo lb lcl lci ll lwr",
     "upper": "upper upp up high hi ub ucl uci ul upr",
-    "se": "se sem stderr",
-    "vi": "variance var",
+    "se": "se sem stderr sei",
+    "vi": "variance var vi",
     "p": "pvalue pval",
-    "estimate": "estimate est effect es diff difference",
+    "estimate": "estimate est effect es diff difference yi",
 }
 _PHRASES = {  # several words that say one thing
     r"(non|no|without) events?|non ?responders|non ?cases": "nonevents",
@@ -89,14 +89,18 @@ _CONVENTIONS = {  # the names that R's metafor and meta give to columns, and Rev
     "cneg": ("others", CONTROL),
     **{name: (part, None) for name, part in {"xi": "events", "ni": "n", "ti": "exposure", "mi": "mean"}.items()},
     **{name: (part, None) for name, part in {"sdi": "sd", "vi": "vi", "v": "vi", "sei": "se", "sete": "se"}.items()},
-    **dict.fromkeys(("yi", "te", "givmean"), ("yi", None)),
+    **dict.fromkeys(("yi", "te", "givmean", "beta"), ("yi", None)),
     **dict.fromkeys(("oe", "ome", "ominuse", "observedexpected", "observedminusexpected"), ("o_minus_e", None)),
     **dict.fromkeys(("level", "cilevel", "conflevel", "confidencelevel", "studyconfidenceinterval"), ("level", None)),
     **dict.fromkeys(("measure", "effectmeasure"), ("measure", None)),
-    "givse": ("se", None),
+    **dict.fromkeys(("givse", "sebeta", "betase", "gse", "seg"), ("se", None)),
     "p": ("p", None),
     "result": ("result", None),
 }
+_CELLS = {"a": ("events", TREATED), "b": ("others", TREATED), "c": ("events", CONTROL), "d": ("others", CONTROL)}
+"""The cells of a two-by-two table, which these letters name only when all four are there."""
+_NEED_AN_ARM = ("d", "time")
+"""Alone, these headers could mean anything."""
 _SHORT = re.compile(r"(?P<part>e|x|r|d|n|m|sd|s|py)(?P<arm>[etc])i?")
 """A letter for the part and one for the arm, as in Ee, Ne, Ec, Nc or xTi, nTi."""
 _SHORT_PARTS = {"e": "events", "s": "sd"}
@@ -152,10 +156,15 @@ def headings_of(headers: list[str], banners: dict[str, str]) -> list[Heading]:
     arms_of: dict[str, set[bool]] = {}
     for letters in filter(None, short.values()):
         arms_of.setdefault(letters["part"], set()).add(letters["arm"] == "c")
+    has_cells = {squashed(header) for header in headers} >= _CELLS.keys()
     found = []
     for header in headers:
-        match = short[header]
-        if match and len(arms_of[match["part"]]) == 2:
+        match, name = short[header], squashed(header)
+        if has_cells and name in _CELLS:
+            found.append(Heading(header, header, _CELLS[name][0], frozenset([_CELLS[name][1]])))
+        elif name in _NEED_AN_ARM:
+            found.append(Heading(header, header))
+        elif match and len(arms_of[match["part"]]) == 2:
             part = _SHORT_PARTS.get(match["part"]) or _part_among([match["part"]], ARM_PARTS)
             found.append(Heading(header, header, part, frozenset({_SYNONYMS[match["arm"]]})))
         else:
@@ -168,6 +177,8 @@ def heading_of(header: str, banner: str = "") -> Heading:
     if squashed(header) in _CONVENTIONS:
         usual, arm = _CONVENTIONS[squashed(header)]
         return Heading(header, header, usual, frozenset([arm] if arm else []), log=usual == "yi")
+    if squashed(header) == "g":
+        return Heading(header, header, "estimate", measure="SMD")
     effect = _as_effect(header, banner)
     if effect is not None:
         return effect
@@ -184,9 +195,12 @@ def heading_of(header: str, banner: str = "") -> Heading:
 
 
 def _short_pieces(word: str, among: int) -> list[str]:
-    """The pieces of "xti" in a longer header such as "pre.xti"."""
-    match = _SHORT.fullmatch(word) if among > 1 and word.endswith("i") and len(word) > 2 else None
-    return [match["part"], match["arm"]] if match else [word]
+    """The pieces of "xti" in a longer header such as "pre.xti", and of "tcases"; and "s" in "s1" is an SD."""
+    if among > 1 and word.endswith("i") and len(word) > 2 and (match := _SHORT.fullmatch(word)):
+        return [match["part"], match["arm"]]
+    if match := re.fullmatch(r"([tce])(non)?(cases|events|total|mean|sd)", word):
+        return [match[1], "nonevents" if match[2] else match[3]]
+    return ["sd" if word == "s" and among == 2 else word]
 
 
 def _part_among(words: list[str], parts: dict[str, str]) -> str | None:
@@ -211,7 +225,7 @@ def _as_effect(header: str, banner: str) -> Heading | None:
     part = _part_among(words, _EFFECT_PARTS) or ("estimate" if measures else None)
     if part is None or (part == "estimate" and not measures and _part_among(words, ARM_PARTS)):
         return None
-    log = "log" in words
+    log = "log" in words or "yi" in words
     spent = {"log", "te", "giv", *measures, *_EFFECT_PARTS[part].split(), *_EFFECT_PARTS["estimate"].split()}
     named = naming_words([word for word in words if word not in spent])
     if level is not None and level < 0.5:

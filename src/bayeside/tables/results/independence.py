@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayeside.choices import OpenChoice, Option
-from bayeside.evidence import MEASURES, Comparison, Mean
-from bayeside.tables.columns import column_kind
-from bayeside.tables.labels import is_control
+from bayeside.evidence import Comparison, Mean
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.reading import some_of
 from bayeside.tables.results.entries import Entry, by_label, joined, rows_of
@@ -21,64 +19,10 @@ _ALIKE_IN_SIZE = 0.15
 _A_SHARE = 0.7
 """Half a control group is below this share of a treated arm, and a whole one is seldom so."""
 _OCCASIONS = frozenset(
-    "time timepoint visit week weeks month months day days follow followup fup scale analysis heading".split()
+    "time timepoint visit week weeks month months day days follow followup fup scale analysis heading "
+    "reviewer extractor rater".split()
 )
 _MOST_VALUES = 30
-
-
-def require_one_outcome(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
-    column = found.columns.get("outcome")
-    if column is None or ledger.meant.cover(column):
-        return
-    labels = texts(ledger.frame, column)
-    outcomes = list(dict.fromkeys(labels[row] or "" for row in rows_of(entries)))
-    is_a_tally = column_kind(ledger.frame, column) == "numbers" and len(by_label(entries)) == len(entries)
-    if len(outcomes) > 1 and not is_a_tally:
-        options = [Option.of("where", f"{column}={outcome}") for outcome in outcomes]
-        if len(by_label(entries)) == len(entries):
-            options.append(Option.of("meant", column, "if they measure one thing"))
-        question = f"column {column!r} of {ledger.name} has {len(outcomes)} outcomes ({some_of(outcomes)})"
-        raise OpenChoice(f"{question}, which cannot be pooled together", options)
-
-
-def require_one_measure(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
-    """Where the user has named no measure, the table must leave only one that makes sense."""
-    measures = list(dict.fromkeys(entry.evidence.measure for entry in entries))
-    of_arms = [layout for layout in found.layouts if layout.measures and not layout.one_arm]
-    if "measure" not in found.columns and {"MD", "RR"} <= {layout.measures[0] for layout in of_arms}:
-        has_counts = np.nansum(found.values.get("treated_events", np.zeros(1)).astype(float)) > 0
-        measures = ["MD", "RR"] if has_counts and "MD" in measures else measures
-    if {"MD", "RR"} == set(measures) and "measure" not in found.columns and "result" not in found.values:
-        options = [Option.of("measure", name, MEASURES[name].label) for name in measures]
-        raise OpenChoice(f"{ledger.name} has both means and counts, which measure different things", options)
-    column = found.columns.get("scale")
-    if measures == ["MD"] and column is not None and isinstance(entries[0].evidence, Comparison):
-        labels = texts(ledger.frame, column)
-        scales = list(dict.fromkeys(filter(None, (labels[row] for row in rows_of(entries)))))
-        if len(scales) > 1:
-            options = [
-                Option.of("measure", "SMD", "for different scales"),
-                Option.of("measure", "MD", "if their units agree"),
-            ]
-            raise OpenChoice(f"column {column!r} has {len(scales)} scales ({some_of(scales)})", options)
-
-
-def require_one_comparison(ledger: Ledger, found: Recognised, entries: list[Entry]) -> None:
-    """Where each row names its two treatments, they must be the same pair, with any control second."""
-    first, second = found.columns.get("treated_name"), found.columns.get("control_name")
-    if first is None or second is None or ledger.meant.cover(first):
-        return
-    names = list(zip(texts(ledger.frame, first), texts(ledger.frame, second), strict=True))
-    pairs = list(dict.fromkeys((str(names[row][0]), str(names[row][1])) for row in rows_of(entries)))
-    if len(pairs) > 1:
-        options = [Option((("where", f"{first}={a}"), ("where", f"{second}={b}"))) for a, b in pairs]
-        options.append(Option.of("meant", first, "if they are all one comparison"))
-        raise OpenChoice(f"columns {first!r} and {second!r} name {len(pairs)} different comparisons", options)
-    ledger.remarks.append(f"Each row compares {pairs[0][0]!r} with {pairs[0][1]!r}.")
-    if is_control(pairs[0][0]):
-        ledger.cautions.append(
-            f"The first arm is {pairs[0][0]!r}, so the effect is that of {pairs[0][0]!r} against {pairs[0][1]!r}."
-        )
 
 
 def shares_a_control(entries: Sequence[Entry]) -> bool:

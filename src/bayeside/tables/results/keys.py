@@ -22,12 +22,16 @@ _PATTERNS = {  # each role's usual headers without spaces, the likeliest first
         r"treatments?(group|name)?|trt|treat|interventions?|drug|t",
         r"group",
     ),
-    "treated_name": (r"treat(ment)?1|t1|trt1|arm1",),
-    "control_name": (r"treat(ment)?2|t2|trt2|arm2",),
+    "treated_name": (r"treat(ment)?1|t1|trt1|(condition)?arm1",),
+    "control_name": (r"treat(ment)?2|t2|trt2|(condition)?arm2",),
+    "comparator": (r"comparators?|control(group|type|condition|treatment)?",),
+    "comparison": (r"comparisons?|contrast",),
     "outcome": (r"(outcomes?|end ?points?)(name|type|measure|label|variable)?|param(cd|eter)?",),
     "scale": (r"(outcome|rating)?(scale|instrument|questionnaire|measure)s?|units?",),
     "subgroup": (r"sub(group|set)s?(name|label)?|stratum|strata",),
 }
+TITLE = "table title"
+"""The column that is added to hold each row's title, where a sheet has several tables one under another."""
 KEY_ROLES = tuple(_PATTERNS)
 
 
@@ -39,11 +43,18 @@ def key_columns(frame: pd.DataFrame, taken: set[str], named: Mapping[str, str]) 
         matches = [header for pattern in patterns for header in free if re.fullmatch(pattern, squashed(header))]
         if matches and role not in found:
             found[role] = matches[0]
+    if TITLE in frame.columns:
+        found["block"] = TITLE
     if "study" not in found:
         first_text = _naming_column(frame, taken | set(found.values()))
         if first_text is not None:
             found["study"] = first_text
     return found
+
+
+def study_columns(frame: pd.DataFrame) -> list[str]:
+    """Every column whose header says that it names studies."""
+    return [header for header in frame.columns if re.fullmatch("|".join(_PATTERNS["study"]), squashed(header))]
 
 
 def _naming_column(frame: pd.DataFrame, taken: set[str]) -> str | None:

@@ -1,16 +1,17 @@
 """Rows that are not studies: totals, pooled estimates, sub-headings, notes and a header that comes round again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from bayeside.choices import OpenChoice, Option
+from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.tables.cells import is_figure, key
-from bayeside.tables.labels import is_total
+from bayeside.tables.labels import is_pooled
 from bayeside.tables.ledger import Ledger
-from bayeside.tables.results.keys import texts
+from bayeside.tables.results.keys import TITLE, texts
 from bayeside.tables.results.layouts import is_count, part_of
 from bayeside.tables.results.recognition import NOT_REPORTED, Recognised
 from bayeside.tables.selection import Mask
@@ -31,11 +32,17 @@ def set_aside_prose(ledger: Ledger) -> None:
     lines = {int(i): "".join(map(str, cells[i][filled[i]])) for i in np.flatnonzero(filled.sum(axis=1) <= 1)}
     lines = {i: text for i, text in lines.items() if not is_figure(text)}
     headers = [key(header) for header in frame.columns]
+    _refuse_other_headers(ledger, cells, headers)
     repeats = [i for i, row in enumerate(cells) if _repeats_header(row, headers)]
     results = np.setdiff1d(np.arange(len(frame)), [*lines, *repeats]).astype(np.intp)
     if len(results) in (0, len(frame)):
         return
     ledger.leave_out(repeats, "it repeats the header")
+    titles = {i - 1: lines[i - 1] for i in repeats if lines.get(i - 1)}
+    if titles:
+        first = ledger.origin.title or "the first"
+        ledger.replace(TITLE, pd.Series({0: first} | titles).reindex(range(len(frame))).ffill().to_numpy(object))
+        ledger.leave_out(list(titles), "the title of a further table", titles.values())
     # Lines of words are sub-headings if the table opens with one. Otherwise they are studies with nothing entered.
     headings = {i: text for i, text in lines.items() if text and i < results[-1]}
     if 0 in headings and len(headings) > 1 and HEADING not in headers:
@@ -45,6 +52,15 @@ def set_aside_prose(ledger: Ledger) -> None:
     ledger.leave_out(others, NOT_REPORTED, filter(None, (lines[i] for i in others)))
     ledger.take(results)
     ledger.retidy()
+
+
+def _refuse_other_headers(ledger: Ledger, cells: Iterable[Sequence[object]], headers: list[str]) -> None:
+    """A second table under the first, with the same columns in another order, would be read in the first's."""
+    for i, row in enumerate(cells):
+        moved = [x for x, header in zip(row, headers, strict=True) if isinstance(x, str) and key(x) != header]
+        if len(moved) > 1 and sum(key(cell) in headers for cell in moved) > max(1, len(moved) / 2):
+            place = f"{ledger.name}, {ledger.rows([i]).place}"
+            raise InputError(f"{place} is a second header, with the columns in another order; give all rows one order")
 
 
 def _repeats_header(row: Iterable[object], headers: list[str]) -> bool:
@@ -77,7 +93,7 @@ def _labelled_totals(ledger: Ledger, labels: list[str | None]) -> Iterator[tuple
     leading = [texts(ledger.frame, header) for header in ledger.frame.columns[:3]] if None in labels else []
     for i, label in enumerate(labels):
         names = [label] if label else [column[i] for column in leading]
-        yield from [(i, name) for name in names if name and is_total(name)][:1]
+        yield from [(i, name) for name in names if name and is_pooled(name)][:1]
 
 
 def _require_a_sum(ledger: Ledger, column: str, row: int, label: str, sizes: Array, is_total_row: Mask) -> None:

@@ -57,7 +57,7 @@ class Recognised:
             measures = dict.fromkeys(group.measure for group in groups if group.layout == layout and group.measure)
             named = " or the ".join(MEASURES[measure].label for measure in measures)
             purpose = f", for the {named}" if named and not layout.one_arm else ""
-            ledger.remarks.append(f"The results are {layout.words}{purpose}.")
+            ledger.remarks.append(f"The rows give {layout.words}{purpose}.")
             for role in (*layout.roles, "measure", *(["level"] if "lower" in layout.roles else [])):
                 if self.columns.get(role) in ledger.headers:
                     ledger.assign(self.columns[role], role)

@@ -8,11 +8,11 @@ import pandas as pd
 from bayeside.choices import Choice, OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
-from bayeside.tables.ledger import Columns, Ledger, Meant, role_pairs
+from bayeside.tables.ledger import Assurances, Columns, Ledger, Meant, role_pairs
 from bayeside.tables.loading import TableLike, load
 from bayeside.tables.origin import where as place_of
 from bayeside.tables.reading import Reading, Unit
-from bayeside.tables.results import arm_rows, independence, review_rows
+from bayeside.tables.results import arm_rows, comparisons, independence, relatives, review_rows
 from bayeside.tables.results.blocks import fill_blocks
 from bayeside.tables.results.entries import Entry, by_label
 from bayeside.tables.results.headers import measure_named
@@ -21,7 +21,7 @@ from bayeside.tables.results.non_studies import HEADING, set_aside_prose, set_as
 from bayeside.tables.results.recognition import NO_PRECISION, Recognised, recognise
 from bayeside.tables.results.review import Review, choose_analysis, with_context
 from bayeside.tables.results.review_results import review_results
-from bayeside.tables.results.scales import require_logs
+from bayeside.tables.results.scales import refuse_codes, require_logs, require_sds
 from bayeside.tables.selection import Where
 
 MAX_STUDIES = 20_000
@@ -106,11 +106,12 @@ def read_studies(
     labels = [treated] if isinstance(treated, str) else list(treated)
     asked = _Asked(None if measure is None else measure_named(measure), columns, labels, control, controls_only)
     frame = load(table, sheet, decimal)
-    ledger = Ledger(frame, meant)
     if Review.is_one(frame):
+        ledger = Ledger(frame, meant)
         ledger.frame = with_context(frame)
         ledger.select(where)
         return _from_a_review(ledger, asked, analysis)
+    ledger = Ledger(frame)
     if analysis is not None:
         raise InputError(
             f"analysis is for a Cochrane review's export, which {ledger.name} is not; choose rows with where",
@@ -118,6 +119,7 @@ def read_studies(
         )
     _check_size(ledger, 5 * MAX_STUDIES)
     set_aside_prose(ledger)
+    ledger.meant = Assurances.of(ledger.frame, meant)  # which may name the column of sub-headings
     ledger.frame = fill_blocks(ledger.frame)
     ledger.select(where)
     return _from_a_sheet(ledger, asked)
@@ -137,14 +139,16 @@ def _from_a_sheet(ledger: Ledger, asked: _Asked) -> Studies:
     set_aside_totals(ledger, found)
     entries = _entries(ledger, found)
     require_logs(ledger, found)
-    independence.require_one_outcome(ledger, found, entries)
-    independence.require_one_comparison(ledger, found, entries)
+    require_sds(ledger, found)
+    refuse_codes(ledger, found)
+    comparisons.require_one_outcome(ledger, found, entries)
+    comparisons.require_one_comparison(ledger, found, entries)
     unit: Unit = "study"
     if MEASURES[entries[0].evidence.measure].null is None:
         entries, unit = _from_single_arms(ledger, found, entries, asked)
     if asked.measure is None:
-        independence.require_one_measure(ledger, found, entries)
-    entries = independence.independent(ledger, found, entries)
+        comparisons.require_one_measure(ledger, found, entries)
+    entries = independence.independent(ledger, found, relatives.relabelled(ledger, found, entries))
     found.record(ledger)
     subgroups = {name: [entry for entry in entries if entry.subgroup == name] for name in _subgroup_names(entries)}
     has_groups = len(subgroups) < len(entries) and all(entry.subgroup for entry in entries)
