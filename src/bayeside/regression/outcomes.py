@@ -13,9 +13,10 @@ from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.regression.families import Family, Linear, Logistic, NegativeBinomial, Poisson
 from bayeside.regression.ordinal import Ordinal
-from bayeside.regression.status import marks_censoring, read_status, yes_no
+from bayeside.regression.status import read_status, yes_no
 from bayeside.regression.survival import Survival
 from bayeside.regression.variables import Variable, require_cells
+from bayeside.tables.labels import marks_censoring
 
 MAX_LEVELS = 101
 OPTIONS = {  # each model, and the options that apply to it alone

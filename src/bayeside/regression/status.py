@@ -83,11 +83,6 @@ def yes_no(frame: pd.DataFrame, column: str, label: object) -> tuple[Array, str]
     return values, f"{column} = {counted or label or 'yes'}"
 
 
-def marks_censoring(column: str) -> bool:
-    """Whether a column's name says that it is about censoring, so that its 1 cannot be assumed to be an event."""
-    return marks_censoring(column)
-
-
 def _endings(frame: pd.DataFrame, column: str) -> list[str]:
     return [label for label in tables.label_column(frame, column).categories if key(label) not in NO_VALUE]
 
