@@ -1,9 +1,10 @@
 """Checks of the numbers that users give. Each takes a number or an array and returns it as such."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from bayeside.errors import InputError, suggestion
 
@@ -11,7 +12,22 @@ MAX_COUNT = 10**10
 MAX_MAGNITUDE = 1e100
 
 
-def require(holds: Any, message: str, *values: Any, field: str | None = None) -> None:
+class _Column(Protocol):
+    """A NumPy array, or a column of a pandas or Polars frame."""
+
+    def __len__(self) -> int: ...
+    def __array__(self) -> NDArray[Any]: ...
+
+
+Several: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | _Column
+"""Numbers in a list, an array or a column."""
+Numbers: TypeAlias = float | Several
+"""One number or several, as a user may give them."""
+_Floats: TypeAlias = NDArray[np.float64]
+_Option = TypeVar("_Option", bound=str)
+
+
+def require(holds: ArrayLike, message: str, *values: ArrayLike, field: str | None = None) -> None:
     """Refuse unless `holds` everywhere; the message is formatted with the first offending values."""
     if holds is True or np.all(holds):
         return
@@ -20,7 +36,13 @@ def require(holds: Any, message: str, *values: Any, field: str | None = None) ->
     raise InputError(message.format(*(f"{column.ravel()[first]:.12g}" for column in columns)), field)
 
 
-def number(name: str, value: Any) -> Any:
+@overload
+def number(name: str, value: float) -> float: ...
+@overload
+def number(name: str, value: Several) -> _Floats: ...
+@overload
+def number(name: str, value: object) -> float | _Floats: ...
+def number(name: str, value: object) -> float | _Floats:
     """A float or an array of floats; infinity passes and NaN does not."""
     try:
         if value is None or isinstance(value, str | bool):
@@ -33,22 +55,39 @@ def number(name: str, value: Any) -> Any:
     return result
 
 
-def finite(name: str, value: Any) -> Any:
+@overload
+def finite(name: str, value: float) -> float: ...
+@overload
+def finite(name: str, value: Several) -> _Floats: ...
+@overload
+def finite(name: str, value: object) -> float | _Floats: ...
+def finite(name: str, value: object) -> float | _Floats:
     value = number(name, value)
-    require(
-        abs(value) <= MAX_MAGNITUDE, f"{name} ({{}}) must be a finite number, at most 1e100 in size", value, field=name
-    )
+    moderate = (value >= -MAX_MAGNITUDE) & (value <= MAX_MAGNITUDE)
+    require(moderate, f"{name} ({{}}) must be a finite number, at most 1e100 in size", value, field=name)
     return value
 
 
-def positive(name: str, value: Any) -> Any:
+@overload
+def positive(name: str, value: float) -> float: ...
+@overload
+def positive(name: str, value: Several) -> _Floats: ...
+@overload
+def positive(name: str, value: object) -> float | _Floats: ...
+def positive(name: str, value: object) -> float | _Floats:
     value = finite(name, value)
     require(value > 0, f"{name} ({{}}) must be above 0", value, field=name)
     require(value >= 1 / MAX_MAGNITUDE, f"{name} ({{}}) must be at least 1e-100; use smaller units", value, field=name)
     return value
 
 
-def count(name: str, value: Any, least: int = 0) -> Any:
+@overload
+def count(name: str, value: float, least: int = 0) -> int: ...
+@overload
+def count(name: str, value: Several, least: int = 0) -> _Floats: ...
+@overload
+def count(name: str, value: object, least: int = 0) -> int | _Floats: ...
+def count(name: str, value: object, least: int = 0) -> int | _Floats:
     """A whole number, as an int or an array of floats."""
     value = finite(name, value)
     require(value % 1 == 0, f"{name} ({{}}) must be a whole number", value, field=name)
@@ -57,7 +96,13 @@ def count(name: str, value: Any, least: int = 0) -> Any:
     return value if isinstance(value, np.ndarray) else int(value)
 
 
-def probability(name: str, value: Any, *, closed: bool = False) -> Any:
+@overload
+def probability(name: str, value: float, *, closed: bool = False) -> float: ...
+@overload
+def probability(name: str, value: Several, *, closed: bool = False) -> _Floats: ...
+@overload
+def probability(name: str, value: object, *, closed: bool = False) -> float | _Floats: ...
+def probability(name: str, value: object, *, closed: bool = False) -> float | _Floats:
     """A number between 0 and 1, which may equal them if `closed`."""
     value = number(name, value)
     message = f"{name} ({{}}) must lie between 0 and 1"
@@ -67,7 +112,7 @@ def probability(name: str, value: Any, *, closed: bool = False) -> Any:
     return value
 
 
-def choice(name: str, value: Any, options: Collection[str]) -> str:
+def choice(name: str, value: object, options: Collection[_Option]) -> _Option:
     """One of the options, in any letter case, spelt as the option is."""
     for option in options:
         if isinstance(value, str) and value.strip().lower() == option.lower():
@@ -75,12 +120,12 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     raise InputError(f"{name} {value!r:.60} is not known; {suggestion(str(value)[:60], options)}", name)
 
 
-def store(frozen: object, **values: Any) -> None:
+def store(frozen: object, **values: object) -> None:
     """Set the checked fields of a frozen dataclass while it is being built."""
     frozen.__dict__.update(values)
 
 
-def store_rows(frozen: object, **values: Any) -> None:
+def store_rows(frozen: object, **values: object) -> None:
     """`store` for numbers that may be columns of a table, which must then be equally long."""
     shapes = {value.shape for value in values.values() if isinstance(value, np.ndarray)}
     if len(shapes) > 1 or any(len(shape) != 1 for shape in shapes):

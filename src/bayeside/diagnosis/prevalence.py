@@ -94,7 +94,9 @@ def true_prevalence(
 
 def _rules(chance: Distribution) -> list[tuple[Array, Array]]:
     """For each order, the nodes of this prior's Gauss rule, and the weights of the sum and of its last two terms."""
-    panels = integrate(lambda t, _: chance.axis_log(t), chance.axis_landmarks, 1, *chance.axis_bounds, 1e-12)
+    panels = integrate(
+        lambda t, _: np.asarray(chance.axis_log(t)), chance.axis_landmarks, 1, *chance.axis_bounds, 1e-12
+    )
     rules = ([part[..., 0, :] for part in gauss_rules(panels, special.expit, order)] for order in _ORDERS)
     return [(np.clip(x, 0, 1), np.vstack([np.ones(len(x)), last]) * np.exp(logs)) for x, logs, last in rules]
 
@@ -118,7 +120,7 @@ class _Apparent(Curve):
     @cached_property
     def _seen(self) -> tuple[float, float]:
         """About what share tests positive, and its standard error."""
-        a, b = self.counts.events + 0.5, self.counts.others + 0.5
+        a, b = float(self.counts.events) + 0.5, float(self.counts.others) + 0.5
         return a / (a + b), math.sqrt(a * b / (a + b) ** 3)
 
     @cached_property
@@ -143,7 +145,11 @@ class _Apparent(Curve):
     @quiet
     def axis_log(self, u: Values) -> Values:
         shape, _, (u,) = self.flatten(np.clip(u, -700, 700))
-        sizes, positive, negative = special.expit([u, -u]), np.zeros(len(u)), np.zeros(len(u))
+        sizes, positive, negative = (
+            special.expit(np.array([u, -u], dtype=np.float64)),
+            np.zeros(len(u)),
+            np.zeros(len(u)),
+        )
         for chance, size in zip((self.ill, self.well), sizes, strict=True):
             if not isinstance(chance, Distribution):
                 positive, negative = positive + size * chance, negative + size * (1 - chance)

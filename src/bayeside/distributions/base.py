@@ -3,16 +3,17 @@
 import math
 from abc import abstractmethod
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import overload
 
 import numpy as np
 from scipy import special
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.display import Displayable
 from bayeside.distributions.curve import Curve
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array, Index, Values, log_minus, plain, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, log_minus, per_row, plain, quiet
 from bayeside.numerics.maps import EXP, EXPIT, LOG, LOGIT, NEGATE, Map, affine
 from bayeside.numerics.quadrature import Landmarks, log_integral
 from bayeside.numerics.roots import solve
@@ -30,14 +31,14 @@ class Distribution(Curve, Displayable):
     __array_ufunc__ = None  # so that numpy.float64(100) * d comes to __rmul__
 
     @abstractmethod
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         """log P(U > u) where `upper` and log P(U <= u) elsewhere, each computed directly, never as 1 - the other."""
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         """The u whose upper or lower tail is p, for 0 < p <= 0.5."""
         shape, each, (p, upper) = self.flatten(p, upper)
         sign, marks = np.where(upper, -1.0, 1.0), each.axis_landmarks
-        z: Values = special.ndtri(p)
+        z = special.ndtri(p)
 
         def excess(u: Array, i: Index) -> Array:  # in normal deviates, on which a tail is nearly a straight line
             tail = np.minimum(each.take(i).axis_log_tail(u, upper[i]), 0.0)
@@ -54,15 +55,29 @@ class Distribution(Curve, Displayable):
         """Whether it has total probability 1, which a flat prior has not."""
         return self.rows is not None or all(end.has_moment(0) for end in self.ends)
 
-    def prob_above(self, x: Values) -> Values:
+    @overload
+    def prob_above(self, x: float) -> float: ...
+    @overload
+    def prob_above(self, x: Several) -> Array: ...
+    def prob_above(self, x: Numbers) -> Values:
         """The probability of a value above x."""
         return plain(np.exp(self._log_tail(x, True)))
 
-    def prob_below(self, x: Values) -> Values:
+    @overload
+    def prob_below(self, x: float) -> float: ...
+    @overload
+    def prob_below(self, x: Several) -> Array: ...
+    def prob_below(self, x: Numbers) -> Values:
         """The probability of a value below x."""
         return plain(np.exp(self._log_tail(x, False)))
 
-    def prob_between(self, a: Values, b: Values) -> Values:
+    @overload
+    def prob_between(self, a: float, b: float) -> float: ...
+    @overload
+    def prob_between(self, a: Several, b: Numbers) -> Array: ...
+    @overload
+    def prob_between(self, a: float, b: Several) -> Array: ...
+    def prob_between(self, a: Numbers, b: Numbers) -> Values:
         """The probability of a value from a to b."""
         a, b = checks.number("a", a), checks.number("b", b)
         checks.require(a <= b, "a ({}) cannot exceed b ({}); did you swap them?", a, b)
@@ -73,17 +88,22 @@ class Distribution(Curve, Displayable):
     @quiet
     def _log_between(self, a: Values, b: Values, larger: Values, smaller: Values) -> Values:
         """The difference of two tails; where they nearly cancel, the integral of the density."""
-        shape, each, (low, high, gap) = self.flatten(*map(self.axis.inverse(), (a, b)), larger - smaller)
+        to_axis = self.axis.inverse()
+        shape, each, (low, high, gap) = self.flatten(to_axis(a), to_axis(b), larger - smaller)
         between, (least, most) = np.array(log_minus(larger, smaller)).ravel(), self.axis_bounds
         if len(close := np.flatnonzero((gap < 1e-3) & (low < high))):
             each, limits = each.take(close), np.clip((low[close], high[close]), least, most)
             between[close] = log_integral(
-                lambda u, i: each.take(i).axis_log(u), each.axis_landmarks, len(close), *limits
+                lambda u, i: np.asarray(each.take(i).axis_log(u)), each.axis_landmarks, len(close), *limits
             )
         return between.reshape(shape)
 
+    @overload
+    def pdf(self, x: float) -> float: ...
+    @overload
+    def pdf(self, x: Several) -> Array: ...
     @quiet
-    def pdf(self, x: Values) -> Values:
+    def pdf(self, x: Numbers) -> Values:
         """The density at x."""
         x, (low, high) = checks.number("x", x), self.support
         # The ends of the axis are at infinity: step just inside them to get the limit.
@@ -91,7 +111,11 @@ class Distribution(Curve, Displayable):
         inside = (x >= low) & (x <= high) & np.isfinite(x) & np.isfinite(u)
         return plain(np.where(inside, np.exp(self.axis_log(np.where(inside, u, 0.0)) - self.axis.log_slope(u)), 0.0))
 
-    def quantile(self, p: Values) -> Values:
+    @overload
+    def quantile(self, p: float) -> float: ...
+    @overload
+    def quantile(self, p: Several) -> Array: ...
+    def quantile(self, p: Numbers) -> Values:
         """The value that has probability p below it."""
         self._need_proper()
         p, (low, high) = checks.probability("p", p, closed=True), self.support
@@ -99,14 +123,14 @@ class Distribution(Curve, Displayable):
         x = self.axis(self.axis_quantile(np.where(tail > 0, tail, 0.5), p > 0.5))
         return plain(np.where(p == 0, low, np.where(p == 1, high, np.clip(x, low, high))))
 
-    def median(self) -> Values:
+    def median(self) -> float:
         return self.quantile(0.5)
 
-    def interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The equal-tailed credible interval."""
         tail = (1 - checks.probability("level", level)) / 2
         low, high = self.quantile([tail, 1 - tail] if self.rows is None else [[tail], [1 - tail]])
-        return plain(low), plain(high)
+        return per_row(low), per_row(high)
 
     @quiet
     def hdi(self, level: float = 0.95) -> tuple[float, float]:
@@ -114,7 +138,7 @@ class Distribution(Curve, Displayable):
         outside = 1 - checks.probability("level", level)
 
         def limits(below: Values) -> Array:
-            return np.asarray(self.quantile([below, 1 - (outside - below)]))
+            return np.asarray(self.quantile(np.array([below, 1 - (outside - below)])))
 
         def imbalance(below: Array, _: object = None) -> Array:
             low, high = np.log(self.pdf(limits(below)))
@@ -130,16 +154,16 @@ class Distribution(Curve, Displayable):
         low, high = limits(below)
         return float(low), float(high)
 
-    def mean(self) -> Values:
+    def mean(self) -> float:
         """The mean: infinite if one tail is too heavy to have one, NaN if both are."""
         self._need_proper()
         heavy = [end.at for end in self.ends if self.rows is None and not end.has_moment(1)]
-        return sum(heavy) if heavy else plain(self._mean())
+        return sum(heavy) if heavy else per_row(self._mean())
 
-    def sd(self) -> Values:
+    def sd(self) -> float:
         """The standard deviation: infinite if a tail is too heavy to have one."""
         self._need_proper()
-        return plain(self._sd()) if self.rows or all(end.has_moment(2) for end in self.ends) else math.inf
+        return per_row(self._sd()) if self.rows or all(end.has_moment(2) for end in self.ends) else math.inf
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
         """n independent draws: fresh at every call, unless a seed is given to make them repeatable."""
@@ -222,7 +246,7 @@ class Distribution(Curve, Displayable):
 
     def __repr__(self) -> str:
         """As it is typed, to the last digit, so that `parse_prior` reads it back."""
-        arguments: list[Any] = [getattr(self, field.name) for field in fields(self)] if is_dataclass(self) else []
+        arguments: list[object] = [getattr(self, field.name) for field in fields(self)] if is_dataclass(self) else []
         return f"{type(self).__name__}({', '.join(map(spell, arguments))})"
 
     def _need_proper(self) -> None:
@@ -230,7 +254,7 @@ class Distribution(Curve, Displayable):
             raise InputError(f"{self!r} is improper, so it has no probabilities; it can only serve as a prior")
 
     @quiet
-    def _log_tail(self, x: Values, upper: Values) -> Values:
+    def _log_tail(self, x: Numbers, upper: Flags) -> Values:
         self._need_proper()
         x, (low, high) = checks.number("x", x), self.support
         u = self.axis.inverse()(x)
@@ -243,7 +267,8 @@ class Distribution(Curve, Displayable):
     def _mean(self) -> Values:
         start = self.axis_quantile(0.5, False)
         below, above = np.exp(self._log_spread(start, 1))
-        return self.axis(start) + (above - below)
+        mean: Values = self.axis(start) + (above - below)
+        return mean
 
     @quiet
     def _sd(self) -> Values:
@@ -272,12 +297,12 @@ class Distribution(Curve, Displayable):
         return log_integral(log_f, marks, len(start), *limits).reshape(shape)
 
 
-def spell(value: Any) -> str:
+def spell(value: object) -> str:
     """A parameter as a person would type it."""
     return repr(float(value) + 0.0).removesuffix(".0") if isinstance(value, float) else repr(value)
 
 
-def _constant(value: Any) -> float:
+def _constant(value: float) -> float:
     if isinstance(value, Distribution):
         raise InputError("to combine two distributions use bs.difference, bs.ratio or bs.odds_ratio")
     if np.ndim(value := checks.finite("the constant", value)):

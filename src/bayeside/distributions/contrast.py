@@ -13,7 +13,7 @@ from bayeside.distributions.ends import End, Ends, mapped
 from bayeside.distributions.location import Normal
 from bayeside.distributions.pairs import Pairs
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, axis_for
 from bayeside.numerics.quadrature import Landmarks, log_integral
 
@@ -119,7 +119,7 @@ class Contrast(Distribution):
         return np.where((gap >= low) & (gap <= high), density, -np.inf).reshape(shape)
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         shape, each, (gap, upper) = self.flatten(u, upper)
         pairs = Pairs.apart(gap, self.a.axis, self.scale)
 
@@ -149,10 +149,12 @@ class Contrast(Distribution):
 
     def _sd(self) -> Values:
         if self.scale == IDENTITY:
-            return np.hypot(self.a.transform(IDENTITY).sd(), self.b.transform(IDENTITY).sd())
+            sd_of_difference: Values = np.hypot(self.a.transform(IDENTITY).sd(), self.b.transform(IDENTITY).sd())
+            return sd_of_difference
         x, y = self._factors()
         x_sd, y_sd = x.sd(), y.sd()
-        return np.hypot(x_sd * np.hypot(y.mean(), y_sd), x.mean() * y_sd)
+        sd_of_product: Values = np.hypot(x_sd * np.hypot(y.mean(), y_sd), x.mean() * y_sd)
+        return sd_of_product
 
     def __repr__(self) -> str:
         return f"{_NAMES[self.scale]}({self.a!r}, {self.b!r})"

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from bayeside.distributions.ends import Ends
-from bayeside.numerics.arrays import Index, Values, quiet
+from bayeside.numerics.arrays import Array, Index, Values, quiet
 from bayeside.numerics.maps import IDENTITY, Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -34,7 +35,7 @@ class Rows:
         vars(part).update({name: _take(value, rows) for name, value in vars(self).items()}, rows=len(rows))
         return part
 
-    def flatten(self, *arrays: Values) -> tuple[tuple[int, ...], Self, list[Any]]:
+    def flatten(self, *arrays: ArrayLike) -> tuple[tuple[int, ...], Self, list[NDArray[Any]]]:
         """The shape that arguments and rows broadcast to, and both again with one row for each element."""
         index, *spread = np.broadcast_arrays(0 if self.rows is None else np.arange(self.rows), *arrays)
         return index.shape, self.take(index.ravel()), [array.ravel() for array in spread]
@@ -94,7 +95,7 @@ def moved(marks: Landmarks, by: Map) -> Landmarks:
 
 
 @quiet
-def carried(marks: Landmarks, by: Callable[[Values], Values]) -> Landmarks:
+def carried(marks: Landmarks, by: Callable[[Array], Array]) -> Landmarks:
     """Landmarks through any function. One that falls outside the new range gives way to its flank."""
     centre, below, above = (by(marks.centres + side * marks.widths) for side in (0, -1, 1))
     width = np.fmin(np.abs(centre - below), np.abs(above - centre))

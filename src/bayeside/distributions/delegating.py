@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import Ends
-from bayeside.numerics.arrays import Array, Values
+from bayeside.numerics.arrays import Array, Flags, Values
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -31,10 +31,10 @@ class Delegating(Distribution):
     def axis_log(self, u: Values) -> Values:
         return self.distribution.axis_log(u)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self.distribution.axis_log_tail(u, upper)
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return self.distribution.axis_quantile(p, upper)
 
     def axis_sample(self, n: int, rng: np.random.Generator) -> Array:

@@ -4,15 +4,16 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any, NoReturn, overload
 
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import End, Ends
 from bayeside.errors import InputError, suggestion
-from bayeside.numerics.arrays import Array, Index, Values, plain, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Mask, Values, plain, quiet
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -84,11 +85,11 @@ class Draws(Distribution):
         raise InputError("draws have no density; to use them as a prior, fit a distribution to them first")
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         points, below, above = self._ranked
         return np.log(np.where(upper, above[points.searchsorted(u, "right")], below[points.searchsorted(u)]))
 
-    def _log_tail(self, x: Values, upper: Values) -> Values:
+    def _log_tail(self, x: Numbers, upper: Flags) -> Values:
         return self.axis_log_tail(checks.number("x", x), upper)
 
     @quiet
@@ -98,7 +99,7 @@ class Draws(Distribution):
         first, last = points.searchsorted(a), points.searchsorted(b, "right")
         return np.log(np.where(below[first] < 0.5, below[last] - below[first], above[first] - above[last]))
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         points, below, _ = self._ranked
         places = np.linspace(0, 1, points.size) if self.weights is None else (below[:-1] + below[1:]) / 2
         return np.interp(np.where(upper, 1 - p, p), places, points)
@@ -129,20 +130,30 @@ class Draws(Distribution):
         share, error = np.average(below, weights=self._mass), self._error(below)
         return float(share * (1 - share) / error**2 if error else self._mass.sum() ** 2 / np.square(self._mass).sum())
 
-    def probability_error(self, x: Values) -> Values:
+    @overload
+    def probability_error(self, x: float) -> float: ...
+    @overload
+    def probability_error(self, x: Several) -> Array: ...
+    def probability_error(self, x: Numbers) -> Values:
         """The Monte Carlo standard error of `prob_below(x)` and of `prob_above(x)`."""
         return plain(np.vectorize(lambda at: self._error(self.points < at), [float])(checks.number("x", x)))
 
-    def quantile_error(self, p: Values = 0.5) -> Values:
+    @overload
+    def quantile_error(self, p: float = 0.5) -> float: ...
+    @overload
+    def quantile_error(self, p: Several) -> Array: ...
+    def quantile_error(self, p: Numbers = 0.5) -> Values:
         """The Monte Carlo standard error of `quantile(p)`; by default, of the median."""
+        p = checks.probability("p", p, closed=True)
         error = self.probability_error(self.quantile(p))
-        return plain((self.quantile(np.minimum(p + 2 * error, 1)) - self.quantile(np.maximum(p - 2 * error, 0))) / 4)
+        low, high = self.quantile(np.maximum(p - 2 * error, 0)), self.quantile(np.minimum(p + 2 * error, 1))
+        return plain((high - low) / 4)
 
     def mean_error(self) -> float:
         """The Monte Carlo standard error of `mean()`."""
         return self._error(self.points)
 
-    def _error(self, each: Values) -> float:
+    def _error(self, each: Array | Mask) -> float:
         """The standard error of the average of `each`, allowing for weights and for correlation along chains."""
         influence = self._mass * (each - np.average(each, weights=self._mass)) / self._mass.sum()
         error = math.sqrt(np.square(influence).sum())

@@ -21,7 +21,7 @@ class End:
     slow: Values = 0.0
 
     @property
-    def order(self) -> tuple[float, float, float]:
+    def order(self) -> tuple[Values, Values, Values]:
         """Larger for a lighter tail."""
         return self.rate, self.power, self.slow
 

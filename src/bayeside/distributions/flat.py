@@ -8,7 +8,7 @@ import numpy as np
 from bayeside import checks
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import End, Ends
-from bayeside.numerics.arrays import Values, quiet
+from bayeside.numerics.arrays import Flags, Values, quiet
 from bayeside.numerics.quadrature import Landmarks
 
 
@@ -35,10 +35,10 @@ class Uniform(Distribution):
         return np.where((u >= self.low) & (u <= self.high), -math.log(self.high - self.low), -np.inf)
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return np.log(np.clip(np.where(upper, self.high - u, u - self.low) / (self.high - self.low), 0, 1))
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return np.where(upper, self.high - p * (self.high - self.low), self.low + p * (self.high - self.low))
 
     def _mean(self) -> float:
@@ -66,5 +66,5 @@ class Flat(Distribution):
     def axis_log(self, u: Values) -> Values:
         return np.zeros(np.shape(u))
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return np.full(np.broadcast(u, upper).shape, np.inf)

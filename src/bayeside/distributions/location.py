@@ -8,10 +8,11 @@ import numpy as np
 from scipy import special
 
 from bayeside import checks
+from bayeside.checks import Numbers
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import End, Ends, light, mapped
 from bayeside.distributions.shape import Beta, Gamma
-from bayeside.numerics.arrays import LOG_ROOT_TAU, Array, Values, quiet
+from bayeside.numerics.arrays import LOG_ROOT_TAU, Array, Flags, Values, quiet
 from bayeside.numerics.kernels import log_peak
 from bayeside.numerics.maps import EXP, Affine, Map
 from bayeside.numerics.quadrature import Landmarks
@@ -36,10 +37,10 @@ class _Gaussian(Distribution):
         return -0.5 * np.square((u - self.location) / self.spread) - (np.log(self.spread) + LOG_ROOT_TAU)
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return special.log_ndtr(np.where(upper, -1, 1) * (u - self.location) / self.spread)
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return self.location + np.where(upper, -1, 1) * special.ndtri(p) * self.spread
 
 
@@ -54,7 +55,7 @@ class Normal(_Gaussian):
     location: Values
     spread: Values
 
-    def __init__(self, mean: Values, sd: Values) -> None:
+    def __init__(self, mean: Numbers, sd: Numbers) -> None:
         checks.store_rows(self, location=checks.finite("mean", mean), spread=checks.positive("sd", sd))
 
     def transform(self, by: Map) -> Distribution:
@@ -79,7 +80,7 @@ class LogNormal(_Gaussian):
     location: Values
     spread: Values
 
-    def __init__(self, log_mean: Values, log_sd: Values) -> None:
+    def __init__(self, log_mean: Numbers, log_sd: Numbers) -> None:
         checks.store_rows(self, location=checks.finite("log_mean", log_mean), spread=checks.positive("log_sd", log_sd))
 
     @property
@@ -129,10 +130,11 @@ class StudentT(Distribution):
     @quiet
     def axis_log(self, u: Values) -> Values:
         log_square = 2 * (np.log(np.abs(u - self.loc)) - np.log(self.scale)) - np.log(self.df)
-        return self._log_height - (self.df + 1) / 2 * np.logaddexp(0.0, log_square)
+        log_density: Values = self._log_height - (self.df + 1) / 2 * np.logaddexp(0.0, log_square)
+        return log_density
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         z = np.where(upper, -1, 1) * (u - self.loc) / self.scale
         tail = np.log(special.stdtr(self.df, z))
         if np.any(lost := (tail < -600) | (z < -1e100)):  # df / z² is the odds of a beta variable
@@ -186,7 +188,7 @@ class _Folded(Distribution):
     def axis_log(self, u: Values) -> Values:
         return self._square.axis_log(2 * (u - np.log(self.scale))) + math.log(2)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self._square.axis_log_tail(2 * (u - np.log(self.scale)), upper)
 
     def axis_sample(self, n: int, rng: np.random.Generator) -> Array:

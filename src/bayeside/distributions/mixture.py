@@ -10,7 +10,7 @@ from bayeside import checks
 from bayeside.distributions.base import Distribution, need_distribution, spell
 from bayeside.distributions.ends import Ends
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import EPSILON, Array, Index, Values, log_sum, plain, quiet
+from bayeside.numerics.arrays import EPSILON, Array, Flags, Index, Values, log_sum, plain, quiet
 from bayeside.numerics.maps import IDENTITY, Map, axis_for
 from bayeside.numerics.quadrature import Landmarks
 from bayeside.numerics.roots import solve
@@ -24,7 +24,7 @@ class Mixture(Distribution):
     (0.8, 0.2)
     """
 
-    weights: tuple[Values, ...]
+    weights: tuple[float, ...]
     components: tuple[Distribution, ...]
     log_weights: tuple[Values, ...] = field(compare=False)
     """Kept apart, because later data can revive a weight that has underflowed."""
@@ -85,11 +85,11 @@ class Mixture(Distribution):
     def axis_log(self, u: Values) -> Values:
         return log_sum(np.broadcast_arrays(*(w + part.axis_log(u) for w, part in self._parts)))
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return log_sum(np.broadcast_arrays(*(w + part.axis_log_tail(u, upper) for w, part in self._parts)))
 
     @quiet
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         """In a gap between components the cumulative probability is flat to rounding: balance their tails instead."""
         shape, each, (p, upper, root) = self.flatten(p, upper, super().axis_quantile(p, upper))
         passed = np.array([part.axis_log_tail(root, upper) > -np.log(2) for _, part in each._parts])
@@ -98,9 +98,10 @@ class Mixture(Distribution):
         gaps, root = np.flatnonzero(np.abs(owed) < 1e-3 * p), root.copy()
 
         def surplus(u: Array, which: Index) -> Array:
-            i, logs = gaps[which], []
+            i, tails = gaps[which], []
             for (w, part), done in zip(each.take(i)._parts, passed[:, i], strict=True):
-                logs.append(w + part.axis_log_tail(u, upper[i] != done))
+                tails.append(w + part.axis_log_tail(u, upper[i] != done))
+            logs = np.array(tails)
             gained = log_sum([*np.where(passed[:, i], -np.inf, logs), np.log(np.maximum(-owed[i], 0.0))])
             wanting = log_sum([*np.where(passed[:, i], logs, -np.inf), np.log(np.maximum(owed[i], 0.0))])
             return np.asarray(np.nan_to_num(np.where(upper[i], wanting - gained, gained - wanting), nan=0.0))
@@ -110,7 +111,7 @@ class Mixture(Distribution):
         return root.reshape(shape)
 
     def axis_sample(self, n: int, rng: np.random.Generator) -> Array:
-        counts = rng.multinomial(n, np.exp([w for w, _ in self._parts]))
+        counts = rng.multinomial(n, np.exp(np.array([w for w, _ in self._parts])))
         draws = [part.axis_sample(count, rng) for count, (_, part) in zip(counts, self._parts, strict=True)]
         return rng.permutation(np.concatenate(draws))
 
@@ -125,7 +126,8 @@ class Mixture(Distribution):
     @quiet
     def _sd(self) -> Values:
         mean = self._mean()
-        return np.sqrt(sum(np.exp(w) * np.hypot(c.sd(), c.mean() - mean) ** 2 for w, c in self._live))
+        sd: Values = np.sqrt(sum(np.exp(w) * np.hypot(c.sd(), c.mean() - mean) ** 2 for w, c in self._live))
+        return sd
 
     def __repr__(self) -> str:
         pairs = zip(self.weights, self.components, strict=True)

@@ -4,15 +4,16 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from bayeside import checks
 from bayeside.distributions.base import Distribution, spell
 from bayeside.distributions.ends import End, Ends
 from bayeside.errors import AccuracyError, InputError
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, quiet
 from bayeside.numerics.cumulative import TOLERANCE, Cumulative
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks, integrate, log_integral
@@ -52,7 +53,7 @@ class Numerical(Distribution):
         return None
 
     @cached_property
-    def _row(self) -> Values:
+    def _row(self) -> int | Index:
         """Each row's place in the table."""
         return 0 if self.rows is None else np.arange(self.rows)
 
@@ -66,11 +67,11 @@ class Numerical(Distribution):
             _ = self._row  # taken along with the parameters, so that the part reads the same table
         return super().take(rows)
 
-    def flatten(self, *arrays: Values) -> tuple[tuple[int, ...], Self, list[Values]]:
+    def flatten(self, *arrays: ArrayLike) -> tuple[tuple[int, ...], Self, list[NDArray[Any]]]:
         _ = self._table
         return super().flatten(*arrays)
 
-    def flatten_kernel(self, u: Values) -> tuple[tuple[int, ...], Self, list[Values]]:
+    def flatten_kernel(self, u: Values) -> tuple[tuple[int, ...], Self, list[NDArray[Any]]]:
         """`flatten` for a kernel's own use, since the table is made from the kernel."""
         _ = self.kernel_landmarks
         return super().flatten(u)
@@ -78,14 +79,14 @@ class Numerical(Distribution):
     @cached_property
     def axis_landmarks(self) -> Landmarks:
         bulk = self._table.bulk()
-        return Landmarks.join(bulk if self.rows is None else bulk.take(self._row), self.kernel_landmarks)
+        return Landmarks.join(bulk if isinstance(self._row, int) else bulk.take(self._row), self.kernel_landmarks)
 
     def axis_log(self, u: Values) -> Values:
         low, high = self.axis_bounds
         return np.where((u >= low) & (u <= high), self.axis_log_kernel(u) - self.log_mass, -np.inf)
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         shape, each, (u, upper) = self.flatten(np.clip(u, *self.axis_bounds), upper)
         tail = np.log(self._table.share(u, each._row + np.zeros(len(u), dtype=int), upper))
         if len(far := np.flatnonzero(~(tail > math.log(_FAR_TAIL)))):

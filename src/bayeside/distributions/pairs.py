@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeside.distributions.curve import Rows
-from bayeside.numerics.arrays import Values, log_add, log_minus, quiet
+from bayeside.numerics.arrays import Array, Flags, Values, log_add, log_minus, quiet
 from bayeside.numerics.maps import EXP, Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -20,7 +20,7 @@ class Pairs(Rows):
         larger = log(exp(t) + exp(floor)) + raised        smaller = -log(exp(-t) + exp(ceiling)) - lowered
     """
 
-    first_larger: Values
+    first_larger: Flags
     floor: Values
     raised: Values
     ceiling: Values
@@ -40,14 +40,14 @@ class Pairs(Rows):
         size = np.minimum(size, 1 - 2e-16)  # a difference of risks
         return cls(gap >= 0, np.log(size), -np.log1p(-size), np.log(size), -np.log1p(-size))
 
-    def at(self, t: Values) -> tuple[Values, Values, Values]:
+    def at(self, t: Values) -> tuple[Array, Array, Array]:
         """a and b on their axis, and the log of db/dt."""
         up, down = log_add(t, self.floor), -log_add(-t, self.ceiling)
         a, b = self._ordered(up + self.raised, down - self.lowered)
         return a, b, np.where(self.first_larger, down - t, t - up)
 
     @property
-    def edge(self) -> Values:
+    def edge(self) -> Array:
         """The b past which no a has this gap: its highest if a is the larger, else its lowest."""
         return np.where(self.first_larger, -self.ceiling - self.lowered, self.floor + self.raised)
 
@@ -62,5 +62,5 @@ class Pairs(Rows):
             moved.append(Landmarks(np.where(larger, t, -t), width))
         return Landmarks.join(*moved)
 
-    def _ordered(self, larger: Values, smaller: Values) -> tuple[Values, Values]:
+    def _ordered(self, larger: Values, smaller: Values) -> tuple[Array, Array]:
         return np.where(self.first_larger, larger, smaller), np.where(self.first_larger, smaller, larger)

@@ -10,7 +10,7 @@ from scipy import special
 from bayeside import checks
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import End, Ends
-from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Values, quiet
 from bayeside.numerics.incomplete import log_gamma_tail
 from bayeside.numerics.kernels import beta_kernel, gamma_kernel, log_pair_peak, log_peak
 from bayeside.numerics.maps import EXP, EXPIT, Map
@@ -51,7 +51,7 @@ class Beta(Distribution):
         return beta_kernel(u, self.a, self.b) + self._log_height
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         # An upper tail is the lower tail of 1 - x, which is Beta(b, a).
         a, b, v = np.broadcast_arrays(np.where(upper, self.b, self.a), np.where(upper, self.a, self.b), u)
         v = np.where(upper, -v, v)
@@ -105,7 +105,7 @@ class Gamma(Distribution):
         return gamma_kernel(u, self.shape, self.rate) + self._log_height if self.proper else self.shape * u
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         v = u + np.log(self.rate)
         x, sign = np.exp(v), np.where(upper, -1, 1)
         tail = log_gamma_tail(self.shape, v, upper)
@@ -123,7 +123,7 @@ class Gamma(Distribution):
         return np.sqrt(self.shape) / self.rate
 
 
-def _beyond_floats(tail: Values, v: Values, log_density: Values, slope: Values) -> Values:
+def _beyond_floats(tail: Values, v: Values, log_density: Values, slope: Values) -> Array:
     """Mend a lower log tail where it, or x itself, underflows.
 
     There the tail is the density over its log slope: exactly so when x underflows, and otherwise as the
@@ -134,6 +134,6 @@ def _beyond_floats(tail: Values, v: Values, log_density: Values, slope: Values) 
     return np.where(underflows, edge, np.where((v > 650) & (slope < 0), np.log(-np.expm1(edge)), tail))
 
 
-def _log_gamma_draws(shape: float, n: int, rng: np.random.Generator) -> Array:
+def _log_gamma_draws(shape: Values, n: int, rng: np.random.Generator) -> Array:
     """Drawn through shape + 1, because a small shape gives draws that underflow to 0."""
     return np.log(rng.standard_gamma(shape + 1, n)) - rng.standard_exponential(n) / shape

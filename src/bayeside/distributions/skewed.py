@@ -10,7 +10,7 @@ from bayeside import checks
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import Ends, light
 from bayeside.distributions.location import Normal
-from bayeside.numerics.arrays import Values, quiet
+from bayeside.numerics.arrays import Flags, Values, quiet
 from bayeside.numerics.quadrature import Landmarks
 
 _STANDARD = Normal(0, 1)
@@ -65,8 +65,8 @@ class Skewed(Distribution):
         return _STANDARD.axis_log(z) - np.log(a + b * z / np.hypot(z, c))
 
     @quiet
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return _STANDARD.axis_log_tail(self.deviate(np.clip(u, -1e150, 1e150)), upper)
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return self.from_deviate(_STANDARD.axis_quantile(p, upper))

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeside.distributions.base import Distribution
 from bayeside.distributions.ends import Ends
-from bayeside.numerics.arrays import Array, Index, Values
+from bayeside.numerics.arrays import Array, Flags, Index, Values
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -45,13 +45,13 @@ class Stitched(Distribution):
     def axis_log(self, u: Values) -> Values:
         return self._by_part(lambda part, u: part.axis_log(u), u)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self._by_part(lambda part, u, upper: part.axis_log_tail(u, upper), u, upper)
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return self._by_part(lambda part, p, upper: part.axis_quantile(p, upper), p, upper)
 
-    def _by_part(self, ask: Callable[..., Values], *arguments: Values) -> Array:
+    def _by_part(self, ask: Callable[..., Values], *arguments: Values | Flags) -> Array:
         shape, each, flat = self.flatten(*arguments)
         found = np.empty(len(each.part))
         for number, part in enumerate(self.parts):

@@ -8,7 +8,7 @@ import numpy as np
 from bayeside.distributions.base import Distribution, spell
 from bayeside.distributions.curve import moved
 from bayeside.distributions.ends import Ends, mapped
-from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Values, quiet
 from bayeside.numerics.maps import IDENTITY, NEGATE, Affine, Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -56,13 +56,13 @@ class Transformed(Distribution):
         reached = np.isfinite(v)
         return np.where(reached, self.base.axis_log(np.where(reached, v, 0.0)) + self._back.log_slope(u), -np.inf)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         v, upper = self._back(u), upper == self._forward.increasing
         reached = np.isfinite(v)
         tail = self.base.axis_log_tail(np.where(reached, v, 0.0), upper)
         return np.where(reached, tail, np.where((v < 0) == upper, 0.0, -np.inf))
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         return self._forward(self.base.axis_quantile(p, upper == self._forward.increasing))
 
     def axis_sample(self, n: int, rng: np.random.Generator) -> Array:

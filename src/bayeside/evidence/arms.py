@@ -6,18 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers
 from bayeside.distributions import Beta, Distribution, Gamma, Normal, StudentT
 from bayeside.errors import InputError
 from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
 from bayeside.evidence.counts import Binomial, Poisson
 from bayeside.evidence.estimate import Estimate
-from bayeside.numerics.arrays import Values, plain
+from bayeside.numerics.arrays import Values, per_row
 from bayeside.numerics.maps import IDENTITY
 
 HALF_ADDED = "A count of zero has no normal approximation, so a half was added to each count."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Proportion(Evidence):
     """`events` among `n` independent patients.
 
@@ -25,17 +26,17 @@ class Proportion(Evidence):
     0.191
     """
 
-    events: Values
-    n: Values
+    events: int
+    n: int
     measure = "proportion"
 
-    def __post_init__(self) -> None:
-        events, n = checks.count("events", self.events), checks.count("n", self.n, least=1)
+    def __init__(self, events: Numbers, n: Numbers) -> None:
+        events, n = checks.count("events", events), checks.count("n", n, least=1)
         checks.store_rows(self, events=events, n=n)
         checks.require(events <= n, "events ({}) cannot exceed n ({}); did you swap them?", events, n)
 
     @property
-    def size(self) -> Values:
+    def size(self) -> float:
         """What the events are divided by."""
         return self.n
 
@@ -53,10 +54,10 @@ class Proportion(Evidence):
         se = np.sqrt(1 / a + 1 / b if scale == "logit" else a * b / (a + b) ** 3)
         return Estimate(a / (a + b), "proportion", se=se, scale=scale, cautions=(HALF_ADDED,) * bool(np.any(half)))
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """Wilson's interval: the risks that the score test does not reject."""
         lowest, fewest_spared = (_lowest_risk(count, self.n, level) for count in (self.events, self.n - self.events))
-        return plain(lowest), plain(1 - fewest_spared)
+        return per_row(lowest), per_row(1 - fewest_spared)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         return (self.events / self.n - null) / np.sqrt(null * (1 - null) / self.n), STANDARD_NORMAL, "score test"
@@ -67,7 +68,7 @@ def _lowest_risk(events: Values, n: Values, level: float) -> Values:
     return events**2 / n / (events + z**2 / 2 + z * np.sqrt(events * (n - events) / n + z**2 / 4))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Rate(Evidence):
     """`events` at a constant rate over `exposure` person-time. The rate is per unit of that time.
 
@@ -75,16 +76,16 @@ class Rate(Evidence):
     0.0353
     """
 
-    events: Values
-    exposure: Values
+    events: int
+    exposure: float
     measure = "rate"
 
-    def __post_init__(self) -> None:
-        events, exposure = checks.count("events", self.events), checks.positive("exposure", self.exposure)
+    def __init__(self, events: Numbers, exposure: Numbers) -> None:
+        events, exposure = checks.count("events", events), checks.positive("exposure", exposure)
         checks.store_rows(self, events=events, exposure=exposure)
 
     @property
-    def size(self) -> Values:
+    def size(self) -> float:
         """What the events are divided by."""
         return self.exposure
 
@@ -102,18 +103,18 @@ class Rate(Evidence):
         se = 1 / np.sqrt(events) if scale == "log" else np.sqrt(events) / self.exposure
         return Estimate(events / self.exposure, "rate", se=se, scale=scale, cautions=(HALF_ADDED,) * bool(np.any(half)))
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """The rates that the score test does not reject."""
         z = STANDARD_NORMAL.interval(level)[1]
         most = (z / 2 + np.sqrt(self.events + z**2 / 4)) ** 2
-        return plain(self.events**2 / most / self.exposure), plain(most / self.exposure)
+        return per_row(self.events**2 / most / self.exposure), per_row(most / self.exposure)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         expected = null * self.exposure
         return (self.events - expected) / np.sqrt(expected), STANDARD_NORMAL, "score test"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Mean(Evidence):
     """The mean and SD of `n` normal measurements. Unless the SD is known, it is integrated out, flat on its log.
 
@@ -121,21 +122,22 @@ class Mean(Evidence):
     [0.114, 0.146]
     """
 
-    mean: Values
-    sd: Values
-    n: Values
+    mean: float
+    sd: float
+    n: int
     known_sd: bool = False
     measure = "mean"
 
-    def __post_init__(self) -> None:
-        mean, sd, n = checks.finite("mean", self.mean), checks.positive("sd", self.sd), checks.count("n", self.n, 1)
+    def __init__(self, mean: Numbers, sd: Numbers, n: Numbers, known_sd: bool = False) -> None:
+        mean, sd, n = checks.finite("mean", mean), checks.positive("sd", sd), checks.count("n", n, 1)
         checks.store_rows(self, mean=mean, sd=sd, n=n)
+        checks.store(self, known_sd=known_sd)
         if not self.known_sd and np.any(n < 2):
             raise InputError("n (1) gives no SD; if the SD is known from elsewhere, say so (known_sd=True, --known-sd)")
 
     @property
-    def se(self) -> Values:
-        return self.sd / np.sqrt(self.n)
+    def se(self) -> float:
+        return per_row(self.sd / np.sqrt(self.n))
 
     @cached_property
     def likelihood(self) -> Shaped:
@@ -148,7 +150,7 @@ class Mean(Evidence):
     def estimate(self, scale: str | None = None) -> Estimate:
         return Estimate(self.mean, "mean", se=self.se, scale=scale)
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         return self.likelihood.shape.interval(level)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:

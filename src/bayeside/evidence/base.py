@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args, overload
 
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.distributions import Distribution, Normal
 from bayeside.distributions.curve import Curve, Rows
 from bayeside.distributions.ends import End, Ends, mapped
 from bayeside.errors import InputError
 from bayeside.evidence.measures import MEASURES
-from bayeside.numerics.arrays import Values, plain
+from bayeside.numerics.arrays import Array, Values, plain
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from bayeside.evidence.estimate import Estimate
 
 STANDARD_NORMAL = Normal(0, 1)
+
+Alternative = Literal["two-sided", "less", "greater"]
 
 
 class Evidence(Rows, ABC):
@@ -47,13 +50,17 @@ class Evidence(Rows, ABC):
         """The posterior under this prior, if it has a closed form."""
         return None
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """The conventional interval."""
         return self.estimate().confidence_interval(level)
 
-    def p_value(self, null: Values = None, alternative: str = "two-sided") -> Values:
+    @overload
+    def p_value(self, null: float | None = None, alternative: Alternative = "two-sided") -> float: ...
+    @overload
+    def p_value(self, null: Several, alternative: Alternative = "two-sided") -> Array: ...
+    def p_value(self, null: Numbers | None = None, alternative: Alternative = "two-sided") -> Values:
         """The conventional P value against `null` (no effect, if left out): "two-sided", "less" or "greater"."""
-        alternative = checks.choice("alternative", alternative, ("two-sided", "less", "greater"))
+        alternative = checks.choice("alternative", alternative, get_args(Alternative))
         measure = MEASURES[self.measure]
         if null is None and (null := measure.null) is None:
             raise InputError(f"a P value for a {measure.label} needs the null value to test against")

@@ -17,7 +17,7 @@ from bayeside.evidence.effects import GivenTotalOdds, GivenTotalRate, Noncentral
 from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import MEASURES
 from bayeside.evidence.score import inverted_test, score_statistic
-from bayeside.numerics.arrays import Array, Index, Values, plain, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, per_row, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 
 MEASURES_FOR: dict[type[Evidence], tuple[str, ...]] = {
@@ -68,12 +68,13 @@ class Comparison(Evidence):
         return scale_of(self.measure)
 
     @property
-    def silent(self) -> Values:
+    def silent(self) -> Flags:
         """Whether the counts say nothing about this measure: a ratio with no events, or odds with nothing else."""
         if not MEASURES[self.measure].is_ratio:
             return False
         events = self.treated.events + self.control.events
-        return (events == 0) | (self.measure == "OR" and events == self.treated.n + self.control.n)
+        silent: Flags = (events == 0) | (self.measure == "OR" and events == self.treated.n + self.control.n)
+        return silent
 
     @cached_property
     def likelihood(self) -> Curve:
@@ -110,14 +111,14 @@ class Comparison(Evidence):
 
     @property
     @quiet
-    def observed(self) -> Values:
+    def observed(self) -> float:
         """The effect as it was seen. With a count of zero a ratio is 0, infinite or undefined."""
         if isinstance(self.treated, Mean):
             return self.estimate().value
         treated, control = (self.scale.inverse()(arm.events / arm.size) for arm in (self.treated, self.control))
-        return plain(MEASURES[self.measure].axis(treated - control))
+        return per_row(MEASURES[self.measure].axis(treated - control))
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """The effects that the conventional test does not reject: Welch's, Wald's for an SMD, else the score test."""
         estimate, measure = self.estimate(), MEASURES[self.measure]
         if self.measure == "SMD":
@@ -130,8 +131,8 @@ class Comparison(Evidence):
             return self.take(rows).test_statistic(null)[0]
 
         observed, guess, se = np.atleast_1d(self.observed, measure.axis.inverse()(estimate.value), estimate.se)
-        low, high = inverted_test(statistic, measure, observed, guess, se, checks.probability("level", level))
-        return (low, high) if self.rows else (float(low[0]), float(high[0]))
+        lows, highs = inverted_test(statistic, measure, observed, guess, se, checks.probability("level", level))
+        return (per_row(lows), per_row(highs)) if self.rows else (float(lows[0]), float(highs[0]))
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         treated, control = self.treated, self.control
@@ -160,16 +161,17 @@ class Comparison(Evidence):
         return StudentT(1 / np.maximum(sum(parts), 1e-15)) if parts else STANDARD_NORMAL
 
     @property
-    def pooled_sd(self) -> Values:
+    def pooled_sd(self) -> float:
         """Of two means."""
         w1, w0 = self._sd_weights
-        return np.sqrt((w1 * self.treated.sd**2 + w0 * self.control.sd**2) / (w1 + w0))
+        sd: float = np.sqrt((w1 * self.treated.sd**2 + w0 * self.control.sd**2) / (w1 + w0))
+        return sd
 
     @property
-    def _sd_weights(self) -> list[Values]:
+    def _sd_weights(self) -> list[float]:
         return [arm.n if arm.known_sd else arm.n - 1 for arm in (self.treated, self.control)]
 
-    def standardised(self) -> tuple[Values, Values, Values]:
+    def standardised(self) -> tuple[float, float, float]:
         """Cohen's d, its degrees of freedom, and its standard error at no effect. Unknown SDs are taken as equal."""
         treated, control = self.treated, self.control
         cohens_d = (treated.mean - control.mean) / self.pooled_sd
@@ -177,8 +179,9 @@ class Comparison(Evidence):
         return cohens_d, sum(self._sd_weights), se
 
     @property
-    def _separate_se(self) -> Values:
-        return np.hypot(self.treated.se, self.control.se) / self.pooled_sd
+    def _separate_se(self) -> float:
+        se: float = np.hypot(self.treated.se, self.control.se) / self.pooled_sd
+        return se
 
     def smd_with_separate_sds(self) -> Curve:
         """The SMD's likelihood if each arm has its own SD, by Welch's standard error and degrees of freedom.

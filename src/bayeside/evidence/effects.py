@@ -76,7 +76,10 @@ class GivenTotalOdds(_TwoCounts):
         u1, u0 = middle + near / 2, middle - near / 2
         both = self.treated.axis_log(u1) + self.control.axis_log(u0)
         low, high = self.ends
-        return both - self._log_total(u1, u0, n1, n0) - np.where(u < 0, low.power, high.power) * np.abs(u - near)
+        log_likelihood: Values = (
+            both - self._log_total(u1, u0, n1, n0) - np.where(u < 0, low.power, high.power) * np.abs(u - near)
+        )
+        return log_likelihood
 
     def _log_total(self, u1: Values, u0: Values, n1: Values, n0: Values) -> Values:
         rarer = special.expit(-np.abs(u1)), special.expit(-np.abs(u0))
@@ -84,13 +87,16 @@ class GivenTotalOdds(_TwoCounts):
         period = np.maximum(41.0, np.ceil(11 * np.sqrt(variance)))
         angle = np.arange(1, 21).reshape(-1, *(1,) * np.ndim(period)) * (2 * np.pi / period)
         sine, versine = np.sin(angle), 2 * np.sin(angle / 2) ** 2
-        size, phase, count = 0.0, 0.0, 0.0
+        size: Values = 0.0
+        phase: Values = 0.0
+        count: Values = 0.0
         for arm, u, n, p in ((self.treated, u1, n1, rarer[0]), (self.control, u0, n0, rarer[1])):
             # Counting whichever outcome is rarer keeps the phase small, and so exact.
             size = size + n / 2 * np.log1p(-2 * p * (1 - p) * versine)
             phase = phase + np.where(u < 0, n, -n) * np.arctan2(p * sine, 1 - p * versine)
             count = count + np.where(u < 0, arm.events, -arm.others)
-        return np.log((1 + 2 * (np.exp(size) * np.cos(phase - count * angle)).sum(axis=0)) / period)
+        log_total: Values = np.log((1 + 2 * (np.exp(size) * np.cos(phase - count * angle)).sum(axis=0)) / period)
+        return log_total
 
 
 class OverPooled(_TwoCounts):
@@ -154,7 +160,10 @@ class NoncentralT(Curve):
     @quiet
     def axis_log(self, u: Values) -> Values:
         shift, length = np.clip(u / self.unit, -1e100, 1e100), np.sqrt(self.t**2 + self.df)
-        return self._log_central - self.df / 2 * (shift / length) ** 2 + self._log_over_sd(shift * self.t / length)
+        log_likelihood: Values = (
+            self._log_central - self.df / 2 * (shift / length) ** 2 + self._log_over_sd(shift * self.t / length)
+        )
+        return log_likelihood
 
     def _log_over_sd(self, pull: Values) -> Values:
         """log of the integral of x^df exp(-(x - pull)² / 2) over x > 0, up to a constant in `pull`.
@@ -169,4 +178,5 @@ class NoncentralT(Curve):
         y = _SD_NODES.reshape(-1, *(1,) * np.ndim(width)) * width
         grown = np.expm1(y)
         area = np.exp(k * (y - grown) - squared_peak / 2 * grown**2).sum(axis=0) * width
-        return k * (rise - np.expm1(-2 * rise) / 2) + np.log(area)
+        log_area: Values = k * (rise - np.expm1(-2 * rise) / 2) + np.log(area)
+        return log_area

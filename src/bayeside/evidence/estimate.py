@@ -9,13 +9,14 @@ import numpy as np
 from scipy import special
 
 from bayeside import checks
+from bayeside.checks import Numbers
 from bayeside.distributions import Distribution, Normal
 from bayeside.distributions.skewed import Skewed
 from bayeside.errors import InputError
 from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
 from bayeside.evidence.measures import MEASURES, SCALES, Measure, find_measure, scale_name
 from bayeside.evidence.source import Source
-from bayeside.numerics.arrays import Values, plain, quiet
+from bayeside.numerics.arrays import Flags, Values, per_row, plain, quiet
 from bayeside.numerics.maps import Map
 
 OFF_CENTRE = 0.05
@@ -41,13 +42,13 @@ class Estimate(Evidence):
     0.163
     """
 
-    value: Values
+    value: float
     measure: str
-    ci: tuple[Values, Values]
-    level: Values
+    ci: tuple[float, float]
+    level: float
     scale: str
-    se: Values = field(repr=False)
-    p: Values = field(repr=False, compare=False)
+    se: float = field(repr=False)
+    p: float | None = field(repr=False, compare=False)
     notes: tuple[str, ...] = field(repr=False, compare=False)
     source: Source | None = field(default=None, repr=False, compare=False)
     """The words, outcome, unit and counts of an estimate that was read from a text."""
@@ -55,13 +56,13 @@ class Estimate(Evidence):
 
     def __init__(
         self,
-        value: Values,
+        value: Numbers,
         measure: str | None = None,
         *,
-        ci: Sequence[Values] | None = None,
-        se: Values = None,
-        p: Values = None,
-        level: Values = 0.95,
+        ci: Sequence[Numbers] | None = None,
+        se: Numbers | None = None,
+        p: Numbers | None = None,
+        level: Numbers = 0.95,
         scale: str | None = None,
         skewed: bool = False,
         cautions: Sequence[str] = (),
@@ -133,12 +134,12 @@ class Estimate(Evidence):
         return self._unrounded or self
 
     @property
-    def off_centre(self) -> Values:
+    def off_centre(self) -> Flags:
         """Whether the estimate lies too far from its interval's centre to count as normal."""
         return self._from_interval and _off_centre(self.value, self.ci, SCALES[self.scale])
 
     @cached_property
-    def skewed(self) -> Values:
+    def skewed(self) -> Flags:
         """Whether a normal curve would not give the interval back, or would move a limit across no effect."""
         if self._unrounded:
             return self._unrounded.skewed
@@ -155,8 +156,9 @@ class Estimate(Evidence):
         if not np.any(skewed):
             return Shaped(Normal(centre, self.se), axis)
         low, high = (axis.inverse()(limit) for limit in self.ci)
-        low, high = np.where(skewed, (low, high), (centre - (high - low) / 2, centre + (high - low) / 2))
-        return Shaped(Skewed(centre, low, high, self.level), axis)
+        half_width = (high - low) / 2
+        lows, highs = np.where(skewed, low, centre - half_width), np.where(skewed, high, centre + half_width)
+        return Shaped(Skewed(centre, lows, highs, self.level), axis)
 
     def conjugate(self, prior: Distribution) -> Distribution | None:
         return self.likelihood.conjugate(prior)
@@ -166,11 +168,11 @@ class Estimate(Evidence):
             return self
         return Estimate(self.value, self.measure, ci=self.ci, level=self.level, scale=scale, cautions=self.notes)
 
-    def confidence_interval(self, level: float = 0.95) -> tuple[Values, Values]:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         if np.all(level == self.level):
             return self.ci
         low, high = self.likelihood.shape.interval(level)
-        return plain(self.likelihood.axis(low)), plain(self.likelihood.axis(high))
+        return per_row(self.likelihood.axis(low)), per_row(self.likelihood.axis(high))
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         shape, u = self.likelihood.shape, self.likelihood.axis.inverse()(null)
@@ -190,7 +192,7 @@ class Estimate(Evidence):
         return CriticalInterval(min(threshold, other), max(threshold, other), float(special.erf(abs(z) / np.sqrt(2))))
 
 
-def _possible(name: str, value: Values, measure: Measure) -> Values:
+def _possible(name: str, value: Numbers, measure: Measure) -> Values:
     value = checks.finite(name, value)
     hint = "; write a percentage as a fraction" if measure.percent else "; a log ratio must be exponentiated first"
     message = (
@@ -200,7 +202,7 @@ def _possible(name: str, value: Values, measure: Measure) -> Values:
     return value
 
 
-def _limits(value: Values, ci: Sequence[Values], measure: Measure) -> tuple[Values, Values]:
+def _limits(value: Values, ci: Sequence[Numbers], measure: Measure) -> tuple[Values, Values]:
     try:
         low, high = ci
     except (TypeError, ValueError):
@@ -235,13 +237,13 @@ def _analysed(name: str, value: Values, axis: Map) -> Values:
 
 
 @quiet
-def _off_centre(value: Values, limits: tuple[Values, Values], axis: Map) -> Values:
+def _off_centre(value: Values, limits: tuple[Values, Values], axis: Map) -> Flags:
     centre, low, high = (axis.inverse()(x) for x in (value, *limits))
     return np.abs(2 * centre - low - high) > OFF_CENTRE * (1 + 1e-9) * (high - low)
 
 
 @quiet
-def _crosses_null(value: Values, limits: tuple[Values, Values], measure: Measure) -> Values:
+def _crosses_null(value: Values, limits: tuple[Values, Values], measure: Measure) -> Flags:
     """Whether an interval as wide, but centred on the estimate, would differ on whether it holds no effect."""
     if measure.null is None:
         return False

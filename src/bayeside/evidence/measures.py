@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import overload
 
 import numpy as np
 from scipy import special
 
 from bayeside import checks
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Values, plain, quiet
+from bayeside.numerics.arrays import Array, Values, plain, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, affine
 
 
@@ -78,6 +79,10 @@ RELATIVE_RISKS = ("RR", "OR", "HR", "IRR", "VE")
 """The measures that a baseline risk turns into a change in risk."""
 
 
+@overload
+def risk_change(measure: str, effect: float, risk: float) -> float: ...
+@overload
+def risk_change(measure: str, effect: Array, risk: float) -> Array: ...
 @quiet
 def risk_change(measure: str, effect: Values, risk: float) -> Values:
     """The change that a relative effect makes to a risk. Hazards are taken as proportional, and rates as constant."""

@@ -12,7 +12,7 @@ studies this weighs them by their size, as Mantel and Haenszel do; with large on
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NoReturn, TypeGuard
+from typing import Any, NoReturn, TypeGuard
 
 import numpy as np
 from scipy import special
@@ -51,7 +51,7 @@ def compares_counts(evidence: Evidence) -> TypeGuard[Comparison]:
 def as_rows(studies: Sequence[Evidence]) -> Evidence:
     """Studies of one form as a single piece of evidence, with a row for each."""
 
-    def column(name: str) -> Values:
+    def column(name: str) -> list[Any]:
         return [getattr(study, name) for study in studies]
 
     match first := studies[0]:
@@ -112,7 +112,7 @@ def working_risk(arms: Proportion) -> Array:
 
     The overall risk has one event and one non-event added, as in Agresti and Caffo's interval for a difference.
     """
-    events, n = arms.events, arms.n
+    events, n = np.asarray(arms.events), np.asarray(arms.n)
     overall = (np.sum(events) + 1) / (np.sum(n) + 2)
     lowest, highest = (special.betaincinv(events + 0.5, n - events + 0.5, p) for p in _ALLOWED_TAILS)
     borrowed = np.clip(overall, lowest, highest)
@@ -121,7 +121,7 @@ def working_risk(arms: Proportion) -> Array:
 
 def working_rate(arms: Rate) -> Array:
     """The same for a rate."""
-    events, exposure = arms.events, arms.exposure
+    events, exposure = np.asarray(arms.events), np.asarray(arms.exposure)
     overall = (np.sum(events) + 1) / np.sum(exposure)
     lowest, highest = (special.gammaincinv(events + 0.5, p) / exposure for p in _ALLOWED_TAILS)
     return _toward_own(np.clip(overall, lowest, highest), events / exposure, events)
@@ -193,4 +193,5 @@ class _ProductOfRows(Curve):
         return Landmarks.at(*_inverse_variance(self.each.axis_landmarks))
 
     def axis_log(self, u: Values) -> Values:
-        return self.each.axis_log(np.asarray(u)[..., None]).sum(axis=-1)
+        total: Values = np.sum(self.each.axis_log(np.asarray(u)[..., None]), axis=-1)
+        return total

@@ -5,7 +5,7 @@ import numpy as np
 from bayeside.distributions import Beta, Distribution, Gamma, Mixture, Normal, difference
 from bayeside.evidence import Comparison, Evidence, Proportion, Rate
 from bayeside.evidence.base import Shaped
-from bayeside.numerics.arrays import Values, plain, quiet
+from bayeside.numerics.arrays import Mask, Values, plain, quiet
 from bayeside.numerics.maps import IDENTITY, Map
 
 CONFLICT = 0.05
@@ -50,7 +50,7 @@ def _widened(shape: Normal, evidence: Comparison, expected: Values) -> Normal:
     return Normal(shape.location, plain(np.where(zero, np.maximum(shape.spread, matched), shape.spread)))
 
 
-def in_conflict(prior: Distribution, evidence: Evidence) -> Values:
+def in_conflict(prior: Distribution, evidence: Evidence) -> bool | Mask:
     """Whether an informative prior gave the result a conflict probability below `CONFLICT`; or so for each row.
 
     That probability is twice the prior predictive one of a result at least as far out on the same side (Box 1980).
@@ -77,7 +77,7 @@ def in_conflict(prior: Distribution, evidence: Evidence) -> Values:
     return found if evidence.rows else bool(found[0])
 
 
-def _tail(below: Values, high: Values) -> Values:
+def _tail(below: Values, high: Mask) -> Values:
     return np.where(high, 1 - below, below)
 
 
@@ -85,7 +85,7 @@ def _possible(prior: Distribution, low: float, high: float) -> Distribution:
     return prior if low <= prior.support[0] and prior.support[1] <= high else prior.truncate(low, high)
 
 
-def _truth_and_needed(prior: Distribution, evidence: Evidence, high: Values) -> tuple[Distribution, Distribution]:
+def _truth_and_needed(prior: Distribution, evidence: Evidence, high: Mask) -> tuple[Distribution, Distribution]:
     """A result is at least this high, or this low, when the first of these passes the second. See `Counts`."""
     if not isinstance(evidence, Proportion | Rate):
         return on_analysis_scale(prior, evidence)[:2]

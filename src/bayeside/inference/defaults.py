@@ -1,11 +1,12 @@
 """The priors that apply when none is given."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayeside.distributions import Beta, Distribution, Flat, Gamma, LogNormal
 from bayeside.evidence import Comparison, Evidence, Proportion, Rate
 from bayeside.inference.updating import usable
-from bayeside.numerics.arrays import Index, Values
+from bayeside.numerics.arrays import Index
 
 ZERO_CELL_PRIOR = LogNormal(0, 3)
 """For a ratio when a count is zero, in one table or in every study of a meta-analysis.
@@ -22,7 +23,7 @@ def reference_prior(evidence: Evidence) -> Distribution:
     return usable(Flat(), evidence)
 
 
-def zero_cell_ratio(evidence: Comparison) -> Values:
+def zero_cell_ratio(evidence: Comparison) -> NDArray[np.str_]:
     """For each table, the ratio that takes `ZERO_CELL_PRIOR`, or "" if no count is zero.
 
     Where every patient of an arm had the event, it is the odds ratio that the data leave unbounded.

@@ -193,7 +193,7 @@ class EffectMarginal(Numerical):
 
     @cached_property
     def kernel_landmarks(self) -> Landmarks:
-        peak = _about_typical(self.joint.contrast(*self.joint.typical_arms(), self.scale))
+        peak = _about_typical(np.asarray(self.joint.contrast(*self.joint.typical_arms(), self.scale)))
         return Landmarks.join(peak, Landmarks.at(0.0, peak.widths[0]))  # all measures meet at no effect, in a cusp
 
     @quiet

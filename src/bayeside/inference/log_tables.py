@@ -34,7 +34,7 @@ class TabulatedLog(Rows):
     """The log of a function of the effect, on the effect's axis, and up to a constant."""
 
     table: Piecewise
-    row: Values
+    row: int | Index
     """Each row's place in the table."""
     bounds: tuple[float, float]
     landmarks: Landmarks
@@ -42,7 +42,7 @@ class TabulatedLog(Rows):
     log_mass: Values
     """Of the effect's density, with the same constant."""
 
-    def __call__(self, u: Values) -> Values:
+    def __call__(self, u: Values) -> Array:
         low, high = self.bounds
         inside = (u >= low) & (u <= high)
         return np.where(inside, self.table(np.where(inside, u, 0.0), self.row), -np.inf)
@@ -120,7 +120,8 @@ class Interpolated(Numerical):
 
     def axis_log_kernel(self, u: Values) -> Values:
         within = np.clip(u, *self._limits)
-        return self._density(within) - np.abs(u - within) / self.kernel_landmarks.widths[0, 0]
+        log_density: Values = self._density(within) - np.abs(u - within) / self.kernel_landmarks.widths[0, 0]
+        return log_density
 
     def __repr__(self) -> str:
         return repr(self.base)

@@ -9,7 +9,6 @@ from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Measure
-from bayeside.numerics.arrays import Values
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Margin:
             )
         return cls(value, "below" if better == "lower" else "above")
 
-    def probability(self, effect: Distribution) -> Values:
+    def probability(self, effect: Distribution) -> float:
         """The probability of non-inferiority."""
         return effect.prob_below(self.value) if self.side == "below" else effect.prob_above(self.value)
 

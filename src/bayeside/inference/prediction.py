@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import overload
 
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.display import Displayable
 from bayeside.distributions import Beta, Distribution, Gamma, Normal, StudentT, difference
 from bayeside.distributions.ends import End, Ends
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence, Mean, Proportion, Rate
 from bayeside.inference.updating import log_marginal
-from bayeside.numerics.arrays import Array, Index, Values, plain, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, plain, quiet
 from bayeside.numerics.maps import IDENTITY
 from bayeside.numerics.quadrature import Landmarks, log_integral
 
@@ -50,7 +52,11 @@ class Counts(Displayable):
     def most(self) -> float:
         return self.n if self.measure == "proportion" else math.inf
 
-    def pmf(self, k: Values) -> Values:
+    @overload
+    def pmf(self, k: float) -> float: ...
+    @overload
+    def pmf(self, k: Several) -> Array: ...
+    def pmf(self, k: Numbers) -> Values:
         """The probability of exactly k events."""
         k = np.asarray(checks.number("k", k))
         possible, result = np.isfinite(k) & (k >= 0) & (k <= self.most) & (k == np.floor(k)), np.zeros(k.shape)
@@ -59,21 +65,41 @@ class Counts(Displayable):
             result[possible] = np.exp(log_marginal(self.belief, seen))
         return plain(result)
 
-    def at_least(self, k: Values) -> Values:
+    @overload
+    def at_least(self, k: float) -> float: ...
+    @overload
+    def at_least(self, k: Several) -> Array: ...
+    def at_least(self, k: Numbers) -> Values:
         """The probability of k events or more."""
         return self._tail(np.ceil(checks.number("k", k)), True)
 
-    def at_most(self, k: Values) -> Values:
+    @overload
+    def at_most(self, k: float) -> float: ...
+    @overload
+    def at_most(self, k: Several) -> Array: ...
+    def at_most(self, k: Numbers) -> Values:
         """The probability of k events or fewer."""
         return self._tail(np.floor(checks.number("k", k)) + 1, False)
 
-    def prob_above(self, x: Values) -> Values:
+    @overload
+    def prob_above(self, x: float) -> float: ...
+    @overload
+    def prob_above(self, x: Several) -> Array: ...
+    def prob_above(self, x: Numbers) -> Values:
         return self.at_least(np.floor(checks.number("x", x)) + 1)
 
-    def prob_below(self, x: Values) -> Values:
+    @overload
+    def prob_below(self, x: float) -> float: ...
+    @overload
+    def prob_below(self, x: Several) -> Array: ...
+    def prob_below(self, x: Numbers) -> Values:
         return self.at_most(np.ceil(checks.number("x", x)) - 1)
 
-    def quantile(self, p: Values) -> Values:
+    @overload
+    def quantile(self, p: float) -> float: ...
+    @overload
+    def quantile(self, p: Several) -> Array: ...
+    def quantile(self, p: Numbers) -> Values:
         """The smallest count that has probability p or more at or below it."""
         p = np.asarray(checks.probability("p", p, closed=True))
         inner = np.where(p < 1, p, 0.0) * (1 - 1e-9)  # a tie counts as reached, whatever the rounding
@@ -148,13 +174,13 @@ class NewMean(Distribution):
     def axis_log(self, u: Values) -> Values:
         return self._average(u, None)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self._average(u, upper)
 
     @quiet
-    def _average(self, u: Values, upper: Values) -> Values:
+    def _average(self, u: Values, upper: Flags | None) -> Values:
         """The density (if `upper` is None) or a tail, averaged over the true mean."""
-        shape, _, (x, side) = self.flatten(u, upper)
+        shape, _, (x, side) = self.flatten(u, False if upper is None else upper)
         t = StudentT(self.sample_seen.n)
 
         def log_f(true_mean: Array, i: Index) -> Array:

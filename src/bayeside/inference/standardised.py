@@ -127,7 +127,8 @@ class _Difference(Numerical):
         )
         over_sd = log_integral(log_f, marks, len(difference), -_FURTHEST_LOG_SD, _FURTHEST_LOG_SD)
         students_t = -(sample.df + 1) / 2 * np.log1p(((difference - sample.cohens_d) / sample.se) ** 2 / sample.df)
-        return (students_t + over_sd).reshape(np.shape(u))
+        log_kernel: Values = (students_t + over_sd).reshape(np.shape(u))
+        return log_kernel
 
     def __repr__(self) -> str:
         return f"<the difference in SDs, when the SMD is {self.smd!r}>"

@@ -197,7 +197,7 @@ class MetaAnalysis(Pooled):
             return self.common_effect()
         sizes = np.array([effective_size(subgroup) for subgroup in self.evidence])
         each, shares = Studies.of([made_log_concave(subgroup) for subgroup in self.evidence]), sizes / sizes.sum()
-        whole = Estimate(shares @ each.centre, self.measure, se=np.linalg.norm(shares * each.width))
+        whole = Estimate(shares @ each.centre, self.measure, se=float(np.linalg.norm(shares * each.width)))
         return meta_analysis([whole], 0, self.prior)
 
     @property

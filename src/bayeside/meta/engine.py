@@ -20,7 +20,7 @@ from bayeside.meta.heterogeneity import LogTau, averaged
 from bayeside.meta.normal import Linear, NormalSlices
 from bayeside.meta.slices import Slices, approximation, log_concave, table_tolerance
 from bayeside.meta.studies import BLOCK, Studies
-from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Values, quiet
 from bayeside.numerics.maps import IDENTITY, LOG, Map, affine
 from bayeside.numerics.quadrature import Landmarks
 
@@ -252,7 +252,7 @@ class Marginal(Distribution):
 
     @cached_property
     def _bulk(self) -> tuple[float, float]:
-        low, high = self._near.axis_quantile(_FAR_TAIL, np.array([False, True])).tolist()
+        low, high = np.asarray(self._near.axis_quantile(_FAR_TAIL, np.array([False, True]))).tolist()
         return low, high
 
     @property
@@ -267,14 +267,14 @@ class Marginal(Distribution):
             result[far] = self._far.axis_log(u[far])
         return result
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         u, upper = np.broadcast_arrays(u, upper)
         result = np.array(self._near.axis_log_tail(u, upper))
         if (far := result < math.log(_FAR_TAIL)).any():
             result[far] = self._far.axis_log_tail(u[far], upper[far])
         return result
 
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         p, upper = np.broadcast_arrays(p, upper)
         result = np.array(self._near.axis_quantile(np.maximum(p, _FAR_TAIL), upper))
         if (far := p < _FAR_TAIL * (1 - 1e-9)).any():

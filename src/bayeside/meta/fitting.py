@@ -11,7 +11,7 @@ from bayeside import checks
 from bayeside.distributions import Beta, Distribution, Draws, Gamma, LogNormal, Mixture, Normal
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array, Values, quiet
+from bayeside.numerics.arrays import Array, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, Map
 
 FAMILIES: dict[str, tuple[Any, Map]] = {
@@ -137,7 +137,7 @@ class _Problem:
         return cls(family, u, centre, (high - low) / 2)
 
     @quiet
-    def _parameters(self, place: Values, log_spread: Values) -> tuple[Values, Values]:
+    def _parameters(self, place: Array, log_spread: Array) -> tuple[Array, Array]:
         centre, spread = self.centre + self.width * place, self.width * np.exp(np.clip(log_spread, -30, 30))
         if self.family.endswith("Normal"):
             return centre, spread

@@ -13,7 +13,7 @@ from bayeside.distributions.ends import End, Ends
 from bayeside.distributions.numerical import Numerical
 from bayeside.errors import AccuracyError
 from bayeside.meta.normal import NormalSlices, log_normal
-from bayeside.numerics.arrays import Array, Index, Values, log_sum, quiet
+from bayeside.numerics.arrays import Array, Index, Mask, Values, log_sum, quiet
 from bayeside.numerics.gauss import Rules, gauss_rules
 from bayeside.numerics.interpolation import NEGLIGIBLE, Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks, integrate
@@ -35,12 +35,13 @@ class Stretch:
 
     log_unit: float
 
-    def __call__(self, log_tau: Values) -> Values:
+    def __call__(self, log_tau: Values) -> Array:
         return np.logaddexp(0.0, 2 * (log_tau - self.log_unit)) / 2
 
     @quiet
-    def log_tau(self, t: Values) -> Values:
-        return self.log_unit + t + np.log(-np.expm1(-2 * np.maximum(t, 0.0))) / 2
+    def log_tau(self, t: Values) -> Array:
+        log_tau: Array = self.log_unit + t + np.log(-np.expm1(-2 * np.maximum(t, 0.0))) / 2
+        return log_tau
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +110,7 @@ class LogTau(Numerical):
         """A fine grid of log tau over the table, and how far the log density lies below its peak there."""
         grid = self.stretch.log_tau(np.linspace(self.table.low, self.table.high, 65).T[:, 1:].ravel())
         grid = np.minimum(grid, self.prior.axis_bounds[1] - 1e-12)
-        logs = self.axis_log_kernel(grid)
+        logs = np.asarray(self.axis_log_kernel(grid))
         return grid, logs.max() - logs
 
     @cached_property
@@ -199,7 +200,7 @@ def _first_edges(posterior: LogTau, stretch: Stretch, depth: float) -> Array:
     return np.concatenate([[posterior.axis_bounds[0]], np.interp(evenly[1:-1], distance, grid), [grid[-1]]])
 
 
-def _too_coarse(rules: Rules, model: Conditional, depth: float, tolerance: float) -> Values:
+def _too_coarse(rules: Rules, model: Conditional, depth: float, tolerance: float) -> Mask:
     """Whether each piece's rule misses too much of a density that it will be used to average.
 
     A rule's error is judged by how much of the integrand lies in its two highest orthogonal polynomials, as a share of
@@ -209,7 +210,8 @@ def _too_coarse(rules: Rules, model: Conditional, depth: float, tolerance: float
     own_terms, whole = terms[:, 0], terms.sum(axis=(1, 4))
     shares = own_terms / (whole + math.exp(-depth / 2))[..., None]  # a density past the depth counts for little
     highest_terms = np.abs((shares * rules.last_terms[:, None, None]).sum(axis=-1)).mean(axis=0)
-    return (highest_terms**2 > tolerance * shares.sum(axis=-1)).any(axis=(0, 1))
+    coarse: Mask = (highest_terms**2 > tolerance * shares.sum(axis=-1)).any(axis=(0, 1))
+    return coarse
 
 
 def _test_terms(rules: Rules, model: Conditional, depth: float) -> Array:
@@ -227,7 +229,9 @@ def _test_terms(rules: Rules, model: Conditional, depth: float) -> Array:
     rows = node_rows[neighbours][:, None]
     log_weights = np.where(present[:, None, :, None], rules.log_weights[neighbours][:, None], -np.inf)
 
-    centres, sds = model.test_normals(rules.log_weights.argmax()) if isinstance(model, NormalSlices) else model.peaks
+    centres, sds = (
+        model.test_normals(int(rules.log_weights.argmax())) if isinstance(model, NormalSlices) else model.peaks
+    )
     middle = node_rows[:, _NODES // 2]
     reached = _DEVIATES[2 * depth + 12 > _DEVIATES**2]
     deviates = np.concatenate([reached, -reached[1:]])[:, None]

@@ -10,7 +10,7 @@ from scipy import special
 
 from bayeside.distributions import Distribution
 from bayeside.distributions.ends import Ends, light
-from bayeside.numerics.arrays import Array, Index, Values, log_sum, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Mask, Values, log_sum, quiet
 from bayeside.numerics.quadrature import Landmarks
 
 _LOG_TWO_PI = math.log(2 * math.pi)
@@ -77,7 +77,7 @@ class NormalSlices:
     def log_density(self, u: Array, row: Index) -> Array:
         return log_normal(u, self.peaks.centres[0, row], self.peaks.widths[0, row])
 
-    def test_normals(self, typical: Values) -> Landmarks:
+    def test_normals(self, typical: int) -> Landmarks:
         """The normals of the mean, of a new study, and of the study that is pulled most at the `typical` tau."""
         (centre,), (width,) = self.peaks
         pull = np.abs(self.model.y - self.model.design @ self.means[typical]) / self.model.se
@@ -150,11 +150,11 @@ class NormalMixture(Distribution):
     def axis_log(self, u: Values) -> Values:
         return self._average(u, None)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self._average(u, upper)
 
     @quiet
-    def axis_quantile(self, p: Values, upper: Values) -> Values:
+    def axis_quantile(self, p: Values, upper: Flags) -> Values:
         """Newton's steps on normal deviates. The general search is left with several peaks and the farthest tails."""
         if np.broadcast(p, upper).size * self.means.size < _AT_ONCE:
             sign, z, weights = np.where(upper, -1.0, 1.0), special.ndtri(p), np.exp(self.log_weights)
@@ -170,9 +170,10 @@ class NormalMixture(Distribution):
         return super().axis_quantile(p, upper)
 
     @quiet
-    def _average(self, u: Values, upper: Values) -> Values:
+    def _average(self, u: Values, upper: Flags | None) -> Values:
         """The density (if `upper` is None) or a tail."""
-        row, u, sign = np.broadcast_arrays(np.arange(self.rows) if self.rows else 0, u, np.where(upper, -1.0, 1.0))
+        signs = np.where(False if upper is None else upper, -1.0, 1.0)
+        row, u, sign = np.broadcast_arrays(np.arange(self.rows) if self.rows else 0, u, signs)
         result, step = np.empty(u.shape), _AT_ONCE // (10 * len(self.means)) + 1
         for part in (slice(first, first + step) for first in range(0, u.size, step)):
             each, x = self.take(row.flat[part]), u.flat[part]
@@ -189,6 +190,7 @@ class NormalMixture(Distribution):
         return np.asarray(rng.normal(self.means[part, 0], self.sds[part, 0]))
 
 
-def _near(mark: Landmarks, means: Array, sds: Array) -> Values:
+def _near(mark: Landmarks, means: Array, sds: Array) -> Mask:
     """Whether a quadrature that starts from this landmark would come upon each normal."""
-    return np.hypot(means - mark.centres[0, 0], mark.widths[0, 0] / 4) < 8 * sds
+    near: Mask = np.hypot(means - mark.centres[0, 0], mark.widths[0, 0] / 4) < 8 * sds
+    return near

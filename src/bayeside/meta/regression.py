@@ -199,7 +199,7 @@ def _columns(name: str, values: list[object], labels: Sequence[str]) -> dict[str
     if not others:
         raise InputError(f"covariate {name!r} is the same in every study, so it can explain nothing", "covariate")
     if not all(isinstance(value, str) for value in values):
-        return {name: checks.finite(f"covariate {name!r}".replace("{", "{{").replace("}", "}}"), values)}
+        return {name: np.asarray(checks.finite(f"covariate {name!r}".replace("{", "{{").replace("}", "}}"), values))}
     if len(others) > MAX_COVARIATES:
         raise InputError(f"covariate {name!r} has {len(others) + 1} different words, past the limit of 21", "covariate")
     return {f"{name}: {word} against {first}": np.array([v == word for v in values], dtype=float) for word in others}

@@ -116,7 +116,7 @@ class Slices:
 
     @cached_property
     def peaks(self) -> Landmarks:
-        return self.table.peaks(lambda u, row: self.prior.axis_log(u))
+        return self.table.peaks(lambda u, row: np.asarray(self.prior.axis_log(u)))
 
     @cached_property
     def _irregularities(self) -> Irregularities | None:
@@ -274,4 +274,5 @@ class Tabulated(Numerical):
         (low,), (high,) = self.table.range
         # Past the table there is nothing that counts, but even a level line there must die away.
         beyond = np.maximum(np.maximum(low - u, u - high), 0.0) / (high - low)
-        return self.table(u) + self.factor.axis_log(u) - beyond
+        log_kernel: Values = self.table(u) + self.factor.axis_log(u) - beyond
+        return log_kernel

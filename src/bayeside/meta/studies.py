@@ -16,7 +16,7 @@ from bayeside.evidence import Comparison, Estimate, Evidence, Mean, Proportion, 
 from bayeside.evidence.base import Shaped
 from bayeside.evidence.pooled import as_rows, pooled_likelihood
 from bayeside.meta.normal import log_normal
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Index, Mask, Values, quiet
 from bayeside.numerics.convolution import Irregularities, log_convolution
 from bayeside.numerics.interpolation import Piecewise, tabulate
 from bayeside.numerics.quadrature import Landmarks
@@ -60,7 +60,7 @@ class Stack:
             return np.asarray(result)
         irregularities, peaks = None if self.concave else Irregularities(), self.peaks.take(row)
         peaks = Landmarks(peaks.centres + np.zeros(len(row)), peaks.widths + np.zeros(len(row)))
-        return log_convolution(lambda u, i: self.log(u, row[i]), mean, tau, peaks, irregularities)
+        return log_convolution(lambda u, i: np.asarray(self.log(u, row[i])), mean, tau, peaks, irregularities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,19 +117,19 @@ class Studies:
         return all(stack.concave for stack, _ in self._members)
 
     @property
-    def dies_away(self) -> Values:
+    def dies_away(self) -> Mask:
         """Whether some study rules out the lowest effects, and whether some study rules out the highest."""
-        return (self.decay > 0).any(axis=(1, 2))
+        return np.asarray((self.decay > 0).any(axis=(1, 2)))
 
     @property
-    def bounded(self) -> Values:
+    def bounded(self) -> Mask:
         """Whether each likelihood dies away on both sides, which one with a count of zero may not."""
-        return (self.decay > 0).any(axis=1).all(axis=0)
+        return np.asarray((self.decay > 0).any(axis=1).all(axis=0))
 
     @property
-    def informative(self) -> Values:
+    def informative(self) -> Mask:
         """Whether each likelihood dies away on some side, which one with no events in either arm does not."""
-        return (self.decay > 0).any(axis=(0, 1))
+        return np.asarray((self.decay > 0).any(axis=(0, 1)))
 
     @quiet
     def log_each(self, mean: Array, tau: Array, study: Index) -> Array:

@@ -31,7 +31,7 @@ def _power(tau: Distribution | None) -> float:
 
 
 def _slow(tau: Distribution | None) -> float:
-    return 0.0 if tau is None else tau.ends[1].slow
+    return 0.0 if tau is None else float(tau.ends[1].slow)
 
 
 def _bounded_studies(decay: Array) -> int:

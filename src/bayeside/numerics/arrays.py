@@ -1,16 +1,18 @@
 """Array types and log-space sums."""
 
 import math
-from typing import Any, TypeAlias
+from typing import TypeAlias, cast, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
-Values: TypeAlias = Any
+Values: TypeAlias = float | Array
 """A number, or an array that broadcasts: what comes out has the shape of what went in."""
+Flags: TypeAlias = bool | np.bool_ | Mask
+"""A yes or no, or an array of them that broadcasts."""
 
 EPSILON = float(np.finfo(float).eps)
 LOG_ROOT_TAU = 0.5 * math.log(2 * math.pi)
@@ -24,17 +26,27 @@ def plain(values: Values) -> Values:
     return values if np.ndim(values) else float(values)
 
 
+def per_row(values: Values) -> float:
+    """`plain` for a public answer that has one number for each row, such as a mean.
+
+    Public signatures describe one analysis, where that is a float. Code that analyses a table of rows gets an array,
+    and says so by passing the answer through `np.asarray`.
+    """
+    return cast(float, plain(values))
+
+
 def exp_in_place(logs: Array, floor: float = -100.0) -> Array:
     """exp(logs), stopping short of the subnormal numbers that make a matrix product crawl."""
     return np.exp(np.maximum(logs, floor, out=logs), out=logs)
 
 
 @quiet
-def log_sum(logs: Values, axis: int = 0) -> Values:
+def log_sum(logs: ArrayLike, axis: int = 0) -> Array:
     """log(sum(exp(logs))), in a sixth of the time of SciPy 1.17's logsumexp on a small array."""
     top = np.max(logs, axis=axis, keepdims=True)
     top = np.where(np.isfinite(top), top, 0.0)
-    return np.log(np.sum(np.exp(logs - top), axis=axis)) + np.squeeze(top, axis)
+    total: Array = np.log(np.sum(np.exp(logs - top), axis=axis)) + np.squeeze(top, axis)
+    return total
 
 
 @quiet
@@ -50,6 +62,10 @@ def log_add(a: Values, b: Values) -> Values:
     return np.maximum(a, b) + np.log1p(np.exp(-np.abs(a - b)))
 
 
+@overload
+def log_shares(u: float) -> tuple[float, float]: ...
+@overload
+def log_shares(u: Array) -> tuple[Array, Array]: ...
 def log_shares(u: Values) -> tuple[Values, Values]:
     """log(x) and log(1 - x) at x = expit(u)."""
     rest = np.log1p(np.exp(-np.abs(u)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, quiet
 from bayeside.numerics.quadrature import ANTIDERIVATIVE, NODES, Landmarks, Panels
 
 TOLERANCE = 2e-10
@@ -32,7 +32,7 @@ class Cumulative:
         self._after = np.cumsum(grid[:, ::-1], axis=1)[:, ::-1][self._row, place] - self._mass
 
     @quiet
-    def share(self, t: Array, row: Index, upper: Values) -> Array:
+    def share(self, t: Array, row: Index, upper: Flags) -> Array:
         """The share above `t` where `upper`, and below it elsewhere."""
         found = np.searchsorted(self._keys, row + 1j * np.clip(t, -1e300, 1e300), side="right") - 1
         i = np.maximum(found, self._first[row])

@@ -74,7 +74,7 @@ class Piecewise:
         return edges, before - rows * edges.shape[1], middles[order], 1 / halves[order], coefficients
 
     @quiet
-    def __call__(self, x: Values, row: Values = 0) -> Values:
+    def __call__(self, x: Values, row: int | Index = 0) -> Array:
         edges, shifts, middles, inverses, coefficients = self._lookup
         x = np.maximum(np.minimum(x, 1e150), -1e150)
         if len(edges) == 1:
@@ -85,7 +85,7 @@ class Piecewise:
                 panel = panel + step * (x >= edges.take(panel + step))
             panel += shifts[row]
         z = (x - middles[panel]) * inverses[panel]
-        total = coefficients[0].take(panel)
+        total: Array = coefficients[0].take(panel)
         for coefficient in coefficients[1:]:
             total *= z
             total += coefficient.take(panel)

@@ -31,7 +31,8 @@ def gamma_kernel(u: Values, a: Values, rate: Values) -> Values:
     """log(x^a e^(-rate x)) at x = exp(u), less its maximum."""
     floored = np.maximum(a, _TINY)
     away = np.maximum(np.minimum(u - np.log(floored / rate), 700.0), -_FAR)
-    return a * away - floored * np.expm1(away)
+    kernel: Values = a * away - floored * np.expm1(away)
+    return kernel
 
 
 @quiet
@@ -42,4 +43,5 @@ def beta_kernel(u: Values, a: Values, b: Values) -> Values:
     away = np.minimum(np.maximum(np.where(a <= b, 1.0, -1.0) * u - np.log(floored / large), -_FAR), _FAR)
     near = np.minimum(away, 700.0)
     shrink = np.log1p(floored / (floored + large) * np.expm1(near))
-    return small * near - (a + b) * shrink - np.maximum(a, b) * (away - near)
+    kernel: Values = small * near - (a + b) * shrink - np.maximum(a, b) * (away - near)
+    return kernel

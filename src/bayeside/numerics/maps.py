@@ -8,11 +8,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import overload
 
 import numpy as np
 from scipy import special
 
-from bayeside.numerics.arrays import Values, quiet
+from bayeside.numerics.arrays import Array, Values, quiet
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Affine:
     slope: float
     shift: float
 
+    @overload
+    def __call__(self, x: float) -> float: ...
+    @overload
+    def __call__(self, x: Array) -> Array: ...
     def __call__(self, x: Values) -> Values:
         return self.slope * x + self.shift
 
@@ -42,9 +47,9 @@ _Function = Callable[[Values], Values]
 _BENDS: dict[str, tuple[str, _Function, _Function]] = {  # name: inverse, function, log slope
     "exp": ("log", np.exp, lambda u: u),
     "log": ("exp", _log, lambda x: -_log(x)),
-    "expit": ("logit", special.expit, lambda u: special.log_expit(u) + special.log_expit(-u)),
+    "expit": ("logit", lambda u: special.expit(u), lambda u: special.log_expit(u) + special.log_expit(-u)),
     "logit": ("expit", lambda x: special.logit(np.clip(x, 0.0, 1.0)), lambda x: -_log(x) - _log(1 - x)),
-    "expit log": ("exp logit", special.log_expit, lambda u: special.log_expit(-u)),
+    "expit log": ("exp logit", lambda u: special.log_expit(u), lambda u: special.log_expit(-u)),
     "exp logit": ("expit log", lambda v: v - _log_complement(v), lambda v: -_log_complement(v)),
 }
 
@@ -96,6 +101,10 @@ class Map:
 
     steps: tuple[Step, ...] = ()
 
+    @overload
+    def __call__(self, x: float) -> float: ...
+    @overload
+    def __call__(self, x: Array) -> Array: ...
     @quiet
     def __call__(self, x: Values) -> Values:
         for function, _ in _functions(self.steps):
@@ -105,7 +114,7 @@ class Map:
     @quiet
     def log_slope(self, x: Values) -> Values:
         """log |derivative|."""
-        total = 0.0
+        total: Values = 0.0
         for function, log_slope in _functions(self.steps):
             total, x = total + log_slope(x), function(x)
         return total

@@ -57,7 +57,7 @@ def _geometric(linear: Mixture) -> Distribution:
         return Gamma(*weights @ gammas)
     on_axis = [expert.transform(axis.inverse()) for expert in experts]
     if len(normals := [(p.location, p.spread) for p in on_axis if isinstance(p, Normal)]) == len(experts):
-        centres, spreads = np.transpose(normals)
+        centres, spreads = np.array(normals).T
         precisions = weights / spreads**2
         return Normal(precisions @ centres / precisions.sum(), precisions.sum() ** -0.5).transform(axis)
     pooled = _Geometric(linear.weights, experts)
@@ -77,7 +77,9 @@ class _Geometric(Numerical):
     def ends(self) -> Ends:
         lows, highs = zip(*(expert.ends for expert in self.experts), strict=True)
         low, high = (
-            End(at, *np.dot(self.weights, [(end if end.at == at else End(at)).order for end in ends]).tolist())
+            End(
+                at, *np.dot(self.weights, np.array([(end if end.at == at else End(at)).order for end in ends])).tolist()
+            )
             for at, ends in ((max(end.at for end in lows), lows), (min(end.at for end in highs), highs))
         )
         return low, high

@@ -78,7 +78,7 @@ class Asked:
         answers = np.full((len(self.headers), post.evidence.rows or 1), np.nan)
         answers[:3] = post.quantile([[0.5], [tail], [1 - tail]])
         for i, cut in enumerate((self.null(measure), *self.thresholds), 3):
-            if _possible(cut, measure):
+            if cut is not None and _possible(cut, measure):
                 answers[i] = post.prob_above(cut) if i > 3 and self.side == "above" else post.prob_below(cut)
         if margin := self.margin(measure):
             answers[-1] = margin.probability(post)

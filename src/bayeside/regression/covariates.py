@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array
+from bayeside.numerics.arrays import Array, Mask
 from bayeside.regression.formula import Factor
 from bayeside.regression.variables import Variable, require_cells
 
@@ -154,7 +154,7 @@ class Covariates:
             )
 
 
-def outside_domain(factor: Factor, values: Array) -> Array:
+def outside_domain(factor: Factor, values: Array) -> Mask:
     """Where the factor's transform has no value."""
     return np.asarray(values < 0 if factor.transform == "sqrt" else (values <= 0) & factor.transform.startswith("log"))
 

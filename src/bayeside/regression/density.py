@@ -188,7 +188,7 @@ class Density:
         total = np.zeros(unconstrained.shape[1])
         for coordinates, prior, step in self._priors:
             at = unconstrained[coordinates].T
-            logs = prior.axis_log(np.array([at] if gradient is None else [at, at + step, at - step]))
+            logs = np.asarray(prior.axis_log(np.array([at] if gradient is None else [at, at + step, at - step])))
             total += logs[0].sum(axis=1)
             if gradient is not None:
                 gradient[coordinates] += ((logs[1] - logs[2]) / (2 * step)).T

@@ -10,7 +10,7 @@ import numpy as np
 from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Index, Mask, Values, quiet
 from bayeside.numerics.maps import EXP
 from bayeside.regression.families import RISK, Expectation, Family
 from bayeside.regression.knots import MAX_INTERVALS, shared_edges
@@ -184,7 +184,7 @@ def time_in_intervals(time: Values, edges: Array) -> Array:
     return np.asarray(np.clip(time - edges[:-1], 0, np.diff(edges)))
 
 
-def kaplan_meier(times: Array, event: Values) -> tuple[Array, Values]:
+def kaplan_meier(times: Array, event: Array | Mask) -> tuple[Array, Array]:
     """The distinct times, and the estimated share still free of the event just after each."""
     distinct, place, leaving = np.unique(times, return_inverse=True, return_counts=True)
-    return distinct, np.cumprod(1 - np.bincount(place, event) / np.cumsum(leaving[::-1])[::-1])
+    return distinct, np.cumprod(1 - np.bincount(place, event) / np.cumsum(leaving[::-1])[::-1], dtype=np.float64)

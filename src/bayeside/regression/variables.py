@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayeside import checks, tables
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array, Values
+from bayeside.numerics.arrays import Array, Mask
 from bayeside.tables.labels import evident_control
 
 
@@ -78,7 +78,7 @@ def among(column: str, values: Array, labels: tuple[str, ...]) -> tuple[Variable
     )
 
 
-def require_cells(frame: pd.DataFrame, column: str, values: Array, wrong: Values, cause: str) -> None:
+def require_cells(frame: pd.DataFrame, column: str, values: Array, wrong: Mask, cause: str) -> None:
     """Refuse the first cell that is wrong."""
     if np.any(wrong):
         row = int(np.argmax(wrong))

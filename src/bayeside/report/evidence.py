@@ -63,7 +63,7 @@ def conventional(
     """The conventional analysis: its sentence, its columns for the table of thresholds, and its data."""
     level, units = summary.question.level, summary.units
     low, high = evidence.confidence_interval(level)
-    tests = [
+    tests: list[dict[str, Any]] = [
         {
             "null": cut.threshold,
             "test": test_of.test_statistic(cut.threshold)[2],

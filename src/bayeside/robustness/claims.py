@@ -13,7 +13,6 @@ from bayeside.evidence.base import need_evidence
 from bayeside.evidence.effects import OverPooled
 from bayeside.inference.noninferiority import Margin
 from bayeside.inference.tabulated import Tabulated
-from bayeside.numerics.arrays import Values
 from bayeside.priors.standard import analysed
 
 
@@ -60,7 +59,7 @@ class Claim:
         """Where one who doubts the claim expects the effect, on the analysis scale: at the margin, or at no effect."""
         return analysed("margin", self.margin.value, MEASURES[self.measure]) if self.margin else 0.0
 
-    def under(self, belief: Distribution) -> Values:
+    def under(self, belief: Distribution) -> float:
         """The probability that the claim is true."""
         return belief.prob_below(self.threshold) if self.side == "below" else belief.prob_above(self.threshold)
 

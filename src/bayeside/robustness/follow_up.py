@@ -20,7 +20,7 @@ from bayeside.inference import Posterior, posterior
 from bayeside.inference.implied import Arm
 from bayeside.inference.log_tables import Interpolated
 from bayeside.inference.posterior import arm_of
-from bayeside.numerics.arrays import Array, Index, Values, log_add, log_minus, log_shares, quiet
+from bayeside.numerics.arrays import Array, Flags, Index, Values, log_add, log_minus, log_shares, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 from bayeside.numerics.quadrature import Landmarks, log_integral
 from bayeside.robustness.claims import Claim
@@ -80,7 +80,7 @@ class LossToFollowUp(Displayable):
         """The conclusion's probability for each number of events among the lost, or for 61 evenly spaced numbers."""
         treated, control = (np.unique(np.linspace(0, lost, MAP_SIDE).round()) for lost in self.lost)
         events = np.tile(treated, len(control)), np.repeat(control, len(treated))
-        found = self.claim.under(_filled_in(self.evidence, self.lost, events))
+        found = np.asarray(self.claim.under(_filled_in(self.evidence, self.lost, events)))
         return LossMap(treated, control, found.reshape(len(control), len(treated)))
 
 
@@ -173,13 +173,13 @@ class _Everyone(Distribution):
             log_shares(v),
             log_shares(v + np.clip(self.shift.quantile([0.16, 0.5, 0.84]), -99, 99)),
         )
-        low, middle, high = self._blend(p, lost_p) - self._blend(q, lost_q)
+        low, middle, high = np.asarray(self._blend(p, lost_p) - self._blend(q, lost_q))
         return Landmarks.at(middle, math.hypot(width, (high - low) / 2))
 
     def axis_log(self, u: Values) -> Values:
         return self._average(u, None)
 
-    def axis_log_tail(self, u: Values, upper: Values) -> Values:
+    def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         return self._average(u, upper)
 
     def _blend(self, followed: Values, lost: Values) -> Values:
@@ -192,9 +192,9 @@ class _Everyone(Distribution):
         return (u - shift) / 2 - np.sign(a - c) * log_add(size, log_add(2 * size, 0.0) / 2)
 
     @quiet
-    def _average(self, u: Values, upper: Values) -> Values:
+    def _average(self, u: Values, upper: Flags | None) -> Values:
         """The density (if `upper` is None) or a tail, averaged over the shift."""
-        shape, _, (u, side) = self.flatten(u, upper)
+        shape, _, (u, side) = self.flatten(u, False if upper is None else upper)
 
         def log_f(t: Array, i: Index) -> Array:
             shift = np.clip(t, -200, 200)  # past this every lost patient has the event, or none has

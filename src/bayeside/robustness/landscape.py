@@ -91,7 +91,7 @@ def prior_map(
     spreads = np.geomspace(reach / 15, 2 * reach, size) if sds is None else np.ravel(checks.positive("sds", sds))
     grid = Normal(np.tile(centres, len(spreads)), np.repeat(spreads, len(centres))).transform(measure.axis)
     if (closed := evidence.conjugate(grid)) is not None:
-        found = claim.under(closed).reshape(len(spreads), len(centres))
+        found = np.reshape(claim.under(closed), (len(spreads), len(centres)))
     else:
         found = _on_shared_nodes(evidence.likelihood, centres, spreads, cut, claim.side == "below")
     return PriorMap(evidence, claim, measure.axis(centres), spreads, found)
@@ -129,7 +129,7 @@ def _remembering(likelihood: Curve) -> Callable[[Array], Array]:
         points = u.tolist()
         fresh = [point for point in points if point not in known]
         if fresh:
-            known.update(zip(fresh, likelihood.axis_log(np.array(fresh)).tolist(), strict=True))
+            known.update(zip(fresh, np.asarray(likelihood.axis_log(np.array(fresh))).tolist(), strict=True))
         return np.array([known[point] for point in points])
 
     return log_likelihood

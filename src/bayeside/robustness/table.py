@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
+from typing import overload
 
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution, Flat
 from bayeside.distributions.base import need_distribution
@@ -18,7 +20,7 @@ from bayeside.inference import Posterior, posterior
 from bayeside.inference.cautions import CONFLICTING, under_priors
 from bayeside.inference.conflict import in_conflict
 from bayeside.inference.posterior import in_measure
-from bayeside.numerics.arrays import Values
+from bayeside.numerics.arrays import Array, Values
 from bayeside.priors import NamedPrior, cochrane, community
 from bayeside.priors.explained import Explained
 from bayeside.priors.standard import analysed, neutral
@@ -89,7 +91,11 @@ class Sensitivity(Displayable):
     def _asked(self) -> list[tuple[str, Posterior]]:
         return list(self.posteriors.items()) if self.thresholds else []
 
-    def absolute(self, effect: Values) -> Values:
+    @overload
+    def absolute(self, effect: float) -> float: ...
+    @overload
+    def absolute(self, effect: Several) -> Array: ...
+    def absolute(self, effect: Numbers) -> Values:
         """The change in risk that this relative effect makes at the baseline risk."""
         if (risk := self.baseline) is None:
             raise InputError("an absolute effect needs the baseline risk")

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import overload
 
 import numpy as np
 
 from bayeside import checks
+from bayeside.checks import Numbers, Several
 from bayeside.display import Displayable
 from bayeside.distributions import Beta, Distribution
 from bayeside.distributions.contrast import contrast
 from bayeside.errors import InputError
 from bayeside.evidence import Comparison, Evidence, Proportion
-from bayeside.numerics.arrays import Values, plain
+from bayeside.numerics.arrays import Array, Values, plain
 from bayeside.robustness.claims import one_result
 
 Extreme = Distribution | float
@@ -37,7 +39,11 @@ class Imprecise(Displayable):
     least: Extreme
     greatest: Extreme
 
-    def prob_above(self, x: Values) -> tuple[Values, Values]:
+    @overload
+    def prob_above(self, x: float) -> tuple[float, float]: ...
+    @overload
+    def prob_above(self, x: Several) -> tuple[Array, Array]: ...
+    def prob_above(self, x: Numbers) -> tuple[Values, Values]:
         """What are the least and the greatest probability of lying above a value?
 
         Args:
@@ -45,7 +51,11 @@ class Imprecise(Displayable):
         """
         return _beyond(self.least, x, True), _beyond(self.greatest, x, True)
 
-    def prob_below(self, x: Values) -> tuple[Values, Values]:
+    @overload
+    def prob_below(self, x: float) -> tuple[float, float]: ...
+    @overload
+    def prob_below(self, x: Several) -> tuple[Array, Array]: ...
+    def prob_below(self, x: Numbers) -> tuple[Values, Values]:
         """What are the least and the greatest probability of lying below a value?
 
         Args:
@@ -117,7 +127,7 @@ def _effect(treated: Extreme, control: Extreme, evidence: Comparison) -> Extreme
     return treated / control  # type: ignore[operator]
 
 
-def _beyond(extreme: Extreme, x: Values, above: bool) -> Values:
+def _beyond(extreme: Extreme, x: Numbers, above: bool) -> Values:
     if isinstance(extreme, Distribution):
         return extreme.prob_above(x) if above else extreme.prob_below(x)
     x = checks.number("x", x)

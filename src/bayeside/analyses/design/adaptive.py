@@ -125,7 +125,7 @@ class Adaptive(OfATrial):
             with _cluster(self.scheduler) as client:
                 yield client.get_executor()
             return
-        workers = checks.count("workers", self.workers, least=1)
+        workers = int(checks.count("workers", self.workers, least=1))
         checks.require(
             workers <= MAX_WORKERS,
             f"workers ({{}}) can be {MAX_WORKERS} at most; for more use Dask",

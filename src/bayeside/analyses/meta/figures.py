@@ -157,7 +157,7 @@ def _band(m: MetaRegression, name: str, level: float) -> tuple[Array, Array]:
     knots, z = chebyshev.chebpts2(_KNOTS), np.linspace(-1, 1, 61)
     limits = [m.effect({name: at}).axis_quantile(np.array(p), False) for at in np.interp(knots, (-1, 1), (low, high))]
     curves = chebyshev.chebval(z, chebyshev.chebfit(knots, limits, _KNOTS - 1))
-    return np.interp(z, (-1, 1), (low, high)), m.axis(curves)
+    return np.interp(z, (-1, 1), (low, high)), m.axis(np.asarray(curves, dtype=float))
 
 
 def draw_bubbles(axes: Axes, m: MetaRegression, name: str, level: float) -> None:

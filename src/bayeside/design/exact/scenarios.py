@@ -105,7 +105,7 @@ def telling_effect(trial: Design, control: float | None) -> float:
     """For when no effect is named: a round one near 80% power, or the middle of an equivalence range."""
     if len(trial.claims) == 2:
         axis = trial.measure.axis
-        return float(axis(np.mean([axis.inverse()(rule.value) for rule in trial.claims])))
+        return float(axis(float(np.mean([axis.inverse()(rule.value) for rule in trial.claims]))))
     grid = effects(trial, control)
     power = characteristics(trial, treated_at(trial, control, grid), control).success
     largest_first = np.arange(len(grid))[:: -1 if trial.claims[0].side == "above" else 1]  # which settles a tie
@@ -142,5 +142,5 @@ def filled(trial: Design, named: Array) -> Array:
         return named
     axis = trial.model.sampling.axis
     errors = [error * np.exp(axis.log_slope(u)) for u, error in (_on_axis(trial, 1, x) for x in named)]
-    count = min(_POINTS_PER_ERROR * np.ptp(named) / min(errors) + 2, _MAX_POINTS)
+    count = min(float(_POINTS_PER_ERROR * np.ptp(named) / min(errors)) + 2, _MAX_POINTS)
     return np.union1d(np.linspace(named[0], named[-1], int(count)), named)

@@ -33,7 +33,7 @@ def describe_imprecise(result: Imprecise, thresholds: Sequence[float] = (), leve
     units = Units(measure, high - low if math.isfinite(high) else low or 1.0)
     found = [{"threshold": x, "prob_below": result.prob_below(x), "prob_above": result.prob_above(x)} for x in cuts]
     spans = [
-        [units.exact(x), *(" to ".join(map(chance, f(x))) for f in (result.prob_below, result.prob_above))]
+        [units.exact(x), *(" to ".join(map(chance, p)) for p in (result.prob_below(x), result.prob_above(x)))]
         for x in cuts
     ]
     answer = (
