@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bayeside as bs
-from bayeside.report.draws import describe_draws, drawn_chance
+from bayeside.report.draws import drawn_chance
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_a_bound_is_true_and_certainty_is_never_claimed():
 
 def test_sentence_table_and_figure_agree():
     draws = bs.Draws(np.random.default_rng(0).normal(size=1000), np.ones(1000))
-    shown = describe_draws(draws, thresholds=[-9])
+    shown = draws.summary(thresholds=[-9])
     assert shown.answer.endswith("above -9 is >99.5%.")
     assert shown.tables[1].rows[0][1:3] == ["<0.5%", ">99.5%"]
     assert draws.plot(thresholds=[-9]).legends[0].get_texts()[0].get_text().endswith(">99.5%")
@@ -31,4 +31,4 @@ def test_sentence_table_and_figure_agree():
 
 def test_moments_that_rest_on_a_few_draws_are_withheld():
     heavy = bs.Draws(bs.LogNormal(0, 4).sample(4000))
-    assert describe_draws(heavy).tables[0].rows[0][3:] == ["not computed"] * 2
+    assert heavy.summary().tables[0].rows[0][3:] == ["not computed"] * 2

@@ -44,7 +44,9 @@ def test_values_show_what_the_interval_can_resolve(measure, width, value, text):
 
 def test_users_text_stays_text():
     text = "<b>[red]x[/red]\x1b[2J"
-    document = Document(text, text, [Table(text, [text], [[text]])], [Note(text, text)], [text])
+    document = Document(
+        text, text, tables=[Table(text, [text], [[text]])], notes=[Note.result(text, text)], cautions=[text]
+    )
     assert document._repr_html_().count("&lt;b&gt;[red]") == repr(document).count("<b>[red]x[/red] [2J") == 7
 
 

@@ -7,6 +7,7 @@ from scipy import stats
 import bayeside as bs
 from bayeside import priors
 from bayeside.analyses import request_type
+from bayeside.inference.question import Question
 from bayeside.report.priors import conflict_check, worth_in_words
 from bayeside.report.render.image import draw
 from bayeside.report.sensitivity import default_sensitivity
@@ -126,7 +127,7 @@ def test_for_a_report():
     arms = bs.compare(bs.Proportion(9, 40), bs.Proportion(8, 40), control_prior=bs.Beta(60, 15)).effect
     assert conflict_check(arms.summary().to_check).data["control arm"]["conflict"]
     assert "cannot conflict" in conflict_check(bs.posterior(bs.Proportion(1, 9)).summary().to_check).answer
-    rows = default_sensitivity(arms, thresholds=[0.9], better="lower").data["analyses"]
+    rows = default_sensitivity(arms, Question(thresholds=[0.9], better="lower")).data["analyses"]
     assert list(rows) == ["stated", "reference", "moderate neutral", "strong neutral", "Cochrane"]
     assert rows["stated"]["median"] == pytest.approx(arms.median())
     assert worth_in_words(bs.Beta(20, 80)).endswith("100 patients by the ELIR method and 100 by the moment method.")

@@ -1,12 +1,14 @@
 """From any result to its document or its figure, for `.summary()` and `.plot()`."""
 
 import inspect
+from dataclasses import fields
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from bayeside.errors import InputError, suggestion
+from bayeside.inference.question import Question
 from bayeside.report.describing import describer
 from bayeside.report.document import Document
 
@@ -29,12 +31,19 @@ def _load_describers(result: object) -> None:
 
 
 def describe(result: object, **options: Any) -> Document:
+    """The options become its describer's arguments. If that takes a `question`, this is where it is built."""
     _load_describers(result)
     function = describer.dispatch(type(result))
-    known = list(inspect.signature(function).parameters)[1:]
-    for name in options if "options" not in known else ():
+    parameters = list(inspect.signature(function).parameters)[1:]
+    takes_a_question = "question" in parameters
+    of_the_question = [field.name for field in fields(Question)] if takes_a_question else []
+    known = [*of_the_question, *(name for name in parameters if name != "question")]
+    for name in options:
         if name not in known:
             raise InputError(f"option {name!r} is not known; {suggestion(name, known) if known else 'there are none'}")
+    if takes_a_question:
+        asked = {name: options.pop(name) for name in of_the_question if name in options}
+        options["question"] = Question(**asked)
     return function(result, **options)
 
 

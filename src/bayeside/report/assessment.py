@@ -4,20 +4,24 @@ from dataclasses import replace
 
 from bayeside.distributions import Beta
 from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import Comparison, Mean
+from bayeside.evidence import MEASURES
+from bayeside.inference.question import Question
 from bayeside.report import priors
-from bayeside.report.document import Document, UsedPrior
+from bayeside.report.document import Document, TableRole, UsedPrior
 from bayeside.report.sensitivity import default_sensitivity
+
+_MOST_THRESHOLDS = 4
+"""Each is a column, and the table must fit a page."""
 
 
 def varied(document: Document) -> Document | None:
     """Its posterior under the usual other priors, unless the user has chosen some."""
-    post, data = document.posterior, document.data
-    if post is None or "sensitivity" in data:
+    post, asked = document.posterior, document.question
+    if post is None or asked is None or document.priors_varied:
         return None
-    thresholds = [row["threshold"] for row in data["thresholds"]]
+    thresholds = asked.cuts(MEASURES[post.measure])[:_MOST_THRESHOLDS]
     try:
-        return default_sensitivity(post, thresholds=thresholds[:4], level=data["level"], better=data["better"])
+        return default_sensitivity(post, Question(thresholds=thresholds, level=asked.level, better=asked.better))
     except (InputError, AccuracyError):  # the report then asks its author for one
         return None
 
@@ -26,7 +30,7 @@ def with_sensitivity(document: Document) -> Document:
     """For a page: the table of priors comes straight after the figure."""
     if others := varied(document):
         document = document.including("sensitivity", replace(others, notes=()))
-    return replace(document, tables=sorted(document.tables, key=lambda table: "under each prior" not in table.title))
+    return replace(document, tables=sorted(document.tables, key=lambda table: table.role != TableRole.BY_PRIOR))
 
 
 def conflict_check(document: Document, others: Document | None) -> Document | None:
@@ -41,10 +45,7 @@ def worth(prior: UsedPrior, document: Document) -> str:
     """The effective sample size in words. A prior for a mean is weighed in patients with the SD that was seen."""
     if prior.measure is None and not isinstance(prior.distribution, Beta):
         return "Not computed: it is defined for a prior on one arm's value or on an effect."
-    seen = document.posterior.evidence if document.posterior else None
-    arms = [seen.treated, seen.control] if isinstance(seen, Comparison) else [seen]
-    spreads = [arm.sd for arm in arms if isinstance(arm, Mean)]
-    sd = sum(spreads) / len(spreads) if spreads else document.data.get("patient_sd")
+    sd = document.patient_sd
     # A difference between two equal arms has twice the SD of one patient, for each patient in the trial.
     factor = {"mean": 1, "MD": 2}.get(prior.measure or "")
     return priors.worth_in_words(prior.distribution, prior.measure, sd * factor if sd and factor else None)

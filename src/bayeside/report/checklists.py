@@ -1,11 +1,15 @@
 """What journals and regulators ask a Bayesian report to hold, and where this one holds it."""
 
-from bayeside.report.document import Document, Table
+from bayeside.report.document import Coverage, Document, Kind, Table
 from bayeside.report.paper import Block, Heading, Paragraph
 
 ROBUST = (
     "Sung L, Hayden J, Greenberg ML, Koren G, Feldman BM, Tomlinson GA. Seven items were identified for inclusion "
     "when reporting a Bayesian analysis of a clinical study. J Clin Epidemiol 2005;58:261-268."
+)
+FDA = (
+    "US Food and Drug Administration. Use of Bayesian Methodology in Clinical Trials of Drug and Biological "
+    "Products: draft guidance. January 2026. Docket FDA-2025-D-3217."
 )
 _OWED = "To be supplied by the author"
 
@@ -15,19 +19,25 @@ def author(text: str) -> Paragraph:
 
 
 def is_design(document: Document) -> bool:
-    return "characteristics" in document.data or "stop_by_look" in document.data
+    return document.kind in (Kind.EXACT_DESIGN, Kind.SIMULATED_DESIGN)
 
 
 def checklists(document: Document, varied: bool) -> tuple[list[Block], list[str]]:
     """The checklist that suits this analysis, if one does, and its reference."""
     justified = all(prior.default or prior.grounds.justification for prior in document.priors)
-    data, reasons = document.data, "Priors" if justified else _OWED
+    reasons = "Priors" if justified else _OWED
     if is_design(document):
         return [Heading("Checklist for a regulator", 2), _design(document, reasons)], [FDA]
-    if not document.priors or "ess" in data or not ("interval" in data or "effect" in data):
+    if document.kind != Kind.ESTIMATE or not document.priors:
         return [], []
-    tried = "Sensitivity analysis" if varied else "Results" if data.keys() & {"sensitivity", "community"} else _OWED
-    gaps = [author("Repeat the analysis under other reasonable priors.")] * (tried == _OWED)
+    gaps = []
+    if varied:
+        tried = "Sensitivity analysis"
+    elif document.priors_varied:
+        tried = "Results"
+    else:
+        tried = _OWED
+        gaps.append(author("Repeat the analysis under other reasonable priors."))
     rows = [
         ["Prior specified", "Methods; Priors"],
         ["Prior justified", reasons],
@@ -43,12 +53,13 @@ def checklists(document: Document, varied: bool) -> tuple[list[Block], list[str]
 
 def _design(document: Document, reasons: str) -> Table:
     """Each item that the analysis did not cover names the key that adds it."""
-    data, simulated = document.data, "trials" in document.data
 
-    def where(key: str, otherwise: str) -> str:
-        return "Results" if data.get(key) else _OWED if simulated else otherwise
+    def where(item: Coverage, otherwise: str) -> str:
+        if item in document.covers:
+            return "Results"
+        return _OWED if document.kind == Kind.SIMULATED_DESIGN else otherwise
 
-    informative = any(not prior.default and "design prior" not in prior.subject for prior in document.priors)
+    informative = any(not prior.default and not prior.for_planning for prior in document.priors)
     rows = [
         ["Objective, estimand and handling of missing data", _OWED],
         ["Design, interim analyses and success criteria", "Methods"],
@@ -57,19 +68,13 @@ def _design(document: Document, reasons: str) -> Table:
         ["Probability of success, and expected size", "Results"],
         [
             "Error rates when prior and data conflict",
-            where("borrowing", "Not computed: give drift" if informative else "Nothing is borrowed"),
+            where(Coverage.BORROWING, "Not computed: give drift" if informative else "Nothing is borrowed"),
         ],
-        ["Bias, mean squared error, coverage and width", where("estimation", "Not computed for this design")],
+        ["Bias, mean squared error, coverage and width", where(Coverage.ESTIMATION, "Not computed for this design")],
         [
             "Assurance, and the probability that a success is real",
-            where("assurance", "Not computed: give design_prior"),
+            where(Coverage.ASSURANCE, "Not computed: give design_prior"),
         ],
         ["Computation, its accuracy and the software", "Methods; Numerical accuracy; To reproduce this report"],
     ]
     return Table("Items after the FDA's draft guidance of January 2026", ["Item", "Where"], rows)
-
-
-FDA = (
-    "US Food and Drug Administration. Use of Bayesian Methodology in Clinical Trials of Drug and Biological "
-    "Products: draft guidance. January 2026. Docket FDA-2025-D-3217."
-)

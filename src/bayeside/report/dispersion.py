@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bayeside.evidence.dispersion import EffectiveRate
 from bayeside.report import words
-from bayeside.report.document import Document, Note
+from bayeside.report.document import Document, Note, Role
 
 
 def with_dispersion(document: Document, groups: Mapping[str | None, EffectiveRate | None]) -> Document:
@@ -34,6 +34,6 @@ def with_dispersion(document: Document, groups: Mapping[str | None, EffectiveRat
         for label, found in discounted.items()
     }
     notes = [*document.notes]
-    after_reading = max((i + 1 for i, note in enumerate(notes) if note.label == "Read as"), default=0)
-    notes.insert(after_reading, Note("Read as", text))
+    after_reading = max((i + 1 for i, note in enumerate(notes) if note.role == Role.READ_AS), default=0)
+    notes.insert(after_reading, Note(Role.READ_AS, text))
     return replace(document, notes=notes, data={**document.data, "overdispersion": data})

@@ -1,7 +1,6 @@
 """Any distribution in words, tables and figures. Every analysis that ends in one builds on this."""
 
 from dataclasses import replace
-from typing import Any
 
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
@@ -11,7 +10,6 @@ from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, Table, drawing
 from bayeside.report.figures.densities import draw_against_threshold, draw_shaded
-from bayeside.report.figures.draws import draw_relabelled
 from bayeside.report.figures.margin import draw_marked
 from bayeside.report.summary import Summary
 
@@ -22,8 +20,7 @@ def figures_of(summary: Summary, name: str = "posterior") -> list[Figure]:
     shaded = Figure(name, f"The {name} of the {label}; shaded areas are probabilities.", drawing(draw_shaded, summary))
     caption = f"The probability that the {label} lies beyond each value."
     beyond = Figure("thresholds", caption, drawing(draw_against_threshold, summary))
-    marked = (with_margin(figure, summary.margin) for figure in (shaded, beyond))
-    return [replace(figure, draw=drawing(draw_relabelled, figure.draw, summary.coarsened)) for figure in marked]
+    return [with_margin(figure, summary.margin) for figure in (shaded, beyond)]
 
 
 def with_margin(figure: Figure, margin: Margin | None) -> Figure:
@@ -36,13 +33,19 @@ def estimates_table(rows: list[list[str]], level: float, title: str = "Posterior
 
 
 @describer.register
-def describe_distribution(distribution: Distribution, **options: Any) -> Document:
+def describe_distribution(distribution: Distribution, question: Question) -> Document:
     """A distribution on its own, which does not know what it measures."""
-    question, notes = Question.of(**options), [Note("Distribution", words.formula(distribution))]
+    notes = [Note.result("Distribution", words.formula(distribution))]
     if not distribution.proper:
         return Document("Distribution", "This prior is improper: it has no probabilities of its own.", notes=notes)
     summary = Summary(distribution, Measure("value", "value", distribution.axis, None), question)
     tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
     return Document(
-        "Distribution", summary.sentence(), tables, notes, (), figures_of(summary, "distribution"), summary.data()
+        "Distribution",
+        summary.sentence(),
+        tables=tables,
+        notes=notes,
+        figures=figures_of(summary, "distribution"),
+        data=summary.data(),
+        question=question,
     )

@@ -1,7 +1,8 @@
 """What an analysis has to say, in a form that no renderer owns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import Enum, StrEnum, auto
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
@@ -9,13 +10,58 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import Evidence
+from bayeside.evidence import Evidence, Measure
 from bayeside.inference import Posterior
+from bayeside.inference.question import Question
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Given = ParamSpec("Given")
+
+
+class Kind(Enum):
+    """What kind of report a document makes, which decides its checklist."""
+
+    ESTIMATE = auto()
+    """A posterior from data: it gets the journals' checklist."""
+    EXACT_DESIGN = auto()
+    """A trial's operating characteristics: it gets the regulator's checklist."""
+    SIMULATED_DESIGN = auto()
+    """The same, by simulation."""
+    OTHER = auto()
+    """Anything else, such as a prior or a tipping point: it gets none."""
+
+
+class Coverage(Enum):
+    """The items of the regulator's checklist that a design's document may or may not hold."""
+
+    BORROWING = auto()
+    ESTIMATION = auto()
+    ASSURANCE = auto()
+
+
+class TableRole(Enum):
+    """What a table holds, for code that picks tables out or puts them in order."""
+
+    BY_PRIOR = auto()
+    """The answer under each of several priors."""
+    STUDIES = auto()
+    """The studies or subgroups that were pooled."""
+    OTHER = auto()
+
+
+class Role(StrEnum):
+    """What a note is for, which decides its place in a report. The first three make up the methods."""
+
+    READ_AS = "Read as"
+    PRIOR = "Prior"
+    METHOD = "Method"
+    ACCURACY = "Accuracy"
+    RESULT = "Result"
+    """A further finding, which follows the answer in the results."""
+    ASIDE = "Aside"
+    """Help for whoever is at the keyboard, which a report leaves out."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +71,7 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    role: TableRole = TableRole.OTHER
 
     def prose_columns(self) -> list[bool]:
         """Which columns are words, to be set flush left; numbers go flush right."""
@@ -34,10 +81,26 @@ class Table:
 
 @dataclass(frozen=True)
 class Note:
-    """A report builds its methods from the notes labelled "Read as", "Prior", "Method" and "Accuracy"."""
+    """A sentence or a few, shown under a label."""
 
-    label: str
+    role: Role
     text: str
+    heading: str | None = None
+    """Its label, if that is not the name of its role."""
+    lead_in: str = ""
+    """The words that make a sentence of it in a report, where it has no label."""
+
+    @classmethod
+    def result(cls, heading: str, text: str, lead_in: str = "") -> "Note":
+        return cls(Role.RESULT, text, heading, lead_in)
+
+    @classmethod
+    def aside(cls, heading: str, text: str) -> "Note":
+        return cls(Role.ASIDE, text, heading)
+
+    @property
+    def label(self) -> str:
+        return self.heading or str(self.role)
 
 
 @dataclass(frozen=True)
@@ -61,6 +124,8 @@ class UsedPrior:
     measure: str | None = None
     """The measure that it is a prior for, if it is for one: it then has an effective sample size."""
     grounds: Grounds = field(default_factory=Grounds)
+    for_planning: bool = False
+    """Whether it is a design prior, which says what may be true and has no part in the analysis."""
 
 
 @dataclass(frozen=True)
@@ -100,17 +165,35 @@ def drawing(
 
 @dataclass(frozen=True, repr=False)
 class Document:
-    """The answer in a sentence, then tables, notes and cautions. `data` has the same numbers, unrounded."""
+    """The answer in a sentence, then tables, notes and cautions.
+
+    The words are for readers and `data` is for JSON. Code that needs to know something of a document asks one of the
+    typed fields that follow them.
+    """
 
     title: str
     answer: str
+    _: KW_ONLY
     tables: Sequence[Table] = ()
     notes: Sequence[Note] = ()
     cautions: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
+    """The same numbers, unrounded, as they go into JSON."""
     priors: Sequence[UsedPrior] = ()
     references: Sequence[str] = ()
+    kind: Kind = Kind.OTHER
+    measure: Measure | None = None
+    """What the answer and its thresholds are in, if they are in one measure."""
+    question: Question | None = None
+    """What was asked of that measure's distribution, if the answer is one."""
+    seed: int | None = None
+    """The seed, if random numbers were used."""
+    patient_sd: float | None = None
+    """The SD of one patient's outcome, by which a prior for a mean is weighed in patients."""
+    covers: frozenset[Coverage] = frozenset()
+    priors_varied: bool = False
+    """Whether it holds the answer under other priors too."""
     posterior: Posterior | None = None
     """The posterior that it describes, if it is of one, for a report to try under other priors."""
     settled: Mapping[str, object] = field(default_factory=dict)
@@ -118,18 +201,48 @@ class Document:
     to_check: Sequence[PriorToCheck] = ()
     """Any of these that conflicts with the data has a caution already; a report also tabulates them all."""
 
-    def including(self, key: str, other: "Document") -> "Document":
-        """This document with another's parts added, and the other's data under `key`."""
+    def notes_of(self, *roles: Role) -> list[Note]:
+        """The notes that have any of these roles, in their own order."""
+        return [note for note in self.notes if note.role in roles]
+
+    def adding(
+        self,
+        *,
+        tables: Sequence[Table] = (),
+        notes: Sequence[Note] = (),
+        cautions: Sequence[str] = (),
+        figures: Sequence[Figure] = (),
+        data: Mapping[str, Any] | None = None,
+        references: Sequence[str] = (),
+    ) -> "Document":
+        """This document with more parts after its own. A caution or a reference that it has already is not repeated."""
         return replace(
             self,
-            tables=(*self.tables, *other.tables),
-            notes=(*self.notes, Note(other.title, other.answer), *other.notes),
-            cautions=tuple(dict.fromkeys((*self.cautions, *other.cautions))),
-            figures=(*self.figures, *other.figures),
-            data={**self.data, key: other.data},
+            tables=(*self.tables, *tables),
+            notes=(*self.notes, *notes),
+            cautions=tuple(dict.fromkeys((*self.cautions, *cautions))),
+            figures=(*self.figures, *figures),
+            data={**self.data, **(data or {})},
+            references=tuple(dict.fromkeys((*self.references, *references))),
+        )
+
+    def including(self, key: str, other: "Document") -> "Document":
+        """This document with another's parts added, the other's answer as a note, and its data under `key`."""
+        whole = self.adding(
+            tables=other.tables,
+            notes=(Note.result(other.title, other.answer), *other.notes),
+            cautions=other.cautions,
+            figures=other.figures,
+            data={key: other.data},
+            references=other.references,
+        )
+        return replace(
+            whole,
             priors=(*self.priors, *other.priors),
-            references=tuple(dict.fromkeys((*self.references, *other.references))),
             to_check=(*self.to_check, *other.to_check),
+            measure=self.measure or other.measure,
+            covers=self.covers | other.covers,
+            priors_varied=self.priors_varied or other.priors_varied,
         )
 
     def figure(self, name: str | None = None) -> Figure:

@@ -1,7 +1,6 @@
 """Probabilities from draws, written no more finely than the draws support."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
-from bayeside.report.document import Document, Note, Table
+from bayeside.report.document import Document, Note, Role, Table
 from bayeside.report.summary import Summary
 
 
@@ -51,17 +50,14 @@ class DrawnSummary(Summary):
     def chance(self, p: float) -> str:
         return drawn_chance(p, self.distribution.effective_size)
 
-    def coarsened(self, text: str) -> str:
-        """The text, with each of this summary's probabilities as the draws support it."""
-        found = [p for cut in self.cuts for p in (cut.below, cut.above)] + [p for *_, p in self.ranges]
-        known = {words.chance(p): self.chance(p) for p in found}
-        text = re.sub(r"(?:^|(?<=is )|(?<=: ))[<>]?\d+\.\d+%", lambda shown: known.get(shown[0], shown[0]), text)
-        asked = getattr(self.distribution, "measure", None)
-        return text.replace(f"({self.measure.name} ", "(difference ") if asked in ("survival", "RMST") else text
+    @property
+    def asked_as(self) -> str:
+        """The measure as the user named it. A difference in survival or in RMST borrows the units of another."""
+        return getattr(self.distribution, "measure", self.measure.name)
 
-    def sentence(self, opening: str = "") -> str:
-        estimate, joint, claims = super().sentence(opening).partition("; the probability ")
-        return estimate + joint + self.coarsened(claims)
+    @property
+    def symbol(self) -> str:
+        return "difference" if self.asked_as in ("survival", "RMST") else self.measure.name
 
     def thresholds_table(self, extra: Mapping[str, list[str]] | None = None) -> list[Table]:
         errors = [f"{self.distribution.probability_error(cut.threshold):.2%}" for cut in self.cuts]
@@ -72,27 +68,32 @@ class DrawnSummary(Summary):
         header = [words.capital(self.measure.label), "P(below)", "P(above)", "Monte Carlo error"]
         return [replace(table, header=header, rows=rows) for table in super().thresholds_table()]
 
-    def brief(self, name: str) -> list[str]:
-        """A row with the median and the interval."""
-        return [name, self.units.value(self.quantiles[1]), self.units.span(*self.quantiles[::2])]
-
     def data(self) -> dict[str, Any]:
         found, draws = super().data(), self.distribution
         for row in found["thresholds"]:
             row["monte_carlo_error"] = draws.probability_error(row["threshold"])
         return found | {
-            "measure": getattr(draws, "measure", self.measure.name),
+            "measure": self.asked_as,
             "median_monte_carlo_error": draws.quantile_error(),
             "effective_draws": draws.effective_size,
         }
 
 
 @describer.register
-def describe_draws(draws: Draws, **options: Any) -> Document:
+def describe_draws(draws: Draws, question: Question) -> Document:
     """Draws on their own, which do not know what they measure."""
-    question = Question.of(**options)
     summary = DrawnSummary(draws, Measure("value", "value", draws.axis, None), question)
     tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
-    note = Note("Accuracy", f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones.")
+    note = Note(
+        Role.ACCURACY, f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones."
+    )
     figures = figures_of(summary, "distribution")
-    return Document("Distribution", summary.sentence(), tables, [note], (), figures, summary.data())
+    return Document(
+        "Distribution",
+        summary.sentence(),
+        tables=tables,
+        notes=[note],
+        figures=figures,
+        data=summary.data(),
+        question=question,
+    )

@@ -7,7 +7,7 @@ from bayeside.evidence import MEASURES
 from bayeside.inference import BayesFactor
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.evidence import stated
 from bayeside.report.figures.updating import draw_before_and_after
 from bayeside.report.words import Units
@@ -37,11 +37,11 @@ def describe_bayes_factor(factor: BayesFactor) -> Document:
     return Document(
         "Bayes factor",
         answer,
-        [Table(f"Probability that it {h1}", ["Before", "After"], rows)],
-        [Note("Read as", words.capital(stated(factor.evidence)) + ".")],
-        factor.evidence.cautions,
-        [Figure("bayes-factor", caption, curve)],
-        {
+        tables=[Table(f"Probability that it {h1}", ["Before", "After"], rows)],
+        notes=[Note(Role.READ_AS, words.capital(stated(factor.evidence)) + ".")],
+        cautions=factor.evidence.cautions,
+        figures=[Figure("bayes-factor", caption, curve)],
+        data={
             "value": factor.value,
             "log": factor.log,
             "probability": factor.probability(),

@@ -6,7 +6,7 @@ from typing import Any
 
 from bayeside.distributions import Beta, Distribution, Flat, Gamma
 from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence
+from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean
 from bayeside.evidence.measures import SCALES
 from bayeside.inference import Posterior, TwoArms, bayes_factor, number_needed, posterior
 from bayeside.inference.defaults import ZERO_CELL_PRIOR
@@ -14,7 +14,7 @@ from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
-from bayeside.report.document import Document, Figure, Note, PriorToCheck, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Kind, Note, PriorToCheck, Role, UsedPrior, drawing
 from bayeside.report.evidence import conventional, critical_intervals, evidence_data, likelihood_in_words, stated
 from bayeside.report.figures.densities import draw_overlaid, draw_update
 from bayeside.report.hypotheses import describe_bayes_factor
@@ -44,7 +44,8 @@ def prior_name(prior: Distribution) -> str:
     for scale, axis in SCALES.items():
         if prior == Flat().transform(axis):
             return "flat" if scale == "identity" else f"flat on the {scale} scale"
-    return "Jeffreys' " * (prior in (Beta(0.5, 0.5), Gamma(0.5, 0))) + words.formula(prior)
+    formula = words.formula(prior)
+    return f"Jeffreys' {formula}" if prior in (Beta(0.5, 0.5), Gamma(0.5, 0)) else formula
 
 
 def prior_in_words(post: Posterior) -> str:
@@ -102,10 +103,13 @@ def method_in_words(post: Posterior) -> str:
 
 
 @describer.register
-def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **options: Any) -> Document:
+def describe_posterior(post: Posterior, question: Question, *, counts: Evidence | None = None) -> Document:
     """`counts` are those that the evidence approximates, if it does; the conventional test is theirs."""
-    question, measure, evidence = Question.of(**options), MEASURES[post.measure], post.evidence
-    summary = Summary(post, measure, question)
+    return _describe(post, Summary(post, MEASURES[post.measure], question), counts)
+
+
+def _describe(post: Posterior, summary: Summary, counts: Evidence | None = None) -> Document:
+    question, measure, evidence = summary.question, summary.measure, post.evidence
     usual, p_values, usual_data = conventional(evidence, summary, counts or evidence)
     tables = [estimates_table([summary.row()], question.level), *summary.thresholds_table(p_values)]
     data = {
@@ -113,39 +117,32 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
         "better": question.better,
         "evidence": evidence_data(evidence),
         "prior": prior_data(post),
-        "posterior": None if "<" in repr(post) else repr(post),
+        "posterior": repr(post) if _can_be_typed(post) else None,
         "method": post.method,
         "conventional": usual_data,
     }
     if isinstance(evidence, Estimate) and (counts or question.thresholds):
         table, data["critical_intervals"] = critical_intervals(evidence, summary)
-        tables += [table] * bool(table.rows)
-    notes = [
-        Note(
-            "Read as",
-            words.capital(stated(counts or evidence)) + (quoted(summary.source) if summary.source else "") + ".",
-        ),
-        Note("Conventional", usual),
-        Note("Prior", prior_in_words(post)),
-        *[Note("Posterior", f"{words.formula(post)}, which can be the next prior.")] * bool(data["posterior"]),
-        Note("Method", method_in_words(post)),
-        Note("Accuracy", "Nothing is simulated; probabilities and quantiles are right to 1e-6 relative."),
-    ]
-    figures = figures_of(summary)
-    prior = "implied prior" if post.arms or post.source else "prior"
-    caption = f"The {prior}, the likelihood and the posterior."
-    figures.append(Figure("update", caption, drawing(draw_update, summary)))
-    if post.arms:
-        figures.append(_arms_figure(*post.arms))
-    opening = "Under the reference prior, " if post.reference else "Under the stated prior, "
-    title, answer = words.capital(measure.label), summary.sentence(opening)
-    references = [GURRIN] * isinstance(evidence, Estimate)
-    # Other priors, and other scales, are best tried on the counts themselves.
-    exact = posterior(counts, None if post.reference else post.prior) if counts else post
+        if table.rows:
+            tables.append(table)
     document = Document(
-        title, answer, tables, notes, post.cautions, figures, data, priors_used(post), references, exact
+        words.capital(measure.label),
+        summary.sentence("Under the reference prior, " if post.reference else "Under the stated prior, "),
+        tables=tables,
+        notes=_notes(post, summary, counts or evidence, usual),
+        cautions=post.cautions,
+        figures=_figures(post, summary),
+        data=data,
+        priors=priors_used(post),
+        references=[GURRIN] if isinstance(evidence, Estimate) else [],
+        kind=Kind.ESTIMATE,
+        measure=measure,
+        question=question,
+        patient_sd=_patient_sd(counts or evidence),
+        # Other priors, and other scales, are best tried on the counts themselves.
+        posterior=posterior(counts, None if post.reference else post.prior) if counts else post,
+        to_check=priors_to_check(post),
     )
-    document = replace(document, to_check=priors_to_check(post))
     if summary.source:
         document = with_source(document, summary, summary.source)
     if measure.name == "RD":
@@ -161,14 +158,52 @@ def describe_posterior(post: Posterior, *, counts: Evidence | None = None, **opt
     return document
 
 
+def _can_be_typed(post: Posterior) -> bool:
+    """Whether it has a formula. As is usual in Python, a repr that is no expression has angle brackets."""
+    return "<" not in repr(post)
+
+
+def _patient_sd(seen: Evidence) -> float | None:
+    """The SD that was seen, averaged over the arms, if the outcome is a measurement."""
+    arms = [seen.treated, seen.control] if isinstance(seen, Comparison) else [seen]
+    spreads = [arm.sd for arm in arms if isinstance(arm, Mean)]
+    return sum(spreads) / len(spreads) if spreads else None
+
+
+def _notes(post: Posterior, summary: Summary, seen: Evidence, conventional_result: str) -> list[Note]:
+    quotation = quoted(summary.source) if summary.source else ""
+    notes = [
+        Note(Role.READ_AS, f"{words.capital(stated(seen))}{quotation}.", lead_in="The data were as follows: "),
+        Note.result("Conventional", conventional_result, lead_in="The conventional estimate is "),
+        Note(Role.PRIOR, prior_in_words(post)),
+    ]
+    if _can_be_typed(post):
+        notes.append(Note.aside("Posterior", f"{words.formula(post)}, which can be the next prior."))
+    return [
+        *notes,
+        Note(Role.METHOD, method_in_words(post)),
+        Note(Role.ACCURACY, "Nothing is simulated; probabilities and quantiles are right to 1e-6 relative."),
+    ]
+
+
+def _figures(post: Posterior, summary: Summary) -> list[Figure]:
+    prior = "implied prior" if post.arms or post.source else "prior"
+    update = Figure("update", f"The {prior}, the likelihood and the posterior.", drawing(draw_update, summary))
+    figures = [*figures_of(summary), update]
+    if post.arms:
+        figures.append(_arms_figure(*post.arms))
+    return figures
+
+
 @describer.register
-def describe_two_arms(result: TwoArms, **options: Any) -> Document:
-    question, main = Question.of(**options), result.effect
-    document, level_only = describe_posterior(main, **options), Question(level=question.level)
+def describe_two_arms(result: TwoArms, question: Question) -> Document:
+    main = result.effect
+    headline = Summary(main, MEASURES[main.measure], question)
+    document = _describe(main, headline)
     others = {name: post for name, post in result.effects.items() if post is not main}
     summaries, cautions = {}, list(result.cautions)
     for name, post in {**others, "treated": result.treated, "control": result.control}.items():
-        summary = Summary(post, MEASURES[post.measure], level_only)
+        summary = Summary(post, MEASURES[post.measure], Question(level=question.level))
         try:
             _ = summary.quantiles, summary.cuts
         except AccuracyError:  # the measure that was asked for still stands
@@ -177,29 +212,30 @@ def describe_two_arms(result: TwoArms, **options: Any) -> Document:
         else:
             summaries[name] = summary
     arms = {name: summaries.pop(name) for name in ("treated", "control") if name in summaries}
-    alike = max((r.units for r in arms.values()), key=lambda units: units.width, default=None)
-    rows = [r.row() for r in summaries.values()] + [r.row(words.capital(name), alike) for name, r in arms.items()]
-    keys = ("median", "interval", "mean", "sd", "thresholds", "noninferiority")
-    effects = {
-        name: {key: data[key] for key in keys if key in data} | {"reference_prior": main.reference}
-        for name, data in [(main.measure, document.data), *((name, r.data()) for name, r in summaries.items())]
-    }
-    notes, figures = list(document.notes), list(document.figures)
-    if not main.arms:
-        figures.append(_arms_figure(result.treated, result.control))
+    shared_units = max((arm.units for arm in arms.values()), key=lambda units: units.width, default=None)
+    rows = [summary.row() for summary in summaries.values()]
+    rows += [arm.row(words.capital(name), shared_units) for name, arm in arms.items()]
+    notes = document.notes
     if main.source is None and result.treated.source is not None:
-        notes = [Note(n.label, f"{n.text} {_GIVEN_THE_EFFECT}") if n.label == "Prior" else n for n in notes]
-    first, *rest = document.tables
-    document = replace(
-        document,
-        title="Two arms compared",
-        tables=[replace(first, rows=[*first.rows, *rows]), *rest],
-        notes=notes,
-        cautions=cautions,
-        figures=figures,
-        data={**document.data, "effects": effects, "arms": {name: r.data() for name, r in arms.items()}},
+        notes = [replace(n, text=f"{n.text} {_GIVEN_THE_EFFECT}") if n.role == Role.PRIOR else n for n in notes]
+    estimates, *rest = document.tables
+    tables = [replace(estimates, rows=[*estimates.rows, *rows]), *rest]
+    document = replace(document, title="Two arms compared", tables=tables, notes=notes, cautions=cautions)
+    effects = {main.measure: headline, **summaries}
+    document = document.adding(
+        figures=[] if main.arms else [_arms_figure(result.treated, result.control)],
+        data={
+            "effects": {name: _effect_data(effect, main.reference) for name, effect in effects.items()},
+            "arms": {name: arm.data() for name, arm in arms.items()},
+        },
     )
     return _with_number_needed(document, result.effects["RD"], question) if "RD" in summaries else document
+
+
+def _effect_data(effect: Summary, reference_prior: bool) -> dict[str, Any]:
+    (low, median, high), (mean, sd) = effect.quantiles, effect.moments
+    estimate = {"median": median, "interval": [low, high], "mean": mean, "sd": sd}
+    return {**estimate, **effect.probabilities(), "reference_prior": reference_prior}
 
 
 def _arms_figure(treated: Posterior, control: Posterior) -> Figure:
@@ -230,5 +266,5 @@ def _with_number_needed(document: Document, difference: Posterior, question: Que
         f"{words.capital(per(needed.median))}; the {words.percent(needed.level)} interval runs from "
         f"{per(needed.at_lower)}{through} to {per(needed.at_upper)}."
     )
-    note = Note("Number needed to treat", text)
+    note = Note.result("Number needed to treat", text, lead_in="The number needed to treat corresponds to ")
     return replace(document, notes=[note, *document.notes], data={**document.data, "number_needed": asdict(needed)})

@@ -7,19 +7,13 @@ from itertools import count
 from bayeside.report import words
 from bayeside.report.assessment import conflict_check, varied, worth
 from bayeside.report.checklists import author, checklists, is_design
-from bayeside.report.document import Document, Figure, Table, UsedPrior
+from bayeside.report.document import Document, Figure, Note, Role, Table, UsedPrior
 from bayeside.report.inference import prior_name
 from bayeside.report.paper import Block, Heading, Paper, Paragraph
 from bayeside.report.software import versions, versions_table
 
 _OF_AN_ANALYSIS = "Who was studied, what was measured, and why the thresholds matter."
 _OF_A_DESIGN = "The objective and estimand, the handling of missing data, and why these true values are plausible."
-_METHODS = ("Read as", "Prior", "Method")
-_LEAD_INS = {  # for the notes that are not whole sentences
-    "Read as": "The data were as follows: ",
-    "Conventional": "The conventional estimate is ",
-    "Number needed to treat": "The number needed to treat corresponds to ",
-}
 
 
 def manuscript(title: str, documents: Sequence[Document], study: str, checksums: Mapping[str, str]) -> Paper:
@@ -36,7 +30,8 @@ def manuscript(title: str, documents: Sequence[Document], study: str, checksums:
         lists, cited = checklists(document, others is not None)
         blocks += lists
         references += [*document.references, *(r for check in checks if check for r in check.references), *cited]
-    blocks += [Heading("References", 1)] * bool(references)
+    if references:
+        blocks.append(Heading("References", 1))
     blocks += [Paragraph(text, "reference") for text in sorted(set(references))]
     return Paper(title, list(_numbered([*blocks, *_reproduction(documents, study, checksums)])))
 
@@ -57,15 +52,11 @@ def _analysis(document: Document, others: Document | None, conflict: Document | 
     yield Heading("Methods", 2)
     used = versions(["bayeside"])
     software = f"The analysis was done with bayeside {used['bayeside']} on Python {used['Python']}."
-    yield Paragraph(f"{_prose(document, _METHODS)} {software}".strip())
+    methods = _prose(document, Role.READ_AS, Role.PRIOR, Role.METHOD)
+    yield Paragraph(f"{methods} {software}".strip())
     yield author(_OF_A_DESIGN if is_design(document) else _OF_AN_ANALYSIS)
     yield Heading("Results", 2)
-    rest = [
-        note.label
-        for note in document.notes
-        if note.label not in (*_METHODS, "Accuracy", "Posterior", "Counts", "Saved", "Checked against")
-    ]
-    yield Paragraph(f"{document.answer} {_prose(document, rest)}".strip())
+    yield Paragraph(f"{document.answer} {_prose(document, Role.RESULT)}".strip())
     yield from document.tables
     yield from document.figures
     if document.priors:
@@ -74,19 +65,25 @@ def _analysis(document: Document, others: Document | None, conflict: Document | 
             yield from _prior(prior, document)
     for heading, check in (("Sensitivity analysis", others), ("Conflict between prior and data", conflict)):
         if check is not None:
-            yield from (Heading(heading, 2), Paragraph(f"{check.answer} {_prose(check, ['Prior', 'Method'])}".strip()))
+            yield Heading(heading, 2)
+            yield Paragraph(f"{check.answer} {_prose(check, Role.PRIOR, Role.METHOD)}".strip())
             yield from check.tables
             yield from check.figures[:1]
-    if accuracy := _prose(document, ["Accuracy"]):
+    if accuracy := _prose(document, Role.ACCURACY):
         yield from (Heading("Numerical accuracy", 2), Paragraph(accuracy))
 
 
-def _prose(document: Document, labels: Sequence[str]) -> str:
-    sentences, lead_ins = [], dict(_LEAD_INS) if document.posterior else {}
-    for note in (note for label in dict.fromkeys(labels) for note in document.notes if note.label == label):
-        lead, text = lead_ins.pop(note.label, ""), note.text
-        sentences.append(lead + (text[0].lower() + text[1:] if lead and text[1:2].islower() else text))
+def _prose(document: Document, *roles: Role) -> str:
+    """The notes of each role in turn, as one paragraph in which nothing is said twice."""
+    sentences = [_as_sentence(note) for role in roles for note in document.notes_of(role)]
     return " ".join(dict.fromkeys(sentences))
+
+
+def _as_sentence(note: Note) -> str:
+    if not note.lead_in:
+        return note.text
+    opens_with_a_word = note.text[1:2].islower()  # and not with an abbreviation, which keeps its capitals
+    return note.lead_in + (words.continued(note.text) if opens_with_a_word else note.text)
 
 
 def _prior(prior: UsedPrior, document: Document) -> Iterator[Block]:
@@ -102,7 +99,7 @@ def _prior(prior: UsedPrior, document: Document) -> Iterator[Block]:
 
 def _reproduction(documents: Sequence[Document], study: str, checksums: Mapping[str, str]) -> Iterator[Block]:
     yield Heading("To reproduce this report", 1)
-    seeds = [f"{d.data['seed']} for “{d.title}”" for d in documents if d.data.get("seed") is not None]
+    seeds = [f"{d.seed} for “{d.title}”" for d in documents if d.seed is not None]
     random = f"The seed is {words.listed(seeds)}." if seeds else "No random numbers are used, so there is no seed."
     yield Paragraph(
         f"Save the text below as study.toml and run: bayeside run study.toml --report report.html. {random}"

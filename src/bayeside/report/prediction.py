@@ -35,8 +35,7 @@ def describe_prediction(prediction: Distribution | Counts, n: float, level: floa
 @describer.register
 def describe_counts(counts: Counts, level: float = 0.95, thresholds: Any = ()) -> Document:
     question = Question(thresholds=thresholds, level=level)
-    document = describe_prediction(counts, counts.n, level)
-    cuts = question.thresholds or sorted({document.data["median"], *document.data["interval"]})
+    cuts = question.thresholds or sorted({counts.median(), *counts.interval(level)})
     rows = [[f"{k:,.10g}", words.chance(counts.at_most(k)), words.chance(counts.at_least(k))] for k in cuts]
     table = Table("Predicted events", ["Events", "P(this many or fewer)", "P(this many or more)"], rows)
-    return Document(document.title, document.answer, [table], figures=document.figures, data=document.data)
+    return describe_prediction(counts, counts.n, level).adding(tables=[table])

@@ -44,7 +44,7 @@ def with_source(document: Document, summary: Summary, source: Source) -> Documen
         f"The text gives {treated.events:,} of {treated.n:,} against {control.events:,} of {control.n:,}. "
         "The answer is from the printed estimate; the option “counts” analyses these in its place."
     )
-    document = replace(document, notes=[document.notes[0], Note("Counts", offer), *document.notes[1:]])
+    document = replace(document, notes=[document.notes[0], Note.aside("Counts", offer), *document.notes[1:]])
     if summary.measure.name in RELATIVE_RISKS and 0 < control.events < control.n:
         return _with_absolute_effect(document, summary, control)
     return document
@@ -63,4 +63,6 @@ def _with_absolute_effect(document: Document, summary: Summary, control: Proport
     if abs(median) > 1e-7 * (high - low):
         text += f": one {'fewer' if median < 0 else 'more'} event per {math.ceil(1 / abs(median)):,} treated"
     data = {**document.data, "risk_difference": {"baseline": risk, "median": median, "interval": [low, high]}}
-    return replace(document, notes=[Note("Absolute effect", units.prose(text) + "."), *document.notes], data=data)
+    return replace(
+        document, notes=[Note.result("Absolute effect", units.prose(text) + "."), *document.notes], data=data
+    )

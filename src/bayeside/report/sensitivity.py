@@ -11,21 +11,21 @@ from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
-from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Role, Table, TableRole, drawing
 from bayeside.report.evidence import evidence_data
 from bayeside.report.figures.forest import draw_forest
 from bayeside.report.inference import GURRIN, prior_data, prior_in_words
 from bayeside.report.printed import ASSUMING
 from bayeside.report.priors import describe_priors
-from bayeside.report.summary import Summary, noninferiority_in_words
+from bayeside.report.summary import Summary
 from bayeside.report.words import Units, chance
 from bayeside.robustness import Sensitivity, sensitivity
 from bayeside.robustness.table import Analysis
 
 
-def default_sensitivity(post: Posterior, **options: Any) -> Document:
-    """This posterior beside those under priors that need no design effect. It takes a posterior's options."""
-    return describe_sensitivity(with_stated(sensitivity(post.evidence), post), **options)
+def default_sensitivity(post: Posterior, question: Question) -> Document:
+    """This posterior beside those under priors that need no design effect."""
+    return describe_sensitivity(with_stated(sensitivity(post.evidence), post), question)
 
 
 def with_stated(table: Sensitivity, post: Posterior) -> Sensitivity:
@@ -39,8 +39,8 @@ def with_stated(table: Sensitivity, post: Posterior) -> Sensitivity:
 
 
 @describer.register
-def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
-    asked, measure = Question.of(**options), MEASURES[result.evidence.measure]
+def describe_sensitivity(result: Sensitivity, question: Question) -> Document:
+    asked, measure = question, MEASURES[result.evidence.measure]
     cuts = list(dict.fromkeys([*result.thresholds, *asked.thresholds]))
     question = replace(asked, thresholds=[x for x in cuts if x != measure.null], margin=None, between=())
     summaries = {name: Summary(post, measure, question) for name, post in result.posteriors.items()}
@@ -61,7 +61,7 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
     given = {name: result.posteriors[name].prior if isinstance(p, Flat) else p for name, p in given.items()}
     priors = describe_priors(given, measure, "The priors", question.level)
     notes = [
-        Note("Prior", f"In the {name} row, {words.continued(prior_in_words(a.posterior))}")
+        Note(Role.PRIOR, f"In the {name} row, {words.continued(prior_in_words(a.posterior))}")
         for name, a in result.analyses.items()
         if a.prior is None and isinstance(result.evidence, Comparison)
     ]
@@ -78,24 +78,24 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
         }
         for (name, summary), post in zip(summaries.items(), result.posteriors.values(), strict=True)
     }
-    tables = [Table(f"The {measure.label} under each prior", header, rows)]
+    tables = [Table(f"The {measure.label} under each prior", header, rows, TableRole.BY_PRIOR)]
     if result.baseline is not None or result.own_differences:
         try:
             table, method_notes = _absolute(result, summaries, data)
             tables, notes = [*tables, table], [*notes, *method_notes]
         except AccuracyError as error:  # the table that was asked for still stands
-            notes.append(Note("Risk difference", f"It is not given under each prior: {error}."))
+            notes.append(Note.result("Risk difference", f"It is not given under each prior: {error}."))
     caption = f"The median and {level} interval of the {measure.label} under each prior; pale bars are the priors' own."
     shown = drawing(draw_forest, summaries, given, dict(list(columns.items())[:3]))
     figure = with_margin(Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), first.margin)
     return Document(
         "Sensitivity to the prior",
         units.prose(_answer(summaries, columns, units)),
-        [*tables, *(priors.tables if given else ())],
-        [*priors.notes, *notes, Note("Method", method)],
-        result.cautions,
-        [figure, *priors.figures],
-        {
+        tables=[*tables, *(priors.tables if given else ())],
+        notes=[*priors.notes, *notes, Note(Role.METHOD, method)],
+        cautions=result.cautions,
+        figures=[figure, *priors.figures],
+        data={
             "measure": measure.name,
             "evidence": evidence_data(result.evidence),
             "level": question.level,
@@ -108,6 +108,9 @@ def describe_sensitivity(result: Sensitivity, **options: Any) -> Document:
             for name, analysis in result.analyses.items()
             if analysis.prior is not None and not analysis.headline
         ],
+        measure=measure,
+        question=question,
+        priors_varied=True,
     )
 
 
@@ -128,7 +131,7 @@ def _answer(summaries: dict[str, Summary], columns: dict[str, dict[str, float]],
     leading = next(iter(summaries.values()))
     if leading.margin:
         chances = {name: summary.prob_noninferior for name, summary in summaries.items()}
-        return f"{opening} probability of {noninferiority_in_words(leading.margin, units)} {spread(chances, chance)}."
+        return f"{opening} probability of {leading.noninferiority_in_words()} {spread(chances, chance)}."
     first, *others = (f"{where} {spread(column, chance)}" for where, column in list(columns.items())[:3])
     return f"{opening} probability that the {label} is {first}{''.join(f'; that it is {x}' for x in others)}."
 
@@ -147,9 +150,9 @@ def _absolute(result: Sensitivity, summaries: dict[str, Summary], data: dict[str
         changes = {name: sorted(result.absolute(summary.quantiles).tolist()) for name, summary in summaries.items()}
         risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.evidence.measure, "")
         title = f"Change in risk from {risk}"
-        notes = [Note("Method", f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]
+        notes = [Note(Role.METHOD, f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]
     units, rows = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values())), []
     for name, (low, median, high) in changes.items():
         data[name]["risk_difference"] = {"median": median, "interval": [low, high]}
         rows.append([words.capital(name), units.value(median), units.span(low, high)])
-    return Table(title, ["Prior", "Median", f"{words.percent(level)} interval"], rows), notes
+    return Table(title, ["Prior", "Median", f"{words.percent(level)} interval"], rows, TableRole.BY_PRIOR), notes

@@ -15,7 +15,10 @@ from bayeside.inference.noninferiority import Margin
 from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.document import Table
-from bayeside.report.words import Units, chance
+from bayeside.report.words import Units
+
+_MOST_IN_A_SENTENCE = 3
+"""Further thresholds are left to the table."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,14 @@ class Cut:
     below: float
     above: float
 
+    def on(self, side: str) -> float:
+        """The probability "below" or "above"."""
+        return self.below if side == "below" else self.above
+
 
 @dataclass(frozen=True)
 class Summary:
-    """A distribution read as one measure, in answer to a question. Each number is computed once."""
+    """A distribution summed up as one measure, in answer to a question. Each number is computed once."""
 
     distribution: Distribution
     measure: Measure
@@ -93,7 +100,7 @@ class Summary:
     @property
     def prob_noninferior(self) -> float:
         (cut,) = filter(self.is_margin, self.cuts)
-        return cut.below if self.side(cut) == "below" else cut.above
+        return cut.on(self.side(cut))
 
     def side(self, cut: Cut) -> str:
         """The side of a threshold that a reader asks about: away from no effect, or else toward benefit."""
@@ -114,35 +121,57 @@ class Summary:
             return None
         return "benefit" if (self.side(cut) == "below") == (self.question.better == "lower") else "harm"
 
-    def sentence(self, opening: str = "") -> str:
-        """The estimate and the probabilities asked for, fit for a paper."""
+    def chance(self, p: float) -> str:
+        """One of this distribution's probabilities, written as finely as it is known."""
+        return words.chance(p)
+
+    @property
+    def symbol(self) -> str:
+        """The measure's short name in a claim, as in "HR below 1"."""
+        return self.measure.name
+
+    def brief(self, name: str) -> list[str]:
+        """A row with the median and the interval."""
+        low, median, high = self.quantiles
+        return [name, self.units.value(median), self.units.span(low, high)]
+
+    def sentence(self, opening: str = "", interval: str = "credible") -> str:
+        """The estimate and the probabilities asked for, fit for a paper. `interval` is "credible" or "prior"."""
         (low, median, high), units = self.quantiles, self.units
         outcome = f" for {self.source.title}" if self.source and self.source.title else ""
         text = (
             f"{opening}the {self.measure.label}{outcome} is {units.value(median)} "
-            f"({words.percent(self.question.level)} credible interval {units.span(low, high)})"
+            f"({words.percent(self.question.level)} {interval} interval {units.span(low, high)})"
         )
-        claims = []
-        thresholds = [cut for cut in self.cuts if not self.is_margin(cut)]
-        for cut in thresholds[: 1 + min(len(self.question.thresholds), 3)]:
-            side, meaning = self.side(cut), self.meaning(cut)
-            where = f"{side} {units.exact(cut.threshold)}"
-            if meaning:
-                what = f"any {meaning}" if cut.threshold == self.measure.null else f"a {meaning} that matters"
-                claim = f"of {what} ({self.measure.name} {where})"
-            else:
-                claim = f"that it is {where}"
-            claims.append(f"{claim} is {chance(getattr(cut, side))}")
-        for name, a, b, p in self.ranges:
-            span = units.exact_span(a, b)
-            claim = f"of equivalence ({span})" if name == "equivalence" else f"that it lies from {span}"
-            claims.append(f"{claim} is {chance(p)}")
-        if claims:
+        if claims := self._claims():
             text += f"; the probability {words.listed(claims)}"
         if self.margin:
-            text += f". The probability of {noninferiority_in_words(self.margin, units)} is "
-            text += chance(self.prob_noninferior)
+            text += f". The probability of {self.noninferiority_in_words()} is {self.chance(self.prob_noninferior)}"
         return words.capital(units.prose(text)) + "."
+
+    def _claims(self) -> list[str]:
+        """Each completes "the probability ...": for no effect, the first few thresholds, and the ranges."""
+        claims = []
+        thresholds = [cut for cut in self.cuts if not self.is_margin(cut)]
+        for cut in thresholds[: 1 + min(len(self.question.thresholds), _MOST_IN_A_SENTENCE)]:
+            side, meaning = self.side(cut), self.meaning(cut)
+            where = f"{side} {self.units.exact(cut.threshold)}"
+            if meaning:
+                what = f"any {meaning}" if cut.threshold == self.measure.null else f"a {meaning} that matters"
+                claim = f"of {what} ({self.symbol} {where})"
+            else:
+                claim = f"that it is {where}"
+            claims.append(f"{claim} is {self.chance(cut.on(side))}")
+        for name, lower, upper, probability in self.ranges:
+            span = self.units.exact_span(lower, upper)
+            claim = f"of equivalence ({span})" if name == "equivalence" else f"that it lies from {span}"
+            claims.append(f"{claim} is {self.chance(probability)}")
+        return claims
+
+    def noninferiority_in_words(self) -> str:
+        """Such as "non-inferiority (HR below the margin of 1.3)"."""
+        assert self.margin is not None
+        return f"non-inferiority ({self.symbol} {self.margin.side} the margin of {self.units.exact(self.margin.value)})"
 
     def row(self, name: str | None = None, units: Units | None = None) -> list[str]:
         """This distribution's line of `estimates_table`."""
@@ -160,8 +189,8 @@ class Summary:
         columns = {words.capital(self.measure.label): [self.units.exact(cut.threshold) for cut in self.cuts]}
         if self.question.multiples and (reference := self.question.reference):
             columns["× reference"] = [f"{cut.threshold / reference:.3g}" for cut in self.cuts]
-        columns["P(below)"] = [chance(cut.below) for cut in self.cuts]
-        columns["P(above)"] = [chance(cut.above) for cut in self.cuts]
+        columns["P(below)"] = [self.chance(cut.below) for cut in self.cuts]
+        columns["P(above)"] = [self.chance(cut.above) for cut in self.cuts]
         columns["Odds above"] = [words.odds(cut.above, cut.below) for cut in self.cuts]
         columns |= extra or {}
         rows = list(zip(*columns.values(), strict=True))
@@ -190,15 +219,6 @@ class Summary:
         if self.margin:
             found["noninferiority"] = self.margin.data(self.prob_noninferior)
         return found
-
-    def coarsened(self, text: str) -> str:
-        """The text, with its probabilities written no more finely than they are known. Here they are exact."""
-        return text
-
-
-def noninferiority_in_words(margin: Margin, units: Units) -> str:
-    """Such as "non-inferiority (HR below the margin of 1.3)"."""
-    return f"non-inferiority ({units.measure.name} {margin.side} the margin of {units.exact(margin.value)})"
 
 
 def _unless_inexact(compute: Callable[[], float]) -> float | None:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from bayeside.report.document import Document, Note
+from bayeside.report.document import Document, Note, Role
 
 if TYPE_CHECKING:  # studies that were typed in need no pandas
     from bayeside.tables.reading import Reading, Rows
@@ -13,11 +13,12 @@ _MOST_RUNS = 1000
 
 def with_reading(document: Document, reading: "Reading") -> Document:
     """The document, with the reading at the head of its "Read as" and of its cautions, and in its data."""
-    own = [note.text for note in document.notes if note.label == "Read as"]
-    others = [note for note in document.notes if note.label != "Read as"]
+    own = document.notes_of(Role.READ_AS)
+    text = " ".join([str(reading), *(note.text for note in own)])
+    others = [note for note in document.notes if note.role != Role.READ_AS]
     return replace(
         document,
-        notes=[Note("Read as", " ".join([str(reading), *own])), *others],
+        notes=[Note(Role.READ_AS, text, lead_in=own[0].lead_in if own else ""), *others],
         cautions=[*reading.cautions, *document.cautions],
         data={**document.data, "reading": _data(reading)},
     )

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import groupby
 
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Note, Table
+from bayeside.report.document import Document, Note, Role, Table
 from bayeside.report.software import versions, versions_table
 from bayeside.validation import Outcome, Validation
 
@@ -42,7 +42,7 @@ def describe_validation(validation: Validation) -> Document:
         f"{failed} of {len(outcomes)} checks FAILED: do not rely on this installation."
         if failed
         else f"All {len(outcomes)} checks passed.",
-        [*tables, versions_table()],
-        [Note("Method", method)],
+        tables=[*tables, versions_table()],
+        notes=[Note(Role.METHOD, method)],
         data={"passed": validation.passed, "checks": checks, "versions": versions(), "system": system},
     )

@@ -55,6 +55,11 @@ def listed(parts: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def with_article(label: str) -> str:
+    """Such as "a risk ratio" or "an odds ratio"."""
+    return f"an {label}" if label[:1] in "aeiou" else f"a {label}"
+
+
 def continued(sentence: str) -> str:
     """A sentence as the rest of another."""
     return sentence[:1].lower() + sentence[1:]
@@ -114,7 +119,7 @@ class Units:
         return f"{x:z,.{min(max(decimals, 0), 14)}f}"
 
     def value(self, x: float) -> str:
-        return self.bare(x) + self.suffix * math.isfinite(x)
+        return self.bare(x) + self.suffix if math.isfinite(x) else self.bare(x)
 
     def exact(self, x: float, digits: int = 10) -> str:
         """A value that the user gave, as they gave it."""

@@ -11,7 +11,8 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence, Measure, find_measure
 from bayeside.inference import Posterior
 from bayeside.inference.noninferiority import Margin
-from bayeside.report.document import Document, Note
+from bayeside.inference.question import Question
+from bayeside.report.document import Document, Note, Role
 from bayeside.requests.asking import Asking, NonInferiority
 from bayeside.requests.findings import Texts, measured_prior
 from bayeside.requests.typed import Number
@@ -40,17 +41,17 @@ def community_of(
 
 
 def describe_on_one_effect(
-    alone: Evidence, priors: Mapping[str, Distribution], method: str, options: Mapping[str, object]
+    alone: Evidence, priors: Mapping[str, Distribution], method: str, question: Question
 ) -> Document:
     """A community set against one effect of a larger model. `alone` is what the model says of it by default."""
     from bayeside.report.sensitivity import describe_sensitivity
     from bayeside.robustness import sensitivity
 
     informative = {name: prior for name, prior in priors.items() if prior.proper}  # the headline is the reference
-    table = describe_sensitivity(sensitivity(alone, informative), **options)
-    notes = [note for note in table.notes if note.label != "Method"]
+    table = describe_sensitivity(sensitivity(alone, informative), question)
+    notes = [note for note in table.notes if note.role != Role.METHOD]
     figure = replace(table.figures[0], name="community")
-    return replace(table, title="Community of priors", notes=[*notes, Note("Method", method)], figures=[figure])
+    return replace(table, title="Community of priors", notes=[*notes, Note(Role.METHOD, method)], figures=[figure])
 
 
 class AskingOfAnEffect(Asking):
@@ -81,9 +82,8 @@ class AskingOfAnEffect(Asking):
         from bayeside.robustness import sensitivity
 
         result = with_stated(sensitivity(post.evidence, self._priors(post, workspace), baseline=self.baseline), post)
-        table = describe_sensitivity(
-            result, thresholds=self.threshold, level=self.level, better=self.better, noninferiority=self.noninferiority
-        )
+        question = Question(self.threshold, self.level, self.better, noninferiority=self.noninferiority)
+        table = describe_sensitivity(result, question)
         whole = document.including("sensitivity", table)
         return replace(whole, figures=[table.figures[0], *document.figures, *table.figures[1:]])
 

@@ -10,7 +10,7 @@ from bayeside.reanalysis.table import NONINFERIOR, Reanalysis
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.figures.rows import draw_intervals, draw_probabilities
 from bayeside.report.inference import method_in_words, prior_in_words, priors_used
 from bayeside.report.tables import with_reading
@@ -53,22 +53,24 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
     notes = []
     if examples:
         methods = dict.fromkeys(map(method_in_words, examples))
-        notes.append(Note("Prior", " ".join(dict.fromkeys(map(prior_in_words, examples)))))
-        notes.append(Note("Method", " ".join(["Each row was analysed on its own.", *methods])))
+        notes.append(Note(Role.PRIOR, " ".join(dict.fromkeys(map(prior_in_words, examples)))))
+        notes.append(Note(Role.METHOD, " ".join(["Each row was analysed on its own.", *methods])))
     data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": str(result.reading)}
     data |= noninferiority
     data |= {"out": saved_as} if saved_as else {"answers": result.answers.to_dict("list")}
     data["row_cautions"] = {row_number(result.tidied, i): said for i, said in result.cautions.items()}
     priors = {(used.subject, repr(used.distribution)): used for post in examples for used in priors_used(post)}
+    measures = {post.measure for post in examples}
     document = Document(
         "Re-analysis of each row",
         answer,
-        tables,
-        notes,
-        _cautions(result),
-        _figures(result, good),
-        data,
-        list(priors.values()),
+        tables=tables,
+        notes=notes,
+        cautions=_cautions(result),
+        figures=_figures(result, good),
+        data=data,
+        priors=list(priors.values()),
+        measure=MEASURES[measures.pop()] if len(measures) == 1 else None,
     )
     return with_reading(document, result.reading)
 

@@ -9,6 +9,7 @@ from bayeside.evidence import Evidence, find_measure
 from bayeside.evidence.comparison import MEASURES_FOR
 from bayeside.inference import compare
 from bayeside.inference.arm_priors import placed
+from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.report.inference import describe_two_arms
 from bayeside.requests import findings
@@ -74,4 +75,4 @@ class Compare(FromPatients, AskingOfAnEffect):
                 )
             # Values meant for the ratio must not be read as differences.
             options |= {"thresholds": (), "margin": None, "between": (), "alternative": None}
-        return self.with_community(describe_two_arms(result, **options), result.effect, workspace)
+        return self.with_community(describe_two_arms(result, Question(**options)), result.effect, workspace)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, replace
-from typing import Any
 
 from bayeside.analyses.diagnosis.figures import draw_tree
 from bayeside.analyses.diagnosis.wording import people
@@ -14,7 +13,7 @@ from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Kind, Note, Role, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, stated
 from bayeside.report.figures.updating import draw_before_and_after
 from bayeside.report.inference import prior_name
@@ -58,7 +57,7 @@ def describe_frequencies(found: Frequencies) -> Document:
         "Natural frequencies",
         f"Of {people(found.total)} people tested once, {people(positive)} are positive, "
         f"and {people(found.true_positives)} of those have the disease.",
-        [Table(f"One test of {people(found.total)} people", ["", "Positive", "Negative", "All"], rows)],
+        tables=[Table(f"One test of {people(found.total)} people", ["", "Positive", "Negative", "All"], rows)],
         figures=[Figure("tree", "What one test finds, in natural frequencies.", drawing(draw_tree, found))],
         data=asdict(found),
     )
@@ -87,16 +86,16 @@ def describe_diagnosis(diagnosis: Diagnosis, per: float = 100_000, level: float 
         "Diagnosis",
         f"After {after} the probability of disease is {chance(diagnosis.probability)}, "
         f"against {chance(before)} before testing.",
-        [Table("Step by step", ["", "Sensitivity", "Specificity", "Likelihood ratio", "P(disease)"], rows)],
-        [
-            Note(
+        tables=[Table("Step by step", ["", "Sensitivity", "Specificity", "Likelihood ratio", "P(disease)"], rows)],
+        notes=[
+            Note.result(
                 "Bayes factor", f"The results multiply the odds of disease by {words.figures(diagnosis.bayes_factor)}."
             ),
-            Note("Method", "Bayes' theorem, with the prevalence as the prior and each posterior as the next prior."),
+            Note(Role.METHOD, "Bayes' theorem, with the prevalence as the prior and each posterior as the next prior."),
         ],
-        diagnosis.cautions,
-        [Figure("post-test", "The probability of disease after testing against that before.", shown)],
-        {
+        cautions=diagnosis.cautions,
+        figures=[Figure("post-test", "The probability of disease after testing against that before.", shown)],
+        data={
             "prevalence": before,
             "probability": diagnosis.probability,
             "bayes_factor": diagnosis.bayes_factor,
@@ -129,17 +128,18 @@ def _with_uncertainty(document: Document, diagnosis: Diagnosis, level: float) ->
         f"({words.percent(level)} interval).",
         notes=[
             *document.notes,
-            Note("Prior", words.capital(words.listed(_believed(*pair) for pair in uncertain.items())) + "."),
-            Note("Method", method),
+            Note(Role.PRIOR, words.capital(words.listed(_believed(*pair) for pair in uncertain.items())) + "."),
+            Note(Role.METHOD, method),
         ],
         data={**document.data, "interval": [low, high], "level": level},
         priors=[UsedPrior(*pair) for pair in uncertain.items()],
+        kind=Kind.ESTIMATE,
     )
 
 
 @describer.register
-def describe_prevalence(found: TruePrevalence, **options: Any) -> Document:
-    question, seen = Question.of(**options), found.evidence
+def describe_prevalence(found: TruePrevalence, question: Question) -> Document:
+    seen = found.evidence
     summary = Summary(found, replace(MEASURES["proportion"], label="true prevalence"), question)
     accuracy = {"the sensitivity": found.sensitivity, "the specificity": found.specificity}
     beliefs = words.listed(_believed(*pair) for pair in {"the true prevalence": found.prior, **accuracy}.items())
@@ -152,19 +152,22 @@ def describe_prevalence(found: TruePrevalence, **options: Any) -> Document:
         summary.sentence(
             f"With {chance(seen.events / seen.n) if 0 < seen.events < seen.n else stated(seen)} testing positive, "
         ),
-        [estimates_table([summary.row()], question.level), *summary.thresholds_table()],
-        [
-            Note("Read as", f"{stated(seen)} tested positive."),
-            Note("Prior", words.capital(beliefs) + "."),
-            Note("Method", method),
+        tables=[estimates_table([summary.row()], question.level), *summary.thresholds_table()],
+        notes=[
+            Note(Role.READ_AS, f"{stated(seen)} tested positive."),
+            Note(Role.PRIOR, words.capital(beliefs) + "."),
+            Note(Role.METHOD, method),
         ],
-        found.cautions,
-        figures_of(summary),
-        summary.data()
+        cautions=found.cautions,
+        figures=figures_of(summary),
+        data=summary.data()
         | {"evidence": evidence_data(seen), "apparent": seen.events / seen.n, "prior": repr(found.prior)},
-        [
+        priors=[
             UsedPrior("the true prevalence", found.prior, found.reference, "proportion"),
             *(UsedPrior(subject, x) for subject, x in accuracy.items() if isinstance(x, Distribution)),
         ],
-        [JOSEPH],
+        references=[JOSEPH],
+        kind=Kind.ESTIMATE,
+        measure=summary.measure,
+        question=question,
     )

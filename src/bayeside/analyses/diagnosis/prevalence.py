@@ -5,6 +5,7 @@ from pydantic import Field
 from bayeside.analyses.diagnosis.description import describe_prevalence
 from bayeside.diagnosis import DiagnosticTest
 from bayeside.errors import blaming
+from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.requests import typed
 from bayeside.requests.base import Request
@@ -29,4 +30,4 @@ class Prevalence(Request):
         with blaming("counts"):
             tested = typed.proportion(self.counts)
         found = test.prevalence(tested, workspace.prior(self.prior, "proportion"))
-        return describe_prevalence(found, thresholds=self.threshold, level=self.level)
+        return describe_prevalence(found, Question(self.threshold, self.level))

@@ -13,7 +13,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Estimate
 from bayeside.meta import fit_mixture, meta_analysis
 from bayeside.meta.defaults import outcome_sd
-from bayeside.report.document import Document, Note
+from bayeside.report.document import Document, Note, Role
 from bayeside.requests.typed import Number, Whole
 from bayeside.requests.workspace import Workspace
 
@@ -66,9 +66,10 @@ class Borrow(FromStudies):
             measure=m.measure,
             sd=sd,
             source=f"The meta-analytic-predictive prior from {counted(m)}. {m.reading}",
-            justification=" ".join(note.text for note in document.notes[1:] if note.label in ("Prior", "Method")),
+            justification=" ".join(note.text for note in document.notes_of(Role.PRIOR, Role.METHOD)[1:]),
             format="rbest" if self.rbest else "bayeside",
         )
         return replace(
-            document, notes=[*document.notes, Note("Saved", f"{self.save}, which any command takes as its prior.")]
+            document,
+            notes=[*document.notes, Note.aside("Saved", f"{self.save}, which any command takes as its prior.")],
         )

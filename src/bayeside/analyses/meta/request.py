@@ -16,6 +16,7 @@ from bayeside.choices import Choice
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
+from bayeside.inference.question import Question
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
 from bayeside.meta.analysis import Factor
 from bayeside.meta.defaults import COMMON
@@ -101,7 +102,7 @@ class Meta(FromStudies):
             return self._apart(apart, workspace)
         document = self._together(studies, workspace)
         if studies.subgroups and not (self.covariate or self.subgroups):
-            document = with_subgroups(document, self._each(studies.subgroups, workspace), **self._question())
+            document = with_subgroups(document, self._each(studies.subgroups, workspace), self._question())
         if studies.title is None:
             return document
         return replace(document, title=studies.title, answer=f"{studies.title.rstrip('.')}. {document.answer}")
@@ -121,7 +122,7 @@ class Meta(FromStudies):
         if self.covariate or self.subgroups or self.bayes_factors or self.leave_one_out or self.cumulative:
             raise apart
         pooled = self._each(apart.subgroups, workspace)
-        document = describe_apart(apart.title, apart.choice.question, pooled, **self._question())
+        document = describe_apart(apart.title, apart.choice.question, pooled, self._question())
         more = Choice(
             "For more on one subgroup, set analysis to its number, such as " + apart.choice.options[0].settings[0][1],
             apart.choice.options,
@@ -129,11 +130,11 @@ class Meta(FromStudies):
         reading = replace(apart.reading, choices=(*apart.reading.choices, more))
         return replace(with_reading(document, reading), title=apart.title)
 
-    def _question(self) -> dict[str, Any]:
+    def _question(self) -> Question:
         options: dict[str, Any] = {name: getattr(self, name) for name in ("level", "better", "margin", "reference")}
         options["thresholds"] = self.threshold
         options["noninferiority"] = self.noninferiority
-        return options
+        return Question(**options)
 
     def _together(self, studies: "Studies", workspace: Workspace) -> Document:
         spread, options = self.spread(workspace), self._question()
@@ -148,16 +149,16 @@ class Meta(FromStudies):
         # Built first, though computed later, so that too many studies are refused at once.
         repeats = [name for name in ("leave_one_out", "cumulative") if getattr(self, name) and getattr(m, name)()]
         if isinstance(m, MetaRegression):
-            document = describe_meta_regression(m, **options)
+            document = describe_meta_regression(m, options)
         else:
-            document = describe_meta_analysis(m, **options)
+            document = describe_meta_analysis(m, options)
             for name in repeats:
                 with workspace.progress(name.replace("_", " ").capitalize()) as advance:
                     document = with_repeats(document, m, name == "cumulative", self.level, advance)
         if self.bayes_factors:
             document = with_bayes_factors(document, self._factors(m))
         if self.sensitivity:
-            document = document.including("sensitivity", describe_meta_sensitivity(m.sensitivity(), **options))
+            document = document.including("sensitivity", describe_meta_sensitivity(m.sensitivity(), options))
         if community := community_of(MEASURES[m.measure], None, self.noninferiority, self.better):
             table = describe_on_one_effect(pooled_evidence(m), community, _COMMUNITY_METHOD, options)
             document = document.including("community", table)

@@ -9,6 +9,7 @@ from bayeside.analyses.one_arm.page import PAGE
 from bayeside.errors import InputError, blaming
 from bayeside.evidence import Evidence, Mean
 from bayeside.inference import posterior
+from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.report.inference import describe_posterior
 from bayeside.requests import typed
@@ -61,7 +62,7 @@ class OneArm(FromPatients, Asking):
         post = posterior(
             exact.estimate(self.scale) if self.scale else exact, workspace.prior(self.prior, exact.measure)
         )
-        return describe_posterior(post, counts=exact if self.scale else None, **self.options(workspace))
+        return describe_posterior(post, Question(**self.options(workspace)), counts=exact if self.scale else None)
 
 
 class OneProportion(OneArm):

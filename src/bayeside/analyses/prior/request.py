@@ -93,7 +93,8 @@ class Prior(Request):
         if self.robust is not None:
             saved, how = self._made_robust(saved, workspace)
             origin += how
-        document = describe_prior(saved.prior, saved.measure, saved.sd, thresholds=self.threshold, level=self.level)
+        question = Question(self.threshold, self.level)
+        document = describe_prior(saved.prior, question, measure=saved.measure, sd=saved.sd)
         for whose, part in {"": built.prior if self.robust is not None else None, **experts}.items():
             if isinstance(part, Elicited):
                 summary = Summary(part, kind, Question())
@@ -105,14 +106,14 @@ class Prior(Request):
             check = priors.prior_check(finding("data", self.data, None, saved.measure), saved.prior)
             document = document.including("conflict", describe_check(check))
         texts = {"Origin": origin.strip(), "Source": saved.source, "Justification": saved.justification}
-        notes = [*document.notes, *(Note(label, text) for label, text in texts.items() if text)]
+        notes = [*document.notes, *(Note.result(label, text) for label, text in texts.items() if text)]
         if self.save is not None:
             about: dict[str, Any] = {name: getattr(saved, name) for name in own}
             about["source"] = saved.source or origin.strip() or None
             priors.save_prior(
                 saved.prior, workspace.write(self.save), **about, format="rbest" if self.rbest else "bayeside"
             )
-            notes.append(Note("Saved", f"{self.save}, which any command takes as its prior."))
+            notes.append(Note.aside("Saved", f"{self.save}, which any command takes as its prior."))
         return replace(document, notes=notes)
 
     def _given(self, name: str) -> bool:

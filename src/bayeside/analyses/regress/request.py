@@ -9,6 +9,7 @@ from pydantic import Field
 from bayeside.analyses.regress.page import PAGE
 from bayeside.distributions import Distribution, Flat
 from bayeside.errors import AccuracyError, InputError, blaming
+from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.requests import typed
 from bayeside.requests.asking import NonInferiority
@@ -116,15 +117,15 @@ class Regress(ReadsPatients):
             at = self.at if self.at is None or fit.model.kind != "survival" else typed.number(self.at)
             asked: dict[str, Any] = {"thresholds": self.threshold, "level": self.level, "better": self.better}
             asked["noninferiority"] = self.noninferiority
-            ranges = {"margin": self.margin, "between": self.between or ()}
+            ranges: dict[str, Any] = {"margin": self.margin, "between": self.between or ()}
             arms: Any = compare or evident_comparison(fit)
             when = at if arms or new is None else None
-            shown = describe_fit(fit, compare=arms, measure=self.measure, at=when, **asked, **ranges)
+            shown = describe_fit(fit, Question(**asked, **ranges), compare=arms, measure=self.measure, at=when)
             if arms is None and (self.by or self.also_prior or self.community is not None):
                 raise InputError("by, community and also_prior need compare, as arm=treated,control", "compare")
             effect = {"measure": self.measure, "at": time_for(fit, self.measure, at)}
             for column in self.by:
-                found = describe_subgroups(fit.subgroups(*arms, by=column, **effect), **asked)
+                found = describe_subgroups(fit.subgroups(*arms, by=column, **effect), Question(**asked))
                 figures = [replace(f, name=f"{f.name} {column}") if len(self.by) > 1 else f for f in found.figures]
                 shown = shown.including(f"by {column}", replace(found, figures=figures))
             community = None
@@ -134,7 +135,7 @@ class Regress(ReadsPatients):
                 with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
                     community = fit.sensitivity(None, *arms, **effect)
             if community is not None:
-                shown = shown.including("sensitivity", describe_community(community, **asked))
+                shown = shown.including("sensitivity", describe_community(community, Question(**asked)))
             if self.noninferiority is not None and not self._on_own_measure(fit):
                 shown = shown.including("community", self._community_on_effect(fit, arms, effect, asked))
             if new is not None:
@@ -215,7 +216,7 @@ class Regress(ReadsPatients):
             f"Each prior of the community was set against the {found.quantity.label} under the default priors, "
             "taken as an estimate with that median and 95% interval."
         )
-        return describe_on_one_effect(effect_evidence(found), community, method, asked)
+        return describe_on_one_effect(effect_evidence(found), community, method, Question(**asked))
 
 
 def _pair(field: str, text: str, mark: str, example: str) -> tuple[str, str]:

@@ -9,7 +9,8 @@ from bayeside.analyses.reported.page import PAGE
 from bayeside.errors import InputError, blaming
 from bayeside.evidence import Estimate
 from bayeside.inference import posterior
-from bayeside.report.document import Document, Note
+from bayeside.inference.question import Question
+from bayeside.report.document import Document, Role
 from bayeside.report.inference import describe_posterior
 from bayeside.report.printed import quoted, source_data
 from bayeside.requests.community import AskingOfAnEffect
@@ -52,7 +53,7 @@ class Reported(AskingOfAnEffect):
         if self.counts:
             return self._from_counts(estimate, workspace)
         post = posterior(estimate, workspace.prior(self.prior, estimate.measure))
-        return self.with_community(describe_posterior(post, **self.options(workspace)), post, workspace)
+        return self.with_community(describe_posterior(post, Question(**self.options(workspace))), post, workspace)
 
     def _from_counts(self, estimate: Estimate, workspace: Workspace) -> Document:
         from bayeside.analyses.compare.request import Compare
@@ -67,7 +68,7 @@ class Reported(AskingOfAnEffect):
         arms = {"treated": treated, "control": control, "measure": _FROM_COUNTS[estimate.measure]}
         document = Compare.checked(asked | arms).run(workspace)
         notes = [
-            Note(note.label, f"{note.text.removesuffix('.')}{quoted(source)}.") if note.label == "Read as" else note
+            replace(note, text=f"{note.text.removesuffix('.')}{quoted(source)}.") if note.role == Role.READ_AS else note
             for note in document.notes
         ]
         return replace(document, notes=notes, data={**document.data, "source": source_data(source)})

@@ -9,8 +9,9 @@ from bayeside.analyses.robustness.description.tipping import describe_credibilit
 from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence
 from bayeside.inference import posterior
+from bayeside.inference.question import Question
 from bayeside.report import words
-from bayeside.report.document import Document, Note
+from bayeside.report.document import Document, Note, Role
 from bayeside.report.evidence import stated
 from bayeside.report.sensitivity import describe_sensitivity
 from bayeside.requests.asking import NonInferiority
@@ -58,11 +59,12 @@ class Tipping(Concluding):
         parts = self._borrowing(evidence, workspace)
         if MEASURES[evidence.measure].null is None:
             table = sensitivity(evidence, None, claim.threshold)
-            parts["sensitivity"] = describe_sensitivity(table, better="lower" if claim.side == "below" else "higher")
+            question = Question(better="lower" if claim.side == "below" else "higher")
+            parts["sensitivity"] = describe_sensitivity(table, question)
         else:
             parts |= self._sceptics(evidence)
         (key, first), *others = parts.items()
-        notes = [Note("Read as", words.capital(stated(evidence)) + "."), *first.notes]
+        notes = [Note(Role.READ_AS, words.capital(stated(evidence)) + "."), *first.notes]
         document = replace(first, title="Tipping points", notes=notes, data={key: first.data})
         for key, part in others:
             document = document.including(key, part)

@@ -15,8 +15,13 @@ def claimed(claim: Claim) -> str:
     return units.prose(f"the {units.measure.label} is {claim.side} {units.exact(claim.threshold)}")
 
 
+def where(claim: Claim) -> str:
+    """Such as "below 1"."""
+    return f"{claim.side} {Units(MEASURES[claim.measure]).exact(claim.threshold)}"
+
+
 def heading(claim: Claim) -> str:
-    return f"P({claim.side} {Units(MEASURES[claim.measure]).exact(claim.threshold)})"
+    return f"P({where(claim)})"
 
 
 def sd_scale(claim: Claim) -> tuple[float, str]:

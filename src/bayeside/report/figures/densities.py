@@ -70,12 +70,12 @@ def draw_shaded(axes: Axes, summary: Summary, interval: str = "credible") -> Non
     (low, median, high), units = summary.quantiles, summary.units
     stage = Stage(axes, summary.measure, [summary.distribution], [*_marks(summary), low, high])
     x, y = stage.x, stage.density(summary.distribution)
-    cuts = sorted(summary.cuts, key=lambda cut: -getattr(cut, summary.side(cut)))
+    cuts = sorted(summary.cuts, key=lambda cut: -cut.on(summary.side(cut)))
     for side, colour in (("below", style.BLUE), ("above", style.RED)):
         nested = [cut for cut in cuts if summary.side(cut) == side]
         for i, cut in enumerate(nested):
             meaning = f", {summary.meaning(cut)}" if summary.meaning(cut) else ""
-            label = f"{side.capitalize()} {units.exact(cut.threshold)}{meaning}: {words.chance(getattr(cut, side))}"
+            label = f"{side.capitalize()} {units.exact(cut.threshold)}{meaning}: {summary.chance(cut.on(side))}"
             beyond = x <= cut.threshold if side == "below" else x >= cut.threshold
             shade = _tint(
                 colour if summary.measure.null is not None else style.BLUE, 0.22 + 0.6 * i / max(len(nested) - 1, 1.5)
@@ -83,7 +83,7 @@ def draw_shaded(axes: Axes, summary: Summary, interval: str = "credible") -> Non
             axes.fill_between(x, y, where=beyond.tolist(), color=shade, linewidth=0, label=label if i < 8 else None)
             axes.axvline(cut.threshold, color=style.GREY, linewidth=0.8, linestyle=":")
     for name, a, b, p in summary.ranges:
-        label = f"{name.capitalize()}, {units.exact_span(a, b)}: {words.chance(p)}"
+        label = f"{name.capitalize()}, {units.exact_span(a, b)}: {summary.chance(p)}"
         inside = ((x >= a) & (x <= b)).tolist()
         axes.fill_between(
             x, y, where=inside, facecolor="none", edgecolor=style.INK, hatch="///", linewidth=0.5, label=label
@@ -114,11 +114,11 @@ def draw_against_threshold(axes: Axes, summary: Summary) -> None:
     )
     axes.plot(stage.x, d.prob_below(stage.x) if side == "below" else d.prob_above(stage.x), color=style.BLUE)
     for cut in summary.cuts:
-        p = getattr(cut, side)
+        p = cut.on(side)
         axes.plot(cut.threshold, p, "o", color=style.INK, markersize=4, clip_on=False)
         offset = (5, 5) if side == "above" else (5, -11) if p > 0.1 else (-5, 5)
         align = "left" if offset[0] > 0 else "right"
-        axes.annotate(words.chance(p), (cut.threshold, p), offset, textcoords="offset points", ha=align, fontsize=9)
+        axes.annotate(summary.chance(p), (cut.threshold, p), offset, textcoords="offset points", ha=align, fontsize=9)
     axes.set(
         ylim=(0, 1.04), ylabel=f"Probability {side} the threshold", xlabel=f"Threshold: {axes.get_xlabel().lower()}"
     )

@@ -11,7 +11,7 @@ from bayeside.inference.conflict import CONFLICT, in_conflict, informative
 from bayeside.priors import PriorCheck, prior_check
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Role, Table, drawing
 from bayeside.report.evidence import stated
 from bayeside.report.figures.priors import draw_conflict
 from bayeside.report.words import Units, chance
@@ -52,17 +52,17 @@ def describe_check(check: PriorCheck) -> Document:
     return Document(
         _TITLE,
         units.prose(f"{answer}; the conflict probability is {chance(check.probability)}, {verdict}."),
-        [
+        tables=[
             Table(
                 "Prior against data",
                 ["", "Expected (95%)", "Observed", "Conflict probability"],
                 [[words.capital(what), span, seen, chance(check.probability)]],
             )
         ],
-        [Note("Checked against", words.capital(stated(post.evidence)) + "."), Note("Method", method)],
-        overturned or ([CONFLICTING] if check.conflict else []),
-        [Figure("conflict", caption, drawing(draw_conflict, check))],
-        {
+        notes=[Note.aside("Checked against", words.capital(stated(post.evidence)) + "."), Note(Role.METHOD, method)],
+        cautions=overturned or ([CONFLICTING] if check.conflict else []),
+        figures=[Figure("conflict", caption, drawing(draw_conflict, check))],
+        data={
             "probability": check.probability,
             "conflict": check.conflict,
             "observed": check.observed,

@@ -16,7 +16,7 @@ from bayeside.priors.standard import ZAMPIERI
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, UsedPrior, drawing
 from bayeside.report.figures.densities import draw_shaded
 from bayeside.report.figures.priors import draw_feedback, draw_together
 from bayeside.report.inference import prior_name
@@ -31,43 +31,67 @@ NEUENSCHWANDER = (
 
 
 def describe_prior(
-    prior: Distribution, measure: str | None = None, sd: float | None = None, **options: Any
+    prior: Distribution, question: Question, *, measure: str | None = None, sd: float | None = None
 ) -> Document:
     """Any prior, in the units of its measure. `sd` is that of one observation, for the effective sample size."""
-    kind, question = measure_of(prior, measure), Question.of(**options)
-    notes, references = [Note("Prior", f"The {kind.label} has the prior {prior_name(prior.transform(IDENTITY))}.")], []
+    kind = measure_of(prior, measure)
+    notes, references = (
+        [Note(Role.PRIOR, f"The {kind.label} has the prior {prior_name(prior.transform(IDENTITY))}.")],
+        [],
+    )
     data: dict[str, Any] = {"prior": repr(prior)}
     known = kind.name if kind.name in MEASURES else None
     name, used = "this prior", [UsedPrior(f"the {kind.label}", prior.transform(IDENTITY), measure=known)]
     if isinstance(prior, NamedPrior):
         name, references = f"the {prior.name} prior", [prior.citation]
-        notes += [Note("Rationale", f"It is {prior.rationale}."), Note("Source", prior.citation)]
+        notes += [Note.result("Rationale", f"It is {prior.rationale}."), Note.result("Source", prior.citation)]
         data |= {"name": prior.name, "source": prior.citation}
     if not prior.proper:
         answer = f"{words.capital(name)} is improper: it has no probabilities of its own."
-        return Document("Prior", answer, notes=notes, data=data, priors=used, references=references)
+        return Document(
+            "Prior",
+            answer,
+            notes=notes,
+            data=data,
+            priors=used,
+            references=references,
+            measure=kind,
+        )
     if kind.is_ratio and prior.support[0] < 0:
         raise InputError(f"{prior!r:.80} allows a negative {kind.label}; use LogNormal, or add .exp() to it")
     summary, size = Summary(prior, kind, question), worth(prior, measure, sd)
     tables = [estimates_table([summary.row()], question.level, "Prior"), *summary.thresholds_table()]
-    notes.append(Note("Worth", worth_sentence(size, tuple(METHODS))))
+    notes.append(Note.result("Worth", worth_sentence(size, tuple(METHODS))))
     caption = f"The prior of the {kind.label}; shaded areas are probabilities."
     figures = [Figure("prior", caption, drawing(draw_shaded, summary, "prior"))]
     cautions = list(prior.cautions) if isinstance(prior, Elicited) else []
     if (outside := prior.prob_below(kind.low) + prior.prob_above(kind.high)) >= 0.01:
         cautions.append(f"The prior puts {chance(outside)} on impossible values of the {kind.label}; check its units.")
     if any(1 in (part.a, part.b) for _, part in parts(prior) if isinstance(part, Beta)) and size["elir"] is not None:
-        notes.append(Note("ELIR", "It counts nothing for a beta shape of exactly 1, and so gives the uniform prior 0."))
-    answer = summary.sentence(f"Under {name}, ").replace("credible interval", "prior interval")
-    references += [NEUENSCHWANDER] * (size["elir"] is not None)
+        notes.append(
+            Note.result("ELIR", "It counts nothing for a beta shape of exactly 1, and so gives the uniform prior 0.")
+        )
+    answer = summary.sentence(f"Under {name}, ", interval="prior")
+    if size["elir"] is not None:
+        references.append(NEUENSCHWANDER)
     data = summary.data() | data | {"ess": size}
-    document = Document("Prior", answer, tables, notes, cautions, figures, data, used, references)
+    document = Document(
+        "Prior",
+        answer,
+        tables=tables,
+        notes=notes,
+        cautions=cautions,
+        figures=figures,
+        data=data,
+        priors=used,
+        references=references,
+        measure=kind,
+        question=question,
+    )
     return with_feedback(document, prior, summary) if isinstance(prior, Elicited) else document
 
 
-@describer.register
-def _describe_explained(prior: Explained, **options: Any) -> Document:
-    return describe_prior(prior, **options)
+describer.register(Explained, describe_prior)
 
 
 def with_feedback(document: Document, prior: Elicited, summary: Summary, whose: str = "") -> Document:
@@ -95,7 +119,7 @@ def with_feedback(document: Document, prior: Elicited, summary: Summary, whose: 
     return replace(
         document,
         tables=[*document.tables, Table(words.capital(whose + "feedback"), header, rows)],
-        notes=[*document.notes, Note("Method", method)],
+        notes=[*document.notes, Note(Role.METHOD, method)],
         cautions=[*document.cautions, *(words.capital(whose) + text for text in prior.cautions if whose)],
         figures=[*document.figures, figure],
         data={**document.data, key: fit},
@@ -116,20 +140,28 @@ def describe_priors(priors: Mapping[str, Distribution], measure: Measure, title:
             cells = [units.value(median), units.span(low, high), *(chance(cut.below) for cut in summary.cuts)]
             data[name] |= {"median": median, "interval": [low, high]}
         formula = words.formula(prior, 3) if prior.proper else prior_name(prior.transform(IDENTITY))
-        rows.append([words.capital(name), *cells, formula if len(formula) < 45 else "a mixture" * ("Mix" in formula)])
+        rows.append([words.capital(name), *cells, _in_a_cell(formula)])
     named = [prior for prior in priors.values() if isinstance(prior, NamedPrior)]
-    notes = [Note("Prior", _rationales(named))] if named else []
+    notes = [Note(Role.PRIOR, _rationales(named))] if named else []
     curves = {words.capital(name): summary.distribution for name, summary in summaries.items()}
     figure = Figure("priors", f"The priors of the {measure.label}.", drawing(draw_together, curves, measure))
     return Document(
         title,
         f"There are {len(priors)} priors for the {measure.label}.",
-        [Table(title, header, rows)],
-        notes,
-        figures=[figure] * bool(curves),
+        tables=[Table(title, header, rows)],
+        notes=notes,
+        figures=[figure] if curves else [],
         data={"priors": data},
         references=list(dict.fromkeys(prior.citation for prior in named)),
+        measure=measure,
     )
+
+
+def _in_a_cell(formula: str) -> str:
+    """A formula too long for a table is only named, or left out."""
+    if len(formula) < 45:
+        return formula
+    return "a mixture" if "Mix" in formula else ""
 
 
 def _rationales(named: list[NamedPrior]) -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import fields, replace
 from typing import Any
 
-from bayeside.analyses.design.description.wording import amount, patient_sd, value
+from bayeside.analyses.design.description.wording import amount, value, with_patient_sd
 from bayeside.analyses.design.figures import draw_sizes, draw_winners
 from bayeside.design.inputs import OUTCOMES
 from bayeside.design.simulated.calibration import AdaptiveCalibration
@@ -15,7 +15,7 @@ from bayeside.distributions import Beta, Flat
 from bayeside.evidence import MEASURES
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Kind, Note, Role, Table, UsedPrior, drawing
 from bayeside.report.inference import prior_name
 from bayeside.report.words import Units, listed, percent
 
@@ -33,7 +33,9 @@ def _share(p: float, error: float) -> str:
 
 def _rules(trial: AdaptiveDesign) -> str:
     better = "P(best)" if trial.control is None else f"P(better than {trial.control})"
-    parts = [f"The trial stops when an arm's {better} is over {trial.superiority}."] * bool(trial.superiority)
+    parts = []
+    if trial.superiority:
+        parts.append(f"The trial stops when an arm's {better} is over {trial.superiority}.")
     if trial.inferiority:
         last = ", and the last arm left wins" if trial.control is None else ""
         parts.append(f"An arm is dropped when its {better} is under {trial.inferiority:.10g}{last}.")
@@ -54,8 +56,10 @@ def _rules(trial: AdaptiveDesign) -> str:
         if not trial.allocation_power
         else f"starts equal and then follows P(best) to the power {trial.allocation_power:g}"
     )
-    shares += f", with at least {percent(trial.min_allocation)} to each open arm" * bool(trial.min_allocation)
-    shares += f", with at most {percent(trial.max_allocation)} to any" * (trial.max_allocation < 1)
+    if trial.min_allocation:
+        shares += f", with at least {percent(trial.min_allocation)} to each open arm"
+    if trial.max_allocation < 1:
+        shares += f", with at most {percent(trial.max_allocation)} to any"
     if trial.control is not None:
         shares += (
             f"; the control keeps {percent(trial.control_allocation) if trial.control_allocation else 'an equal share'}"
@@ -71,21 +75,25 @@ def _notes(found: Simulation) -> list[Note]:
         if trial.looks[1:]
         else f"{trial.looks[0]:,}"
     )
-    lag = f" At each look {trial.lag:,} more patients have been randomised and await their outcome." * bool(trial.lag)
+    lag = (
+        f" At each look {trial.lag:,} more patients have been randomised and await their outcome." if trial.lag else ""
+    )
     priors = [prior_name(prior) for prior in trial.priors]
     each = words.listed(f"{prior} for {arm}" for arm, prior in zip(trial.arms, priors, strict=True))
     return [
         Note(
-            "Read as",
+            Role.READ_AS,
             f"An adaptive trial of {len(trial.arms)} arms with a {trial.outcome} outcome{sd}, {trial.better} being "
             f"better, analysed at {looks} outcomes.{lag} {_rules(trial)}",
         ),
-        Note("Prior", f"Each arm has the prior {priors[0]}." if len(set(priors)) == 1 else f"The priors are {each}."),
         Note(
-            "Method",
+            Role.PRIOR, f"Each arm has the prior {priors[0]}." if len(set(priors)) == 1 else f"The priors are {each}."
+        ),
+        Note(
+            Role.METHOD,
             f"{found.trials:,} trials were simulated with seed {found.seed}, with posteriors ranked by quadrature.",
         ),
-        Note("Accuracy", "Each ± is a Monte Carlo standard error."),
+        Note(Role.ACCURACY, "Each ± is a Monte Carlo standard error."),
     ]
 
 
@@ -136,14 +144,14 @@ def describe_simulation(found: Simulation) -> Document:
     ]
     shares = {f"Expected size {amount(found.expected_n)}": found.stop_by_look}
     sizes = drawing(draw_sizes, trial.randomised, shares, "Patients randomised when the trial ends", error.stop_by_look)
-    return Document(
+    document = Document(
         "Adaptive trial",
         answer,
-        [
+        tables=[
             Table("How trials end", ["", "Estimate"], overall),
             Table("Arms", ["Arm", "Truth", "Wins", "Dropped", "Patients"], arms),
         ],
-        _notes(found),
+        notes=_notes(found),
         figures=[
             Figure("sizes", "The distribution of the final size, with 95% Monte Carlo intervals.", sizes),
             Figure("winners", "How often each arm wins, with 95% Monte Carlo intervals.", drawing(draw_winners, found)),
@@ -155,13 +163,16 @@ def describe_simulation(found: Simulation) -> Document:
             "sizes": trial.randomised,
             "trials": found.trials,
             "seed": found.seed,
-            **patient_sd(trial.sd),
         },
         priors=[
             UsedPrior(f"arm {arm}'s {measure.label}", prior, prior in (Beta(1, 1), Flat()), measure.name)
             for arm, prior in zip(trial.arms, trial.priors, strict=True)
         ],
+        kind=Kind.SIMULATED_DESIGN,
+        measure=measure,
+        seed=found.seed,
     )
+    return with_patient_sd(document, trial.sd)
 
 
 @describer.register

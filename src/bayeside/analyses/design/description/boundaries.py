@@ -61,8 +61,8 @@ def describe_boundaries(found: Boundaries, columns: Sequence[int] | None = None)
     return Document(
         "Stopping boundaries",
         "The trial stops at the first look whose result reaches a boundary; success outranks futility.",
-        [boundaries_table(found, columns)],
-        wording.design_notes(trial),
+        tables=[boundaries_table(found, columns)],
+        notes=wording.design_notes(trial),
         figures=[
             Figure("boundaries", caption, drawing(draw_boundaries, found, observed_measure(trial), wording.unit(trial)))
         ],

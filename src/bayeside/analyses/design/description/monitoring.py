@@ -7,7 +7,7 @@ from bayeside.design.exact.monitoring import Interim, Verdict
 from bayeside.design.exact.rules import Rule
 from bayeside.inference.question import Question
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Note, Table
+from bayeside.report.document import Document, Note, Role, Table
 from bayeside.report.inference import describe_posterior
 from bayeside.report.summary import Summary
 from bayeside.report.words import chance, listed, percent
@@ -34,17 +34,17 @@ def _position(found: Interim) -> str:
 def describe_interim(found: Interim, level: float = 0.95) -> Document:
     trial, looks, measure = found.trial, len(found.trial.looks), found.posterior.measure
     rules = [v.rule for v in found.verdicts if isinstance(v.rule, Rule) and v.rule.measure == measure]
-    document = describe_posterior(found.posterior, thresholds=[rule.value for rule in rules], level=level)
+    document = describe_posterior(found.posterior, Question(thresholds=[rule.value for rule in rules], level=level))
     if found.look is None:
         opening = "The first look has not been reached, so no rule applies and the trial continues."
     elif found.look == looks:
         opening = f"At the final analysis the success rule is {'met' if found.action == 'success' else 'not met'}."
     else:
         verdicts = {"success": "stop for success", "futility": "stop for futility", "continue": "continue"}
-        aside = " (this rule is not binding)" * (found.action == "futility" and not trial.binding)
+        aside = " (this rule is not binding)" if found.action == "futility" and not trial.binding else ""
         opening = f"At look {found.look} of {looks} the rules say to {verdicts[found.action]}{aside}."
     opening += _position(found)
-    notes = [note for note in document.notes if note.label in ("Read as", "Method")]
+    notes = document.notes_of(Role.READ_AS, Role.METHOD)
     summary = Summary(found.posterior, trial.measure, Question(level=level))
     (low, median, high), units = summary.quantiles, summary.units
     claims = (f"{wording.claim(v.rule)} is {_against(v)}" for v in found.verdicts if v.purpose == "success")
@@ -57,7 +57,7 @@ def describe_interim(found: Interim, level: float = 0.95) -> Document:
         hope = f" The predictive probability of success at the last look is {chance(found.predictive_probability)}."
         notes.append(
             Note(
-                "Method",
+                Role.METHOD,
                 "The predictive probability averages the final analysis over the posterior, without simulation, and "
                 f"takes no account of the looks in between.{wording.prediction_prior(trial)}",
             )
@@ -88,8 +88,8 @@ def describe_interim(found: Interim, level: float = 0.95) -> Document:
             for v in found.verdicts
         ],
         "design": wording.design_data(trial),
-        **wording.patient_sd(trial.sd),
     }
+    document = wording.with_patient_sd(document, trial.sd)
     return replace(
         document,
         title="Final analysis" if found.look == looks else "Interim analysis",

@@ -14,7 +14,7 @@ from bayeside.design.exact.specification import Design
 from bayeside.distributions import Distribution
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Coverage, Document, Figure, Note, Role, Table, UsedPrior, drawing
 from bayeside.report.words import Units, chance
 
 
@@ -62,7 +62,7 @@ def by_look_tables(found: Characteristics) -> list[Table]:
     success, futility = (table.reshape(-1, looks) for table in (found.success_by_look, found.futility_by_look))
     rows = [
         [
-            name * (not k),
+            "" if k else name,
             str(k + 1),
             size(look),
             *(chance(p[i, k]) if on else "" for p, on in zip((success, futility), rules, strict=True)),
@@ -111,7 +111,7 @@ def design_priors_used(found: Characteristics) -> list[UsedPrior]:
     owners = ["the treated arm's", "the control arm's"] if found.trial.two_arms else ["the"]
     measure = found.trial.arm_measure
     return [
-        UsedPrior(f"{owner} {measure.label}, as a design prior", truth, measure=measure.name)
+        UsedPrior(f"{owner} {measure.label}, as a design prior", truth, measure=measure.name, for_planning=True)
         for owner, truth in zip(owners, (found.treated, found.control), strict=False)
         if isinstance(truth, Distribution)
     ]
@@ -137,15 +137,17 @@ def describe_characteristics(found: Characteristics) -> Document:
         answer = assurance_sentence(found)
     else:
         answer = f"If the truth is {scenario_names(found)[0]}, the probability of success is {chance(success[0])}."
-    return Document(
+    document = Document(
         "Operating characteristics",
         answer,
-        [characteristics_table(found), *by_look_tables(found)],
-        [*wording.design_notes(trial), *wording.method_notes(trial)],
+        tables=[characteristics_table(found), *by_look_tables(found)],
+        notes=[*wording.design_notes(trial), *wording.method_notes(trial)],
         figures=[*power_figure(found), *sizes_figure(found)],
-        data=characteristics_data(found) | wording.patient_sd(trial.sd),
+        data=characteristics_data(found),
         priors=[*wording.priors_used(trial), *design_priors_used(found)],
+        measure=trial.measure,
     )
+    return wording.with_patient_sd(document, trial.sd)
 
 
 @describer.register
@@ -172,7 +174,9 @@ def describe_estimation(found: Estimation) -> Document:
     return Document(
         "Estimation",
         f"The interval covers the truth in at least {chance(table[:, 3].min())} of trials, over these truths.",
-        [Table(f"The estimate of the {scale}{' (percentage points)' * measure.percent}", header, rows)],
-        [Note("Method", method)],
+        tables=[Table(f"The estimate of the {scale}{' (percentage points)' if measure.percent else ''}", header, rows)],
+        notes=[Note(Role.METHOD, method)],
         data={name: getattr(found, name) for name in ("truth", "bias", "mse", "coverage", "width", "level")},
+        measure=measure,
+        covers=frozenset([Coverage.ESTIMATION]),
     )

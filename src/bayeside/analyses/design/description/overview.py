@@ -11,6 +11,7 @@ from bayeside.analyses.design.description.boundaries import describe_boundaries
 from bayeside.analyses.design.description.wording import amount, value
 from bayeside.design import Trial
 from bayeside.design.exact import scenarios
+from bayeside.design.exact.borrowing import Borrowing
 from bayeside.design.exact.operating import Characteristics
 from bayeside.design.exact.recommendation import Recommendation
 from bayeside.design.exact.rules import Rule
@@ -21,8 +22,8 @@ from bayeside.numerics.arrays import Array
 from bayeside.progress import Progress, unwatched
 from bayeside.report.checklists import FDA
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Note
-from bayeside.report.words import Units, chance
+from bayeside.report.document import Coverage, Document, Kind, Note, Role
+from bayeside.report.words import Units, chance, with_article
 
 _CONTROLS_DRAWN = 25
 
@@ -77,22 +78,30 @@ def describe_design(design: Recommendation[Trial], *, level: float = 0.95, progr
         document = replace(document, cautions=[f"Bias and coverage are left out: {error}."])
     if design.design_priors is not None:
         parts["assurance"] = partial(_assurance, trial, design.design_priors)
-    if scenarios.borrows(trial) or design.drift:
-        parts["borrowing"] = partial(_borrowing, design, effects[0])
+    may_drift = scenarios.borrows(trial) or bool(design.drift)
+    steps = len(parts) + 1 if may_drift else len(parts)
     for done, (key, part) in enumerate(parts.items(), 1):
         document = _joined(document, key, part())
-        progress(done, len(parts))
-    return replace(_with_targets(document, design), cautions=_cautions(document, found, design))
+        progress(done, steps)
+    if may_drift:
+        borrowing = _borrowing(design, effects[0])
+        document = document.including("borrowing", planning.describe_borrowing(borrowing))
+        if design.calibration is None:
+            document = document.adding(cautions=_raised_error(borrowing))
+        progress(steps, steps)
+    return _with_targets(document, design).adding(cautions=_rule_cautions(found))
 
 
 def _document(trial: Trial, answer: str) -> Document:
-    return Document(
+    document = Document(
         "Trial design",
         answer,
         notes=wording.design_notes(trial),
-        data={"design": wording.design_data(trial), **wording.patient_sd(trial.sd)},
+        data={"design": wording.design_data(trial)},
         priors=wording.priors_used(trial),
+        measure=trial.measure,
     )
+    return wording.with_patient_sd(document, trial.sd)
 
 
 def _answer(found: Characteristics[Trial], control: float | None, nulls: int, effects: list[float]) -> str:
@@ -105,14 +114,14 @@ def _answer(found: Characteristics[Trial], control: float | None, nulls: int, ef
     success, expected_n = np.ravel(found.success), np.ravel(found.expected_n)
     worst, sided = int(np.argmax(success[:nulls])), "one-sided " if nulls == 1 else ""
     text = (
-        f"{given} {sided}type I error is {chance(success[worst])} (at a {measure.label} of "
+        f"{given} {sided}type I error is {chance(success[worst])} (at {with_article(measure.label)} of "
         f"{value(measure, trial.claims[worst].value)}) and the power is {chance(success[nulls])} at "
         f"{value(measure, effects[0])}"
     )
     if len(trial.looks) > 1:
         sizes = f"{amount(expected_n[worst])} and {amount(expected_n[nulls])}"
         text += f"; the expected sizes are {sizes}, of at most {trial.totals[-1]:,.10g} {wording.unit(trial)}"
-    return Units(measure).prose(text).replace(" a odds", " an odds") + "."
+    return Units(measure).prose(text) + "."
 
 
 def _with_characteristics(document: Document, found: Characteristics[Trial], curve: Characteristics) -> Document:
@@ -129,16 +138,17 @@ def _with_characteristics(document: Document, found: Characteristics[Trial], cur
         figures=[*operating.power_figure(curve), *operating.sizes_figure(found)],
         data={**document.data, **data},
         references=[FDA],
+        kind=Kind.EXACT_DESIGN,
     )
 
 
-def _borrowing(design: Recommendation[Trial], effect: float) -> Document:
+def _borrowing(design: Recommendation[Trial], effect: float) -> Borrowing:
     trial, control = design.trial, design.control
     controls: Sequence[float] | Array | None = design.drift or None
     if control is not None and not design.drift:
         controls = scenarios.drifts(trial, control, effect) if scenarios.drift_matters(trial) else [control]
     alpha = design.calibration.alpha if design.calibration and scenarios.borrows(trial) else None
-    return planning.describe_borrowing(trial.borrowing(controls, effect=effect, alpha=alpha))
+    return trial.borrowing(controls, effect=effect, alpha=alpha)
 
 
 def _boundaries(trial: Trial, control: float | None) -> Document:
@@ -154,14 +164,20 @@ def _boundaries(trial: Trial, control: float | None) -> Document:
 
 def _assurance(trial: Trial, design_priors: tuple[Truth, Truth | None]) -> Document:
     found = trial.characteristics(*design_priors)
-    truths = (
-        f"The design priors{' (treated v control)' * found.trial.two_arms} are {operating.scenario_names(found)[0]}."
-    )
+    order = " (treated v control)" if found.trial.two_arms else ""
+    truths = f"The design priors{order} are {operating.scenario_names(found)[0]}."
     answer = operating.assurance_sentence(found)
     if len(found.trial.looks) > 1:
         answer += f" The expected size is {amount(float(found.expected_n))}."
     data, priors = operating.characteristics_data(found), operating.design_priors_used(found)
-    return Document("Assurance", answer, notes=[Note("Prior", truths)], data=data, priors=priors)
+    return Document(
+        "Assurance",
+        answer,
+        notes=[Note(Role.PRIOR, truths)],
+        data=data,
+        priors=priors,
+        covers=frozenset([Coverage.ASSURANCE]),
+    )
 
 
 def _with_targets(document: Document, design: Recommendation[Trial]) -> Document:
@@ -172,7 +188,7 @@ def _with_targets(document: Document, design: Recommendation[Trial]) -> Document
         null = scenarios.treated_at(size.trial, design.control, np.array([rule.value for rule in size.trial.claims]))
         error = float(np.max(size.trial.characteristics(null, design.control).success))
         key = "sample_size" if size.characteristics.real_success is None else "sample_size_for_assurance"
-        parts[key] = replace(part, data={**part.data, "type_i_error": error})
+        parts[key] = part.adding(data={"type_i_error": error})
     leads = [part.answer for part in parts.values()]
     if len(design.sizes) > 1:
         leads.append(f"The design has the larger size, {wording.size(design.trial.looks[-1])}.")
@@ -191,14 +207,16 @@ def _joined(document: Document, key: str, part: Document) -> Document:
     return replace(joined, notes=[*document.notes, *part.notes]) if key in ("boundaries", "estimation") else joined
 
 
-def _cautions(document: Document, found: Characteristics[Trial], design: Recommendation[Trial]) -> list[str]:
-    borrowed, trial, cautions = document.data.get("borrowing"), found.trial, list(document.cautions)
-    if borrowed and design.calibration is None:
-        worst = borrowed["type_i_error"].max()
-        if worst > 1.5 * borrowed["type_i_error_without"].max() + 0.002:
-            cautions.append(
-                f"The priors raise the type I error to as much as {chance(worst)}; see the table on borrowing."
-            )
+def _raised_error(borrowing: Borrowing) -> list[str]:
+    """A caution if the priors raise the type I error by half, and by enough to show in a table."""
+    worst = float(borrowing.type_i_error.max())
+    if worst <= 1.5 * borrowing.type_i_error_without.max() + 0.002:
+        return []
+    return [f"The priors raise the type I error to as much as {chance(worst)}; see the table on borrowing."]
+
+
+def _rule_cautions(found: Characteristics[Trial]) -> list[str]:
+    trial, cautions = found.trial, []
     at_null, at_effect = np.ravel(found.success)[:2]
     if len(trial.claims) == 1 and at_effect < at_null:
         cautions.append(

@@ -19,7 +19,7 @@ from bayeside.errors import InputError
 from bayeside.priors import ess
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Coverage, Document, Figure, Note, Role, Table, drawing
 from bayeside.report.inference import prior_name
 from bayeside.report.words import Units, chance
 
@@ -29,7 +29,7 @@ def describe_sample_size(found: SampleSize, calibrated: bool = False) -> Documen
     """`calibrated` says that each size was tried with its own threshold."""
     trial, at = found.trial, found.characteristics
     goal = "power" if at.real_success is None else "assurance"
-    truth = f" if the truth is {words.listed(scenario_names(at))}" * (at.real_success is None)
+    truth = f" if the truth is {words.listed(scenario_names(at))}" if at.real_success is None else ""
     answer = (
         f"Reaching {words.percent(found.target)} {goal}{truth} takes "
         f"{size(trial.looks[-1])} {wording.unit(trial)}, "
@@ -44,12 +44,12 @@ def describe_sample_size(found: SampleSize, calibrated: bool = False) -> Documen
             f"{size(trial.resized(found.first).looks[-1])}, and the size given is the smallest from which it stays "
             f"there, with every size from {found.checked[0]:,} to {found.checked[1]:,} in the first arm checked."
         )
-    label = f"{words.capital(wording.unit(trial))}{' in the treated arm' * trial.two_arms} at the last look"
+    label = f"{words.capital(wording.unit(trial))}{' in the treated arm' if trial.two_arms else ''} at the last look"
     curve = drawing(draw_against_size, found, label, words.capital(goal))
     return Document(
         f"Sample size for {goal}",
         answer,
-        notes=[Note("Method", method)],
+        notes=[Note(Role.METHOD, method)],
         figures=[Figure(f"{goal}-by-size", f"The {goal} at each size that was tried.", curve)],
         data={"n": found.n, "first": found.first, "looks": trial.looks, "target": found.target, goal: found.power},
     )
@@ -77,8 +77,8 @@ def describe_calibration(found: Calibration) -> Document:
     return Document(
         "Calibrated threshold",
         answer,
-        [characteristics_table(found.characteristics, "With the calibrated threshold")],
-        [Note("Method", method)],
+        tables=[characteristics_table(found.characteristics, "With the calibrated threshold")],
+        notes=[Note(Role.METHOD, method)],
         data={
             "threshold": found.threshold,
             "alpha": found.alpha,
@@ -99,11 +99,13 @@ def prior_worth(trial: Design) -> list[dict[str, Any]]:
         sds, measure = [(trial.totals[-1] / trial.information(trial.looks[-1])[0]) ** 0.5], trial.measure.name
     found = []
     for used, strong, sd in zip(wording.priors_used(trial), informative(trial), sds, strict=False):
+        if not strong:
+            continue
         worth: dict[str, Any] = {"subject": used.subject, "elir": None, "moment": None}
-        for method in ("elir", "moment") * strong:
+        for method in ("elir", "moment"):
             with contextlib.suppress(InputError):
                 worth[method] = ess(used.distribution, method, sd, measure=measure)
-        found += [worth] * strong
+        found.append(worth)
     return found
 
 
@@ -133,10 +135,10 @@ def describe_borrowing(found: Borrowing) -> Document:
         ]
         tables.append(Table(f"Effective sample size ({wording.unit(trial)})", ["Prior for", "ELIR", "Moment"], rows))
     worst = int(np.argmax(found.type_i_error))
-    where = "" if found.control is None else f" at a true control value of {columns['True control'][worst]}"
+    where = "" if found.control is None else f" for a true control value of {columns['True control'][worst]}"
     answer = (
         f"With borrowing the type I error {'is' if len(found.ess) == 1 else 'is highest, among the values tried, at'} "
-        f"{chance(found.type_i_error[worst])}{where.replace(' at ', ' for ')}, against "
+        f"{chance(found.type_i_error[worst])}{where}, against "
         f"{chance(found.type_i_error_without[worst])} without."
     )
     vague = " and ".join(dict.fromkeys(prior_name(used.distribution) for used in wording.priors_used(plain)))
@@ -145,15 +147,16 @@ def describe_borrowing(found: Borrowing) -> Document:
         threshold = wording.thresholds(plain.success[0])
         kept = f"the sizes, with the prior {vague} and its own calibrated threshold ({threshold})"
     method = (
-        f"The design without borrowing keeps {kept}. Type I error is at a "
-        f"{trial.measure.label} of {value(trial.measure, trial.success[0].value)}, and power at "
+        f"The design without borrowing keeps {kept}. Type I error is at "
+        f"{words.with_article(trial.measure.label)} of {value(trial.measure, trial.success[0].value)}, and power at "
         f"{value(trial.measure, found.effect)}. The size saved is how many more {wording.unit(trial)} that design "
         "needs for the same power, interpolated over up to 2% of the size; part of it may be bought with "
         "a higher type I error."
     )
     if "Prior adds" in columns:
+        prior = "control arm’s prior" if trial.two_arms else "prior"
         method += (
-            f" What the {'control arm’s ' * trial.two_arms}prior adds is its posterior's effective sample size (moment "
+            f" What the {prior} adds is its posterior's effective sample size (moment "
             "method) less the arm's own size, expected at the last look; conflict with the data can make it negative."
         )
     names = ("control", "effect", "type_i_error", "type_i_error_without", "power", "power_without", "ess", "saved")
@@ -168,8 +171,9 @@ def describe_borrowing(found: Borrowing) -> Document:
     return Document(
         "Borrowing",
         answer,
-        tables,
-        [Note("Method", method)],
-        figures=figures * (len(found.ess) > 1),
+        tables=tables,
+        notes=[Note(Role.METHOD, method)],
+        figures=figures if len(found.ess) > 1 else [],
         data={name: getattr(found, name) for name in names} | {"prior_ess": worth},
+        covers=frozenset([Coverage.BORROWING]),
     )

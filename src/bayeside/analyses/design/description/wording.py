@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from bayeside.design.exact.rules import Criterion, Rule
@@ -12,7 +13,7 @@ from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
 from bayeside.inference.defaults import reference_prior
 from bayeside.report import words
-from bayeside.report.document import Note, UsedPrior
+from bayeside.report.document import Document, Note, Role, UsedPrior
 from bayeside.report.inference import prior_name
 from bayeside.report.words import Units
 
@@ -83,9 +84,10 @@ def design_notes(trial: Design) -> list[Note]:
     priors = "; ".join(f"the prior for {subject} is {name}" for subject, name in named.items())
     return [
         Note(
-            "Read as", f"A {arms} trial with {_KINDS[trial.outcome]}, analysed at {when} {unit(trial)}{detail}. {rules}"
+            Role.READ_AS,
+            f"A {arms} trial with {_KINDS[trial.outcome]}, analysed at {when} {unit(trial)}{detail}. {rules}",
         ),
-        Note("Prior", words.capital(priors) + "."),
+        Note(Role.PRIOR, words.capital(priors) + "."),
     ]
 
 
@@ -102,9 +104,17 @@ def priors_used(trial: Design) -> list[UsedPrior]:
     ]
 
 
-def patient_sd(sd: Sequence[float] | None) -> dict[str, float]:
+def patient_sd(sd: Sequence[float] | None) -> float | None:
     """The SD by which a report weighs priors for means: the arms' root mean square, if they differ."""
-    return {"patient_sd": sd[0] if len(set(sd)) == 1 else math.hypot(*sd) / math.sqrt(len(sd))} if sd else {}
+    if not sd:
+        return None
+    return sd[0] if len(set(sd)) == 1 else math.hypot(*sd) / math.sqrt(len(sd))
+
+
+def with_patient_sd(document: Document, sd: Sequence[float] | None) -> Document:
+    """A design's document, which has the patients' SD if the outcome is a measurement."""
+    pooled = patient_sd(sd)
+    return document if pooled is None else replace(document, patient_sd=pooled).adding(data={"patient_sd": pooled})
 
 
 def prediction_prior(trial: Design) -> str:
@@ -126,7 +136,10 @@ def method_notes(trial: Design) -> list[Note]:
             " The estimated log hazard ratio is taken as normal, with variance (1 + r)² / (r × events) for r:1 "
             "allocation, which assumes proportional hazards and is less accurate far from a ratio of 1."
         )
-    return [Note("Method", method), Note("Accuracy", f"Probabilities of success and futility are within {accuracy}.")]
+    return [
+        Note(Role.METHOD, method),
+        Note(Role.ACCURACY, f"Probabilities of success and futility are within {accuracy}."),
+    ]
 
 
 def design_data(trial: Design) -> dict[str, Any]:

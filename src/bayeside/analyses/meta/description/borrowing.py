@@ -1,7 +1,6 @@
 """A fitted mixture, and the prior that a new trial borrows from earlier ones."""
 
 from dataclasses import replace
-from typing import Any
 
 from bayeside.analyses.meta.description import parts
 from bayeside.analyses.meta.description.pooled import describe_meta_analysis
@@ -12,7 +11,7 @@ from bayeside.inference.question import Question
 from bayeside.meta import FittedMixture, MetaAnalysis
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, TableRole, drawing
 from bayeside.report.priors import describe_prior, measure_of, worth, worth_in_words
 from bayeside.report.summary import Summary
 
@@ -27,7 +26,7 @@ def _components(mixture: Mixture, vague: int = 0) -> Table:
     """The last `vague` components are named so."""
     count = len(mixture.weights)
     rows = [
-        [f"{i + 1}{' (vague)' * (i >= count - vague)}", f"{weight:.4f}", words.formula(part, 5)]
+        [f"{i + 1}{' (vague)' if i >= count - vague else ''}", f"{weight:.4f}", words.formula(part, 5)]
         for i, (weight, part) in enumerate(zip(mixture.weights, mixture.components, strict=True))
     ]
     return Table("Mixture", ["Component", "Weight", "Distribution"], rows)
@@ -35,10 +34,12 @@ def _components(mixture: Mixture, vague: int = 0) -> Table:
 
 def _fit_note(fit: FittedMixture, target: str) -> Note:
     count, family = len(fit.weights), type(fit.components[0])
+    components = f"{count} {family.__name__} {'component' if count == 1 else 'components'}"
+    bound = ", with no shape below 1" if family in (Beta, Gamma) else ""
     return Note(
-        "Method",
-        f"A mixture of {count} {family.__name__} component{'s' * (count > 1)} was fitted to {target} by weighted least "
-        f"squares on its probabilities{', with no shape below 1' * (family in (Beta, Gamma))}. The largest error in "
+        Role.METHOD,
+        f"A mixture of {components} was fitted to {target} by weighted least "
+        f"squares on its probabilities{bound}. The largest error in "
         f"the probability below any value is {words.figures(fit.error, 2)}.",
     )
 
@@ -49,8 +50,11 @@ def _fit_figure(fit: FittedMixture, summary: Summary, robust: Mixture | None = N
 
 
 @describer.register
-def describe_fit(fit: FittedMixture, measure: str | None = None, sd: float | None = None, **options: Any) -> Document:
-    document, summary = describe_prior(fit, measure, sd, **options), Summary(fit, measure_of(fit, measure), Question())
+def describe_fit(
+    fit: FittedMixture, question: Question, *, measure: str | None = None, sd: float | None = None
+) -> Document:
+    document = describe_prior(fit, question, measure=measure, sd=sd)
+    summary = Summary(fit, measure_of(fit, measure), Question())
     return replace(
         document,
         title="Fitted mixture",
@@ -64,18 +68,20 @@ def describe_fit(fit: FittedMixture, measure: str | None = None, sd: float | Non
 def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: float | None, level: float) -> Document:
     """`prior` is the fit, or the fit made robust. `sd` is that of one patient, where the measure needs it."""
     measure, question, vague = MEASURES[m.measure], Question(level=level), len(prior.weights) - len(fit.weights)
-    pooled, own = describe_meta_analysis(m, level=level), describe_prior(prior, m.measure, sd, level=level)
+    pooled, own = describe_meta_analysis(m, question), describe_prior(prior, question, measure=m.measure, sd=sd)
     shown = {"Exact prediction": m.prediction, "Mixture": fit, **({"Robust mixture": prior} if vague else {})}
     summaries = {name: Summary(d, measure, question) for name, d in shown.items()}
     *_, final = summaries.values()
-    answer = final.sentence(f"From {parts.counted(m)}, the {'robust ' * bool(vague)}prior for a new trial says that ")
-    answer = f"{answer.replace('credible interval', 'prior interval')} {worth_in_words(prior, m.measure, sd)}"
-    notes = [Note("Prior", f"The prior for the {measure.label} in the new trial is {words.formula(prior)}.")]
+    opening = f"From {parts.counted(m)}, the {'robust prior' if vague else 'prior'} for a new trial says that "
+    answer = f"{final.sentence(opening, interval='prior')} {worth_in_words(prior, m.measure, sd)}"
+    # The SD of a difference between two equal arms is twice that of one patient, for each patient in the trial.
+    patient_sd = sd and sd / (1 if m.measure == "mean" else 2)
+    notes = [Note(Role.PRIOR, f"The prior for the {measure.label} in the new trial is {words.formula(prior)}.")]
     notes += [*pooled.notes, _fit_note(fit, "the prediction for a new study")]
     if vague:
         share, before = words.percent(round(sum(prior.weights[-vague:]), 10)), worth_in_words(fit, m.measure, sd)
         text = f"A weight of {share} goes to the vague part, which takes over if the new trial disagrees."
-        notes += [Note("Method", text), Note("Before robustness", before)]
+        notes += [Note(Role.METHOD, text), Note.result("Before robustness", before)]
     table = parts.posterior_table(summaries | parts.spread_summaries(m, level), level)
     components = [
         {"weight": w, "family": type(part).__name__, "distribution": repr(part)}
@@ -84,7 +90,7 @@ def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: 
     data = {
         **own.data,
         "components": components,
-        "patient_sd": sd and sd / (1 if m.measure == "mean" else 2),
+        "patient_sd": patient_sd,
         "largest_error": fit.error,
         "ess_before_robustness": worth(fit, m.measure, sd),
         "meta_analysis": pooled.data,
@@ -92,19 +98,22 @@ def describe_borrowing(m: MetaAnalysis, fit: FittedMixture, prior: Mixture, sd: 
     return Document(
         "A prior borrowed from earlier trials",
         answer,
-        [
+        tables=[
             _components(prior, vague),
             replace(table, title="The prior"),
-            *(t for t in pooled.tables if t.title == "Studies"),
+            *(table for table in pooled.tables if table.role == TableRole.STUDIES),
         ],
-        notes,
-        [*pooled.cautions, *own.cautions],
-        [
+        notes=notes,
+        cautions=[*pooled.cautions, *own.cautions],
+        figures=[
             _fit_figure(fit, final, prior if vague else None),
             *own.figures,
             *(figure for figure in pooled.figures if figure.name in ("forest", "heterogeneity")),
         ],
-        data,
-        [*(replace(used, measure=m.measure) for used in own.priors), *pooled.priors],
-        [SCHMIDLI, *own.references, *pooled.references],
+        data=data,
+        priors=[*(replace(used, measure=m.measure) for used in own.priors), *pooled.priors],
+        references=[SCHMIDLI, *own.references, *pooled.references],
+        measure=measure,
+        question=question,
+        patient_sd=patient_sd,
     )

@@ -17,7 +17,7 @@ from bayeside.meta.defaults import EMPIRICAL, patient_sd
 from bayeside.meta.studies import made_log_concave
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
 from bayeside.report import words
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Kind, Note, Role, Table, TableRole, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, likelihood_in_words
 from bayeside.report.inference import prior_name
 from bayeside.report.summary import Summary
@@ -59,7 +59,7 @@ def brief_data(summary: Summary) -> dict[str, Any]:
 
 
 def posterior_table(summaries: dict[str, Summary], level: float) -> Table:
-    rows = [[name, r.units.value(r.quantiles[1]), r.units.span(*r.quantiles[::2])] for name, r in summaries.items()]
+    rows = [summary.brief(name) for name, summary in summaries.items()]
     return Table("Posterior", ["", "Median", f"{words.percent(level)} interval"], rows)
 
 
@@ -100,59 +100,79 @@ def forest(name: str, caption: str, lines: list[Line], units: Units, level: floa
     return Figure(name, caption, drawing(draw_forest, lines, units, level, heading), (7.4, height))
 
 
-def completed(document: Document, m: Pooled, lines: list[Line], units: Units, spread: dict[str, Summary]) -> Document:
+def completed(
+    document: Document, m: Pooled, effect: Summary, lines: list[Line], spread: dict[str, Summary]
+) -> Document:
     """A document that has its answer, with the studies, the heterogeneity, the priors and the methods added."""
-    (one, many), tables, figures = nouns(m), list(document.tables), list(document.figures)
-    headline = document.data["effect"]  # at the top level too, as every command has it
-    data = {
-        **headline,
-        **document.data,
-        "measure": m.measure,
-        "count": len(m.evidence),
-        "prior": repr(m.prior),
-    }
-    data["patient_sd"] = patient_sd(m.evidence)
-    data["heterogeneity_prior"] = m.heterogeneity_prior and repr(m.heterogeneity_prior)
-    data["studies"] = [{"label": a, "evidence": evidence_data(b)} for a, b in zip(m.labels, m.evidence, strict=True)]
-    for entry, line in zip(data["studies"], lines, strict=False):
-        entry["shrunken"] = {"median": line.posterior[1], "interval": line.posterior[::2]}
-    notes = [
-        Note(
-            "Read as", f"That makes {counted(m)}." if m.reading else f"{counted(m)} of the {MEASURES[m.measure].label}."
-        ),
-        *document.notes,
-    ]
-    if lines:
-        rows = [[x.label, cell(x.observed, units) if x.observed else "none", cell(x.posterior, units)] for x in lines]
-        last = 3 if spread else 2
-        tables.append(
-            Table(many.capitalize(), [one.capitalize(), "Observed", "Shrunken"][:last], [r[:last] for r in rows])
-        )
-        if any(not isinstance(s, Estimate) and s.estimate().cautions for s in m.evidence):
-            shown = "with its score interval" if MEASURES[m.measure].null is not None else "with a half added"
-            text = f"An observed value with a count of zero is shown {shown}; the analysis uses the counts."
-            notes.append(Note("Zero counts", text))
-    else:
-        notes.append(Note(many.capitalize(), f"More than {MAX_LISTED} are not listed one by one."))
-    used = [UsedPrior(mean_in_words(m), m.prior, "prior" in m.default_priors, m.measure)]
-    if m.heterogeneity_prior is not None:
-        tau, share = spread.values()
-        data |= {"heterogeneity": brief_data(tau), "i_squared": brief_data(share)}
-        used.append(UsedPrior("the heterogeneity", m.heterogeneity_prior, "heterogeneity" in m.default_priors))
-        caption = "The prior and the posterior of the heterogeneity."
-        figures.append(Figure("heterogeneity", caption, drawing(draw_heterogeneity, m.heterogeneity_prior, tau)))
-    notes += [Note("Prior", _priors(m)), Note("Method", _method(m)), Note("Accuracy", _accuracy(m))]
+    counts = f"That makes {counted(m)}." if m.reading else f"{counted(m)} of the {effect.measure.label}."
+    sd = patient_sd(m.evidence)
     document = replace(
         document,
-        tables=tables,
-        notes=notes,
-        cautions=[*document.cautions, *_cautions(m)],
-        figures=figures,
-        data=data,
-        priors=used,
-        references=[SOURCES[name]] if (name := source(m)) else [],
+        notes=[Note(Role.READ_AS, counts), *document.notes],
+        data={**brief_data(effect), **document.data},  # the headline is at the top level too, as in every command
+        priors=[UsedPrior(mean_in_words(m), m.prior, "prior" in m.default_priors, m.measure)],
+        kind=Kind.ESTIMATE,
+        measure=effect.measure,
+        question=effect.question,
+        patient_sd=sd,
     )
+    document = _with_studies(document, m, lines, effect.units, shrunken=bool(spread)).adding(
+        notes=[Note(Role.PRIOR, _priors(m)), Note(Role.METHOD, _method(m)), Note(Role.ACCURACY, _accuracy(m))],
+        cautions=_cautions(m),
+        data={
+            "measure": m.measure,
+            "count": len(m.evidence),
+            "prior": repr(m.prior),
+            "patient_sd": sd,
+            "heterogeneity_prior": m.heterogeneity_prior and repr(m.heterogeneity_prior),
+            "studies": studies_data(m, [{"median": x.posterior[1], "interval": x.posterior[::2]} for x in lines]),
+        },
+    )
+    document = _with_heterogeneity(document, m, spread)
     return document if m.reading is None else with_reading(document, m.reading)
+
+
+def studies_data(m: Pooled, shrunken: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For JSON: each study's evidence, and its shrunken effect unless there are too many to list."""
+    entries: list[dict[str, Any]] = [
+        {"label": label, "evidence": evidence_data(study)} for label, study in zip(m.labels, m.evidence, strict=True)
+    ]
+    for entry, effect in zip(entries, shrunken, strict=False):
+        entry["shrunken"] = effect
+    return entries
+
+
+def _with_studies(document: Document, m: Pooled, lines: list[Line], units: Units, shrunken: bool) -> Document:
+    one, many = map(words.capital, nouns(m))
+    if not lines:
+        return document.adding(notes=[Note.result(many, f"More than {MAX_LISTED} are not listed one by one.")])
+    columns = {
+        one: [line.label for line in lines],
+        "Observed": [cell(line.observed, units) if line.observed else "none" for line in lines],
+    }
+    if shrunken:
+        columns["Shrunken"] = [cell(line.posterior, units) for line in lines]
+    table = Table(many, list(columns), list(zip(*columns.values(), strict=True)), TableRole.STUDIES)
+    notes = []
+    if any(not isinstance(study, Estimate) and study.estimate().cautions for study in m.evidence):
+        shown = "with its score interval" if MEASURES[m.measure].null is not None else "with a half added"
+        text = f"An observed value with a count of zero is shown {shown}; the analysis uses the counts."
+        notes.append(Note.result("Zero counts", text))
+    return document.adding(tables=[table], notes=notes)
+
+
+def _with_heterogeneity(document: Document, m: Pooled, spread: dict[str, Summary]) -> Document:
+    if m.heterogeneity_prior is None:
+        return document
+    tau, share = spread.values()
+    used = UsedPrior("the heterogeneity", m.heterogeneity_prior, "heterogeneity" in m.default_priors)
+    caption = "The prior and the posterior of the heterogeneity."
+    publisher = source(m)
+    return replace(document, priors=[*document.priors, used]).adding(
+        figures=[Figure("heterogeneity", caption, drawing(draw_heterogeneity, m.heterogeneity_prior, tau))],
+        data={"heterogeneity": brief_data(tau), "i_squared": brief_data(share)},
+        references=[SOURCES[publisher]] if publisher else [],
+    )
 
 
 def source(m: Pooled) -> str | None:
@@ -162,7 +182,7 @@ def source(m: Pooled) -> str | None:
 
 def _priors(m: Pooled) -> str:
     def stated(key: str, prior: Distribution) -> str:
-        return f"{prior_name(prior)}{' (the default)' * (key in m.default_priors)}"
+        return f"{prior_name(prior)} (the default)" if key in m.default_priors else prior_name(prior)
 
     text = f"The prior for {mean_in_words(m)} is {stated('prior', m.prior)}."
     if m.fit.design is not None:

@@ -1,14 +1,12 @@
 """A meta-analysis or a meta-regression as the answer to a clinical question."""
 
-from dataclasses import replace
-from typing import Any
-
 from bayeside.analyses.meta.description import parts
 from bayeside.analyses.meta.description.checks import checked
 from bayeside.analyses.meta.description.small_studies import disagreement, with_small_studies
 from bayeside.analyses.meta.description.subgroups import subgroups_sentence, with_subgroup_probabilities
 from bayeside.analyses.meta.figures import draw_bubbles
 from bayeside.analyses.meta.lines import Line, cell
+from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
 from bayeside.inference.question import Question
@@ -17,27 +15,28 @@ from bayeside.numerics.maps import EXP, IDENTITY
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import figures_of
-from bayeside.report.document import Document, Figure, Note, drawing
+from bayeside.report.document import Document, Figure, Note, Role, drawing
 from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 
-def pooled_question(options: dict[str, Any]) -> Question:
-    for name in options.keys() & {"predict", "alternative"}:
-        raise InputError(f"option {name!r} does not apply to pooled studies; use their prediction or Bayes factors")
-    return Question.of(**options)
+def pooled_summary(effect: Distribution, measure: str, question: Question) -> Summary:
+    """A pooled effect in answer to a question, which must be one that pooled studies can answer."""
+    for name, given in (("predict", question.predict), ("alternative", question.alternative)):
+        if given is not None:
+            raise InputError(f"option {name!r} does not apply to pooled studies; use their prediction or Bayes factors")
+    return Summary(effect, MEASURES[measure], question)
 
 
 @describer.register
-def describe_meta_analysis(m: MetaAnalysis, **options: Any) -> Document:
-    question, measure = pooled_question(options), MEASURES[m.measure]
-    effect = Summary(m.effect, measure, question)
+def describe_meta_analysis(m: MetaAnalysis, question: Question) -> Document:
+    effect = pooled_summary(m.effect, m.measure, question)
     spread, studies = parts.spread_summaries(m, question.level), parts.study_lines(m, question.level)
     if m.subgroups:
-        document = parts.completed(_subgroups(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = parts.completed(_subgroups(m, effect, studies, spread), m, effect, studies, spread)
         document = with_subgroup_probabilities(document, m, effect)
     else:
-        document = parts.completed(_review(m, effect, studies, spread), m, studies, effect.units, spread)
+        document = parts.completed(_review(m, effect, studies, spread), m, effect, studies, spread)
         document = with_small_studies(document, m, effect.units)
     return checked(document, m, effect)
 
@@ -69,7 +68,9 @@ def _review(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: dict[
             cautions.append(f"The prediction reaches impossible values of the {measure.label}; pool on another scale.")
     tables = [parts.posterior_table(summaries | spread, level), *effect.thresholds_table(beside)]
     answer = " ".join(sentence for sentence in sentences if sentence)
-    return Document("Meta-analysis", answer, tables, (), cautions, _figures(m, effect, lines), data)
+    return Document(
+        "Meta-analysis", answer, tables=tables, cautions=cautions, figures=_figures(m, effect, lines), data=data
+    )
 
 
 def _nothing_learnt(m: MetaAnalysis) -> str:
@@ -102,8 +103,8 @@ def _subgroups(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: di
     tables = [parts.posterior_table({main: effect} | spread, level), *effect.thresholds_table()]
     figures = _figures(m, effect, [*studies, Line(main, effect.quantiles, kind="summary")])
     whole = "the average of its subgroups', by their sizes" if m.weighs_by_size else "the one common to its subgroups"
-    notes = [Note("Method", f"The whole trial's effect is {whole}; the model below gives each subgroup's own.")]
-    return Document("Subgroups", answer, tables, notes, (), figures, data)
+    notes = [Note(Role.METHOD, f"The whole trial's effect is {whole}; the model below gives each subgroup's own.")]
+    return Document("Subgroups", answer, tables=tables, notes=notes, figures=figures, data=data)
 
 
 def _figures(m: MetaAnalysis, effect: Summary, lines: list[Line]) -> list[Figure]:
@@ -120,10 +121,10 @@ def slope_summaries(m: MetaRegression, level: float) -> dict[str, Summary]:
 
 
 @describer.register
-def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
+def describe_meta_regression(m: MetaRegression, question: Question) -> Document:
     """Thresholds are of the effect at the studies' average covariates."""
-    question, measure = pooled_question(options), MEASURES[m.measure]
-    effect, level = Summary(m.effect(), measure, question), question.level
+    effect = pooled_summary(m.effect(), m.measure, question)
+    measure, level = effect.measure, question.level
     spread, studies, ratio = parts.spread_summaries(m, level), parts.study_lines(m, level), m.axis == EXP
     slopes = slope_summaries(m, level)
     verb = f"the {measure.label} is multiplied by" if ratio else f"the {parts.scale_in_words(m)} changes by"
@@ -144,7 +145,8 @@ def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
     figures = [parts.forest("forest", caption, lines, effect.units, level, "Shrunken")]
     for i, name in enumerate(m.covariates):
         caption = f"The {measure.label} against {name}, any other covariate at its average. Area is precision."
-        figures.insert(i, Figure("regression" + f"-{i + 1}" * bool(i), caption, drawing(draw_bubbles, m, name, level)))
+        bubbles = drawing(draw_bubbles, m, name, level)
+        figures.insert(i, Figure(f"regression-{i + 1}" if i else "regression", caption, bubbles))
     data = {
         "level": level,
         "effect": parts.brief_data(effect),
@@ -154,6 +156,10 @@ def describe_meta_regression(m: MetaRegression, **options: Any) -> Document:
     tables = [parts.posterior_table(rows | {main: effect} | spread, level), *effect.thresholds_table()]
     caution = "A slope across studies is observational: it need not hold between patients, and may be confounded."
     document = parts.completed(
-        Document("Meta-regression", answer, tables, (), [caution], figures, data), m, studies, effect.units, spread
+        Document("Meta-regression", answer, tables=tables, cautions=[caution], figures=figures, data=data),
+        m,
+        effect,
+        studies,
+        spread,
     )
-    return checked(replace(document, data={**document.data, "covariates": dict(m.covariates)}), m, effect)
+    return checked(document.adding(data={"covariates": dict(m.covariates)}), m, effect)

@@ -59,5 +59,5 @@ def with_bayes_factors(document: Document, factors: Sequence[tuple[str, Factor]]
         favoured = favoured.replace("with none", "without heterogeneity")
         sentences.append(f"The data are {times(abs(factor.log))} times as probable {favoured} as {other}.")
     data = {name: {"value": factor.value, "log": factor.log} for name, factor in factors}
-    notes = [Note("Bayes factors", " ".join(sentences)), *document.notes]
+    notes = [Note.result("Bayes factors", " ".join(sentences)), *document.notes]
     return replace(document, notes=notes, data={**document.data, "bayes_factors": data})

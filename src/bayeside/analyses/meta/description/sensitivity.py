@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from bayeside.analyses.meta.description import parts
-from bayeside.analyses.meta.description.pooled import pooled_question, slope_summaries
+from bayeside.analyses.meta.description.pooled import pooled_summary, slope_summaries
 from bayeside.analyses.meta.description.subgroups import MOST_NAMED, subgroup_summaries
 from bayeside.analyses.meta.lines import Line, cell
 from bayeside.errors import AccuracyError
@@ -15,18 +15,18 @@ from bayeside.meta.analysis import Pooled
 from bayeside.meta.defaults import EMPIRICAL
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Note, Table
+from bayeside.report.document import Document, Note, Role, Table, TableRole
 from bayeside.report.inference import prior_name
 from bayeside.report.summary import Summary
 from bayeside.report.words import chance
 
 _MOST_THRESHOLDS = 3
-_ROUNDED = Note("Accuracy", "Under the other priors, small probabilities too are accurate only to about 1e-6.")
+_ROUNDED = Note(Role.ACCURACY, "Under the other priors, small probabilities too are accurate only to about 1e-6.")
 
 
 @describer.register
-def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Document:
-    question, cautions = pooled_question(options), []
+def describe_meta_sensitivity(result: MetaSensitivity, question: Question) -> Document:
+    cautions = []
     found: dict[str, tuple[dict[str, Summary], dict[str, Any]]] = {}
     for name, m in result.analyses.items():
         if found and not m.fit.closed:  # the table shows no probability below 0.01%
@@ -66,12 +66,18 @@ def describe_meta_sensitivity(result: MetaSensitivity, **options: Any) -> Docume
     return Document(
         "Sensitivity to the prior",
         units.prose(f"Across {len(found)} analyses the median of {subject} {medians}{claims}."),
-        [Table(f"{words.capital(mean)} under each prior", header, rows)],
-        [Note("Method", _method({name: result.analyses[name] for name in found})), *[_ROUNDED] * (not own.fit.closed)],
-        cautions,
-        [parts.forest("sensitivity", caption, lines, units, level, "Pooled")],
-        {"measure": own.measure, "level": level, "analyses": {name: data for name, (_, data) in found.items()}},
+        tables=[Table(f"{words.capital(mean)} under each prior", header, rows, TableRole.BY_PRIOR)],
+        notes=[
+            Note(Role.METHOD, _method({name: result.analyses[name] for name in found})),
+            *[_ROUNDED] * (not own.fit.closed),
+        ],
+        cautions=cautions,
+        figures=[parts.forest("sensitivity", caption, lines, units, level, "Pooled")],
+        data={"measure": own.measure, "level": level, "analyses": {name: data for name, (_, data) in found.items()}},
         references=[parts.SOURCES[x] for x in EMPIRICAL if any(parts.source(result.analyses[n]) == x for n in found)],
+        measure=first.measure,
+        question=question,
+        priors_varied=True,
     )
 
 
@@ -79,7 +85,9 @@ def _summarised(m: Pooled, question: Question) -> tuple[dict[str, Summary], dict
     """The effect's summary and those of the table's further columns, and their data."""
     assert isinstance(m, MetaAnalysis | MetaRegression)
     measure, tau = MEASURES[m.measure], m.heterogeneity_prior
-    summaries = {"effect": Summary(m.effect() if isinstance(m, MetaRegression) else m.effect, measure, question)}
+    summaries = {
+        "effect": pooled_summary(m.effect() if isinstance(m, MetaRegression) else m.effect, m.measure, question)
+    }
     data = {"prior": repr(m.prior), "heterogeneity_prior": tau and repr(tau), **parts.brief_data(summaries["effect"])}
     if isinstance(m, MetaRegression):
         slopes = slope_summaries(m, question.level)

@@ -9,7 +9,7 @@ from bayeside.evidence import MEASURES
 from bayeside.meta import MetaAnalysis
 from bayeside.meta.small_studies import SmallStudyTest
 from bayeside.report import words
-from bayeside.report.document import Document, Figure, Note, drawing
+from bayeside.report.document import Document, Figure, Note, Role, drawing
 from bayeside.report.words import Units
 
 REFERENCES = (
@@ -60,7 +60,7 @@ def with_small_studies(document: Document, m: MetaAnalysis, units: Units) -> Doc
     caption = f"Each study's observed {MEASURES[m.measure].label} against its size, with the pooled value."
     return replace(
         document,
-        notes=[*document.notes, Note("Small studies", finding), Note("Method", _METHOD)],
+        notes=[*document.notes, Note.result("Small studies", finding), Note(Role.METHOD, _METHOD)],
         figures=[*document.figures, Figure("funnel", caption, drawing(draw_funnel, m, units))],
         data={**document.data, "small_studies": data},
         references=[*document.references, *REFERENCES],

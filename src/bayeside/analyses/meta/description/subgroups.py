@@ -1,7 +1,5 @@
 """Each of a trial's subgroups, with the probabilities that were asked of the whole trial."""
 
-from dataclasses import replace
-
 from bayeside.analyses.meta.description import parts
 from bayeside.analyses.meta.lines import cell
 from bayeside.evidence import MEASURES
@@ -50,10 +48,9 @@ def with_subgroup_probabilities(document: Document, m: MetaAnalysis, trial: Summ
         columns[heading] = [chance(getattr(summary.cuts[i], side)) for _, summary in subgroups]
     for i, (_, low, high, _) in enumerate(trial.ranges):
         columns[f"P({units.exact_span(low, high)})"] = [chance(summary.ranges[i][-1]) for _, summary in subgroups]
-    tables = list(document.tables)
+    tables = []
     if len(columns) > 1:
         rows = list(zip(*columns.values(), strict=True))
         tables.append(Table("Each subgroup's probability, after shrinkage", list(columns), rows))
-    pairs = zip(document.data["studies"], subgroups, strict=True)
-    studies = [{**entry, "shrunken": parts.brief_data(summary)} for entry, (_, summary) in pairs]
-    return replace(document, tables=tables, data={**document.data, "studies": studies})
+    shrunken = [parts.brief_data(summary) for _, summary in subgroups]
+    return document.adding(tables=tables, data={"studies": parts.studies_data(m, shrunken)})

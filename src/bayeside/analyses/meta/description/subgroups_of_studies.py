@@ -6,21 +6,22 @@ from textwrap import fill
 from typing import Any
 
 from bayeside.analyses.meta.description import parts
-from bayeside.analyses.meta.description.pooled import describe_meta_analysis, pooled_question
+from bayeside.analyses.meta.description.pooled import describe_meta_analysis, pooled_summary
 from bayeside.evidence import MEASURES
+from bayeside.inference.question import Question
 from bayeside.meta import MetaAnalysis
 from bayeside.report import words
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.figures.rows import draw_intervals
 from bayeside.report.summary import Summary
 
 _MOST_IN_THE_ANSWER = 4
 
 
-def with_subgroups(document: Document, pooled: Mapping[str, MetaAnalysis], **options: Any) -> Document:
+def with_subgroups(document: Document, pooled: Mapping[str, MetaAnalysis], question: Question) -> Document:
     """An overall analysis, with a table and a figure of its subgroups."""
-    table, figure, data = _side_by_side(pooled, options)
-    note = Note("Method", "Each subgroup of studies was also pooled by itself, in the same way.")
+    table, figure, data = _side_by_side(pooled, question)
+    note = Note(Role.METHOD, "Each subgroup of studies was also pooled by itself, in the same way.")
     return replace(
         document,
         tables=[*document.tables, table],
@@ -30,32 +31,34 @@ def with_subgroups(document: Document, pooled: Mapping[str, MetaAnalysis], **opt
     )
 
 
-def describe_apart(title: str, reason: str, pooled: Mapping[str, MetaAnalysis], **options: Any) -> Document:
+def describe_apart(title: str, reason: str, pooled: Mapping[str, MetaAnalysis], question: Question) -> Document:
     """Subgroups that have no overall result, for this reason."""
-    table, figure, data = _side_by_side(pooled, options)
-    own = {name: describe_meta_analysis(m, **options) for name, m in pooled.items()}
+    table, figure, data = _side_by_side(pooled, question)
+    own = {name: describe_meta_analysis(m, question) for name, m in pooled.items()}
     sentences = [f"{title.rstrip('.')}: each of the {len(pooled)} subgroups was pooled by itself, since {reason}."]
     if len(pooled) <= _MOST_IN_THE_ANSWER:
         for name, m in pooled.items():
-            effect = Summary(m.effect, MEASURES[m.measure], pooled_question(options))
+            effect = pooled_summary(m.effect, m.measure, question)
             sentences.append(effect.sentence(f"For {name.rstrip('.')}, across {parts.counted(m)}, "))
     forests = [
         replace(document.figure("forest"), name=f"forest-{i}", caption=f"{name}. {document.figure('forest').caption}")
         for i, (name, document) in enumerate(own.items(), 1)
     ]
-    notes = dict.fromkeys(n for d in own.values() for n in d.notes if n.label in ("Prior", "Method"))
+    notes = dict.fromkeys(n for d in own.values() for n in d.notes_of(Role.PRIOR, Role.METHOD))
     priors = {(used.subject, repr(used.distribution)): used for d in own.values() for used in d.priors}
     first = next(iter(pooled.values()))
     return Document(
         "Meta-analysis by subgroup",
         " ".join(sentences),
-        [table],
-        list(notes),
-        _cautions(own),
-        [figure, *forests],
-        {"measure": first.measure, "level": pooled_question(options).level, "by_subgroup": data},
-        list(priors.values()),
-        list(dict.fromkeys(reference for document in own.values() for reference in document.references)),
+        tables=[table],
+        notes=list(notes),
+        cautions=_cautions(own),
+        figures=[figure, *forests],
+        data={"measure": first.measure, "level": question.level, "by_subgroup": data},
+        priors=list(priors.values()),
+        references=list(dict.fromkeys(reference for document in own.values() for reference in document.references)),
+        measure=MEASURES[first.measure],
+        question=question,
     )
 
 
@@ -68,8 +71,8 @@ def _cautions(own: Mapping[str, Document]) -> list[str]:
     return [text if len(names) == len(own) else f"{words.listed(names)}: {text}" for text, names in about.items()]
 
 
-def _side_by_side(pooled: Mapping[str, MetaAnalysis], options: dict[str, Any]) -> tuple[Table, Figure, dict[str, Any]]:
-    question, measure = pooled_question(options), MEASURES[next(iter(pooled.values())).measure]
+def _side_by_side(pooled: Mapping[str, MetaAnalysis], question: Question) -> tuple[Table, Figure, dict[str, Any]]:
+    measure = MEASURES[next(iter(pooled.values())).measure]
     effects = {name: Summary(m.effect, measure, question) for name, m in pooled.items()}
     first = next(iter(effects.values()))
     sides = [first.side(cut) for cut in first.cuts]

@@ -16,7 +16,7 @@ from bayeside.regression.prediction import Predictions
 from bayeside.regression.stratified import Stratified
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.draws import DrawnSummary, drawn_chance
 
 _PLOTTED = 40
@@ -38,16 +38,18 @@ def describe_predictions(found: Predictions, level: float = 0.95) -> Document:
             rows[-1].append(span)
         if i < _PLOTTED:
             plotted[f"Patient {i + 1}"] = summary
-    header = [*brief_header("Patient", level), *[f"{words.percent(level)} of outcomes"] * spread]
+    header = brief_header("Patient", level)
+    if spread:
+        header.append(f"{words.percent(level)} of outcomes")
     cautions = [f"Some new patients' {name} lies outside the range analysed." for name in found.outside]
     return Document(
         "Prediction",
         plotted["Patient 1"].sentence("For the first new patient, " if len(found) > 1 else "For the new patient, "),
-        [Table(f"Predicted {measure.label}", header, rows)],
-        [Note("Method", text) for text in _how_predicted(found)],
-        cautions,
-        [forest("predictions", f"The predicted {measure.label} of up to {_PLOTTED} new patients.", plotted)],
-        {"measure": measure.label, "level": level, "patients": data},
+        tables=[Table(f"Predicted {measure.label}", header, rows)],
+        notes=[Note(Role.METHOD, text) for text in _how_predicted(found)],
+        cautions=cautions,
+        figures=[forest("predictions", f"The predicted {measure.label} of up to {_PLOTTED} new patients.", plotted)],
+        data={"measure": measure.label, "level": level, "patients": data},
     )
 
 
@@ -76,11 +78,13 @@ def describe_checks(found: Checks, level: float = 0.95) -> Document:
     if misfits:
         answer = f"Of {count} statistics checked, these lie in the outer 2% of simulated data: {'; '.join(misfits)}."
     header = ["Statistic", "Observed", f"{words.percent(level)} of simulations", "P(simulated higher)"]
-    note = Note("Method", f"Posterior predictive checks used {REPLICATES} simulated data sets of the same patients.")
+    note = Note(Role.METHOD, f"Posterior predictive checks used {REPLICATES} simulated data sets of the same patients.")
     caption = "Each statistic of the data, against its spread in data simulated from the fit."
     figure = Figure("checks", caption, drawing(draw_checks, found, level), (6.4, 1.6 + 0.26 * count))
     table = Table("Posterior predictive checks", header, rows)
-    return Document("Predictive checks", answer, [table], [note], (), [figure], {"statistics": data})
+    return Document(
+        "Predictive checks", answer, tables=[table], notes=[note], figures=[figure], data={"statistics": data}
+    )
 
 
 @describer.register
@@ -96,7 +100,7 @@ def describe_curves(found: SurvivalCurves, level: float = 0.95) -> Document:
     return Document(
         "Survival curves",
         "Each curve is the model's mean survival among that group's own patients.",
-        [Table("Survival at the last follow-up", header, rows)],
+        tables=[Table("Survival at the last follow-up", header, rows)],
         figures=[Figure("survival", caption, drawing(draw_survival, found, level))],
         data={"curves": data},
     )
@@ -108,7 +112,9 @@ def _loo_data(score: LeaveOneOut) -> dict[str, Any]:
 
 def _loo_note(refits: int) -> Note:
     text = "Leave-one-out scores (ELPD) were found by Pareto-smoothed importance sampling"
-    return Note("Method", text + f", with a refit for each of {refits} influential patients" * bool(refits) + ".")
+    if refits:
+        text += f", with a refit for each of {refits} influential patients"
+    return Note(Role.METHOD, text + ".")
 
 
 @describer.register
@@ -137,8 +143,8 @@ def describe_comparison(found: ModelComparison) -> Document:
     return Document(
         "Models compared",
         f"The best at prediction is {best}, ahead of {second} by {-gap:,.1f} (SE {error:,.1f}): {verdict}.",
-        [Table("Leave-one-out", ["Model", "ELPD", "Difference", "Its SE", "Effective parameters"], rows)],
-        [_loo_note(sum(score.refits for score in found.scores.values()))],
+        tables=[Table("Leave-one-out", ["Model", "ELPD", "Difference", "Its SE", "Effective parameters"], rows)],
+        notes=[_loo_note(sum(score.refits for score in found.scores.values()))],
         figures=[Figure("models", caption, drawing(draw_differences, gaps), (6.4, 1.3 + 0.35 * len(rows)))],
         data={"models": data},
         references=[LOO],

@@ -1,7 +1,6 @@
 """One effect, and the same effect by subgroup or under several priors."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from bayeside.analyses.regress.description.conflict import effect_evidence
 from bayeside.analyses.regress.description.proportionality import with_proportionality
@@ -13,15 +12,14 @@ from bayeside.regression.survival import Survival
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
-from bayeside.report.document import Document, Figure, Note, PriorToCheck, Table, drawing
+from bayeside.report.document import Document, Figure, Kind, Note, PriorToCheck, Role, Table, TableRole, drawing
 from bayeside.report.draws import DrawnSummary
 from bayeside.report.figures.densities import draw_overlaid
 from bayeside.report.priors import with_checks
 
 
 @describer.register
-def describe_effect(effect: Effect, **options: Any) -> Document:
-    question = Question.of(**options)
+def describe_effect(effect: Effect, question: Question) -> Document:
     summary, title = summary_of(effect, question), words.capital(effect.quantity.label)
     error = words.figures(effect.quantile_error() * summary.units.factor, 1) + summary.units.suffix
     accuracy = (
@@ -32,10 +30,13 @@ def describe_effect(effect: Effect, **options: Any) -> Document:
     document = Document(
         title,
         summary.sentence(f"For {effect.arms}, "),
-        [estimates_table([summary.row()], question.level), *summary.thresholds_table()],
-        [*notes, Note("Accuracy", accuracy)],
+        tables=[estimates_table([summary.row()], question.level), *summary.thresholds_table()],
+        notes=[*notes, Note(Role.ACCURACY, accuracy)],
         figures=figures_of(summary),
         data={**summary.data(), "better": question.better},
+        kind=Kind.ESTIMATE,
+        measure=effect.quantity,
+        question=question,
     )
     if effect.proportionality is None:
         return document
@@ -55,7 +56,7 @@ def standardisation(effect: Effect) -> Note:
         )
     elif isinstance(family, Survival):
         text += f" As {column} is a measurement, they assume that its hazard ratio is constant."
-    return Note("Method", text)
+    return Note(Role.METHOD, text)
 
 
 def _chances(summaries: Mapping[str, DrawnSummary]) -> tuple[list[str], list[list[str]]]:
@@ -76,8 +77,7 @@ def _span(summaries: Mapping[str, DrawnSummary]) -> str:
 
 
 @describer.register
-def describe_subgroups(result: Subgroups, **options: Any) -> Document:
-    question = Question.of(**options)
+def describe_subgroups(result: Subgroups, question: Question) -> Document:
     parts = {name: summary_of(effect, question) for name, effect in result.effects.items()}
     summaries, measure = {"All": summary_of(result.overall, question), **parts}, result.overall.quantity
     (header, chances), (first, *others) = _chances(summaries), parts
@@ -108,14 +108,23 @@ def describe_subgroups(result: Subgroups, **options: Any) -> Document:
             "For its subgroups the model was fitted again, with a separate effect in each range of "
             f"{result.measurement} in place of the formula's interaction."
         )
-        notes.append(Note("Method", text))
+        notes.append(Note(Role.METHOD, text))
     shown = tables if gaps else tables[:1]
-    return Document("Subgroups", _span(parts), shown, notes, [caution], [figure], {"effects": data})
+    return Document(
+        "Subgroups",
+        _span(parts),
+        tables=shown,
+        notes=notes,
+        cautions=[caution],
+        figures=[figure],
+        data={"effects": data},
+        measure=measure,
+        question=question,
+    )
 
 
 @describer.register
-def describe_community(result: Community, **options: Any) -> Document:
-    question = Question.of(**options)
+def describe_community(result: Community, question: Question) -> Document:
     summaries = {name: summary_of(effect, question) for name, effect in result.effects.items()}
     (header, chances), measure = _chances(summaries), next(iter(summaries.values())).measure
     rows = [[*r.brief(name), *p] for (name, r), p in zip(summaries.items(), chances, strict=True)]
@@ -126,8 +135,8 @@ def describe_community(result: Community, **options: Any) -> Document:
         else ""
     )
     notes = [
-        Note("Prior", f"The priors tried for {result.subject} were: {each}."),
-        Note("Method", f"Other priors were applied by Pareto-smoothed reweighting of the draws.{refits}"),
+        Note(Role.PRIOR, f"The priors tried for {result.subject} were: {each}."),
+        Note(Role.METHOD, f"Other priors were applied by Pareto-smoothed reweighting of the draws.{refits}"),
     ]
     caption = f"The posterior of the {measure.label} under each prior."
     figures = [
@@ -139,10 +148,19 @@ def describe_community(result: Community, **options: Any) -> Document:
         for name, r in summaries.items()
     }
     title = f"{words.capital(measure.label)} under each prior"
-    table = Table(title, [*brief_header("Prior", question.level), *header], rows)
+    table = Table(title, [*brief_header("Prior", question.level), *header], rows, TableRole.BY_PRIOR)
     cited = dict.fromkeys(filter(None, (getattr(prior, "citation", None) for prior in result.priors.values())))
     document = Document(
-        "Other priors", _span(summaries), [table], notes, (), figures, {"priors": data}, (), list(cited)
+        "Other priors",
+        _span(summaries),
+        tables=[table],
+        notes=notes,
+        figures=figures,
+        data={"priors": data},
+        references=list(cited),
+        measure=measure,
+        question=question,
+        priors_varied=True,
     )
     alone = effect_evidence(result.by_default)
     tried = [name for name in result.priors if name not in ("default", "reference", "as analysed")]

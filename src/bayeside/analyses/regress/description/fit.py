@@ -20,7 +20,7 @@ from bayeside.regression.families import INTERCEPT
 from bayeside.regression.refits import for_comparing
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Role, Table, UsedPrior, drawing
 from bayeside.report.draws import DrawnSummary
 from bayeside.report.tables import with_reading
 
@@ -42,18 +42,18 @@ def evident_comparison(fit: Fit) -> tuple[str] | None:
 
 @describer.register
 def describe_fit(
-    fit: Fit, *, compare: Sequence[Any] | None = None, measure: str | None = None, at: Any = None, **options: Any
+    fit: Fit, question: Question, *, compare: Sequence[Any] | None = None, measure: str | None = None, at: Any = None
 ) -> Document:
-    """`compare` is (column, treated, control). The other options are about that effect."""
+    """`compare` is (column, treated, control). `measure`, `at` and the question are about that effect."""
     compare = (compare,) if isinstance(compare, str) else compare or evident_comparison(fit)
     if compare is not None:
         fit = for_comparing(fit, fit.model.variable(compare[0], "column").column)
-    model, question = fit.model, Question.of(**options)
+    model = fit.model
     title, level = words.capital(methods.MODELS[model.kind]), Question(level=question.level)
     grouping = [name for name, v in model.variables.items() if v.levels and name != model.cluster]
     treatment: dict[str, str] = {}
     if compare is not None:
-        document = _with_effects(fit, compare, measure, at, options)
+        document = _with_effects(fit, compare, measure, at, question)
         column = model.variable(compare[0], "column").column
         treatment = {f"{column}={name}": model.measure.name for name in model.variables[column].levels}
         grouping = [column] if column in grouping else grouping
@@ -61,7 +61,7 @@ def describe_fit(
         raise InputError("these options are about one effect; set compare to the column, the treated and the control")
     else:
         answer = f"A {methods.MODELS[model.kind]} of {fit.n:,} patients. For one effect, say what to compare."
-        document = Document(title, answer)
+        document = Document(title, answer, measure=model.measure)
     arm, slopes, others = next(iter(grouping), None), _coefficients(fit, level), _others(fit, level)
     listed = [p for p in model.parameters if not methods.grouped(p)]
     tables = [
@@ -98,18 +98,19 @@ def describe_fit(
         "diagnostics": asdict(fit.diagnostics),
         "seed": fit.settings.seed,
     }
+    patient_sd = None
     if model.kind == "linear":
-        data["patient_sd"] = fit.parameter("(sd)").median()
-    document = Document(
-        title,
-        document.answer,
-        [*document.tables, *(table for table in tables if table.rows)],
-        sorted(notes, key=lambda note: ("Read as", "Prior", "Method", "Accuracy").index(note.label)),
-        tuple(dict.fromkeys([*fit.cautions, *document.cautions])),
-        figures,
-        {**document.data, **data},
-        [UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
-        [methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS, *document.references],
+        data["patient_sd"] = patient_sd = fit.parameter("(sd)").median()
+    document = replace(
+        document.adding(tables=[table for table in tables if table.rows], data=data),
+        title=title,
+        notes=sorted(notes, key=lambda note: list(Role).index(note.role)),
+        cautions=tuple(dict.fromkeys([*fit.cautions, *document.cautions])),
+        figures=figures,
+        priors=[UsedPrior(p.subject, p.prior, p.stated is None, treatment.get(p.name)) for p in listed],
+        references=[methods.PSIS if fit.diagnostics.method == "importance" else methods.NUTS, *document.references],
+        seed=fit.settings.seed,
+        patient_sd=patient_sd,
     )
     return with_stated_priors_checked(with_reading(document, fit.reading), fit)
 
@@ -120,7 +121,7 @@ def time_for(fit: Fit, measure: str | None, at: Any) -> Any:
     return None if (measure or fit.model.measure.name).strip().upper() in untimed else at
 
 
-def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any, options: dict[str, Any]) -> Document:
+def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any, question: Question) -> Document:
     if len(compare) > 3:
         raise InputError(f"compare ({compare!r:.100}) must be the column, the treated value and the control value")
     column, (treated, control) = compare[0], (*compare, None, None)[1:3]
@@ -129,7 +130,7 @@ def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any
         return fit.effect(column, treated, control, name, at=time_for(fit, name, at))
 
     main, (always, timed) = effect(measure), _ALONGSIDE.get(fit.model.kind, ((), ()))
-    document, level = describe_effect(main, **options), Question(level=Question.of(**options).level)
+    document, level = describe_effect(main, question), Question(level=question.level)
     alongside = always if at is None else (*always, *timed)
     others = [effect(name) for name in alongside if name != main.measure]
     summaries = [summary_of(each, level) for each in others]

@@ -9,7 +9,7 @@ from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.sampling import Diagnostics
 from bayeside.regression.survival import Survival
 from bayeside.report import words
-from bayeside.report.document import Note
+from bayeside.report.document import Note, Role
 
 PSIS = (
     "Vehtari A, Simpson D, Gelman A, Yao Y, Gabry J. Pareto smoothed importance sampling. "
@@ -64,7 +64,7 @@ def read_as(fit: Fit, arm: str | None) -> Note:
         )
     else:
         parts.append(f"All {fit.n:,} patients were analysed{events}.")
-    return Note("Read as", " ".join(parts))
+    return Note(Role.READ_AS, " ".join(parts))
 
 
 def prior_note(model: Model) -> Note:
@@ -78,7 +78,7 @@ def prior_note(model: Model) -> Note:
             if model.kind == "survival"
             else f"The levels' chances at the mean covariates had a Dirichlet prior worth {_worth(model):.3g} patients."
         )
-    return Note("Prior", " ".join(parts) or "Every prior was stated.")
+    return Note(Role.PRIOR, " ".join(parts) or "Every prior was stated.")
 
 
 def _worth(model: Model) -> float:
@@ -131,7 +131,7 @@ def method_note(fit: Fit) -> Note:
     else:
         why = f"Importance sampling was not accepted ({found.fallback}), so the" if found.fallback else "The"
         parts.append(f"{why} posterior was drawn by the No-U-Turn Sampler in four chains")
-    return Note("Method", " ".join(parts) + f", with seed {fit.settings.seed}; intervals have equal tails.")
+    return Note(Role.METHOD, " ".join(parts) + f", with seed {fit.settings.seed}; intervals have equal tails.")
 
 
 def accuracy_note(found: Diagnostics) -> Note:
@@ -146,4 +146,4 @@ def accuracy_note(found: Diagnostics) -> Note:
         )
     if found.reweighted:
         text += " They were made under other priors, and reweighted."
-    return Note("Accuracy", text)
+    return Note(Role.ACCURACY, text)

@@ -6,7 +6,7 @@ from bayeside.analyses.regress.description.summaries import brief_header, forest
 from bayeside.inference.question import Question
 from bayeside.regression.proportionality import Proportionality
 from bayeside.report import words
-from bayeside.report.document import Document, Note, Table
+from bayeside.report.document import Document, Note, Role, Table
 from bayeside.report.draws import DrawnSummary
 
 SCORE_TEST = (
@@ -44,7 +44,7 @@ def with_proportionality(document: Document, found: Proportionality, overall: Dr
         document,
         answer=answer,
         tables=tables,
-        notes=[*document.notes, Note("Method", method)],
+        notes=[*document.notes, Note(Role.METHOD, method)],
         cautions=[*document.cautions, *found.cautions],
         figures=figures,
         data={**document.data, "proportional_hazards": check},

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from bayeside.analyses.robustness.figures import draw_bounds, draw_loss_map
-from bayeside.analyses.robustness.wording import claimed, heading
+from bayeside.analyses.robustness.wording import claimed, heading, where
 from bayeside.evidence import MEASURES, Comparison
 from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
-from bayeside.report.document import Document, Figure, Note, Table, UsedPrior, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, UsedPrior, drawing
 from bayeside.report.evidence import evidence_data, stated
 from bayeside.report.figures.forest import draw_forest
 from bayeside.report.inference import prior_in_words
@@ -37,7 +37,7 @@ def describe_imprecise(result: Imprecise, thresholds: Sequence[float] = (), leve
         for x in cuts
     ]
     answer = (
-        f"Whichever beta prior worth {result.strength:g} patient{'s' * (result.strength != 1)} is chosen, "
+        f"Whichever beta prior worth {result.strength:g} patient{'' if result.strength == 1 else 's'} is chosen, "
         f"the median {measure.label} lies from {units.span(*median)} and the "
         f"{words.percent(level)} credible interval within {units.span(low, high)}"
     )
@@ -49,11 +49,11 @@ def describe_imprecise(result: Imprecise, thresholds: Sequence[float] = (), leve
     return Document(
         "Imprecise prior",
         units.prose(answer) + ".",
-        [table] * bool(cuts),
-        [
-            Note("Read as", words.capital(stated(result.evidence)) + "."),
-            Note("Prior", f"{each} Walley's imprecise prior: every Beta(a, b) with a + b = {result.strength:g}."),
-            Note("Method", "The bounds are reached when all of the prior's patients had the event, or none had."),
+        tables=[table] if cuts else [],
+        notes=[
+            Note(Role.READ_AS, words.capital(stated(result.evidence)) + "."),
+            Note(Role.PRIOR, f"{each} Walley's imprecise prior: every Beta(a, b) with a + b = {result.strength:g}."),
+            Note(Role.METHOD, "The bounds are reached when all of the prior's patients had the event, or none had."),
         ],
         figures=[Figure("bounds", caption, drawing(draw_bounds, result, cuts))],
         data={
@@ -66,6 +66,8 @@ def describe_imprecise(result: Imprecise, thresholds: Sequence[float] = (), leve
             "thresholds": found,
         },
         references=[WALLEY],
+        measure=measure,
+        question=question,
     )
 
 
@@ -99,17 +101,23 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
     caption = f"The probability that {claimed(claim)}, by the number of events among those lost from each arm."
     figures = [Figure("map", caption, drawing(draw_loss_map, result), (6.4, 4.6))]
     caption = f"The {measure.label} under each assumption about the lost."
-    shown = drawing(draw_forest, summaries, {}, {heading(claim)[2:-1]: chances})
+    shown = drawing(draw_forest, summaries, {}, {where(claim): chances})
     return Document(
         "Loss to follow-up",
         f"The probability that {claimed(claim)} is {chance(complete)} among those followed, {chance(adjusted)} with "
         f"the prior on the lost, and from {chance(min(extremes))} to {chance(max(extremes))} at the extremes. "
         f"{verdict}",
-        [Table(words.capital(measure.label), ["", "Median", f"{words.percent(level)} interval", heading(claim)], rows)],
-        [
-            Note("Read as", f"{words.capital(stated(result.evidence))}, with {lost[0]:,} and {lost[1]:,} more lost."),
-            Note("Prior", f"{prior_in_words(result.complete)} For {subject}, the prior is {each}."),
-            Note("Method", method),
+        tables=[
+            Table(
+                words.capital(measure.label), ["", "Median", f"{words.percent(level)} interval", heading(claim)], rows
+            )
+        ],
+        notes=[
+            Note(
+                Role.READ_AS, f"{words.capital(stated(result.evidence))}, with {lost[0]:,} and {lost[1]:,} more lost."
+            ),
+            Note(Role.PRIOR, f"{prior_in_words(result.complete)} For {subject}, the prior is {each}."),
+            Note(Role.METHOD, method),
         ],
         figures=[*figures, with_margin(Figure("scenarios", caption, shown, (7.0, 2.9)), claim.margin)],
         data={
@@ -129,4 +137,5 @@ def describe_loss(result: LossToFollowUp, level: float = 0.95) -> Document:
             for arm, prior in zip(("treated", "control"), result.odds_ratios, strict=True)
         ],
         references=[HIGGINS],
+        measure=measure,
     )

@@ -10,7 +10,7 @@ from bayeside.analyses.robustness.wording import claimed, heading, sd_scale
 from bayeside.evidence import MEASURES, Evidence
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.document import Document, Figure, Note, Table, drawing
+from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.evidence import stated
 from bayeside.report.words import Units, chance
 from bayeside.robustness import Credibility, PriorMap, Tipping
@@ -30,7 +30,7 @@ def describe_tipping(result: Tipping) -> Document:
     if sceptic:
         title, label = "The sceptic's tipping point", f"Sceptic's SD{scale}"
         centre = "the margin" if claim.margin else "no effect"
-        method = f"The sceptic's prior is normal{scale * (factor == 1)}, centred on {centre}."
+        method = f"The sceptic's prior is normal{scale if factor == 1 else ''}, centred on {centre}."
     else:
         title, label, factor = "The tipping point of borrowing", "Weight on the earlier evidence", 1
         arm = f" for the {result.arm} arm" if result.arm else ""
@@ -66,7 +66,7 @@ def describe_tipping(result: Tipping) -> Document:
     return Document(
         title,
         answer,
-        notes=[Note("Method", method)],
+        notes=[Note(Role.METHOD, method)],
         figures=[Figure(name, caption, drawing(draw_tipping, result, label, factor))],
         data={
             "claim": asdict(claim),
@@ -76,6 +76,7 @@ def describe_tipping(result: Tipping) -> Document:
             "holds_alone": result.holds_alone,
             "curve": {"values": result.values, "probabilities": result.probabilities},
         },
+        measure=measure,
     )
 
 
@@ -90,13 +91,15 @@ def describe_map(result: PriorMap) -> Document:
         [[words.figures(result.sds[i] * factor), *(chance(found[i, j]) for j in columns)] for i in rows],
     )
     caption = f"The probability that {claimed(claim)}, under normal priors of each centre and SD."
+    figure = Figure("map", caption, drawing(draw_prior_map, result), (6.4, 4.4))
     return Document(
         "Map of priors",
         f"Over the priors on the map, the probability that {claimed(claim)} runs from {chance(found.min())} "
         f"to {chance(found.max())}.",
-        [table],
-        figures=[Figure("map", caption, drawing(draw_prior_map, result), (6.4, 4.4))] * (min(found.shape) > 1),
+        tables=[table],
+        figures=[figure] if min(found.shape) > 1 else [],
         data={"claim": asdict(claim), "means": result.means, "sds": result.sds, "probabilities": found},
+        measure=units.measure,
     )
 
 
@@ -127,9 +130,10 @@ def describe_credibility(result: Credibility) -> Document:
     return Document(
         "Analysis of credibility",
         units.prose(answer),
-        notes=[Note("Method", method)],
+        notes=[Note(Role.METHOD, method)],
         cautions=result.estimate.cautions,
         figures=[Figure("credibility", caption, drawing(draw_credibility, result), (6.4, 2.4))],
         data={name: getattr(result, name) for name in ("significant", "limits", "intrinsic", "interval", "level")},
         references=[MATTHEWS],
+        measure=measure,
     )
