@@ -137,3 +137,15 @@ def test_a_threshold_does_not_follow_a_result_onto_another_measure(page):
     enter(page, "result", "mean difference 3.2 (95% CI 1 to 5.4)")
     expect(page.locator("#brief")).to_contain_text("mean difference is 3.2")
     expect(page.locator("[name=threshold]")).to_have_value("")
+
+
+def test_a_table_that_can_be_read_in_two_ways_offers_both(page):
+    def upload(name, text):
+        page.set_input_files("[name=file]", {"name": name, "mimeType": "text/csv", "buffer": text.encode()})
+
+    page.goto("/meta")
+    upload("two.csv", "study,outcome,MD,se\nA,pain,2,1\nA,sleep,-7,1")
+    page.get_by_role("button", name="outcome=sleep").click()
+    expect(page.locator("#result:not(.stale) .answer")).to_contain_text("mean difference is -7")
+    upload("one.csv", "study,MD,se\nA,3,1")  # the choice belonged to the other file
+    expect(page.locator("#result:not(.stale) .answer")).to_contain_text("mean difference is 3")

@@ -16,13 +16,14 @@ from bayeside.tables.labels import is_control
 from bayeside.tables.ledger import Columns, Ledger, role_pairs
 from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
-from bayeside.tables.results.arms import Found, arm_columns
+from bayeside.tables.results.arms import arm_columns
 from bayeside.tables.results.compound import parted
-from bayeside.tables.results.crude import agreement_with_arms
 from bayeside.tables.results.effects import effect_columns, unnamed_limits
+from bayeside.tables.results.found import Found
 from bayeside.tables.results.headers import Heading, heading_of, headings_of, side_of, squashed
 from bayeside.tables.results.keys import KEY_ROLES, key_columns, texts
 from bayeside.tables.results.layouts import LAYOUTS, PRINTED, ROLES, WITH_P, Layout, part_of
+from bayeside.tables.results.reconciling import reconciled
 
 _SAMPLE = 500
 
@@ -44,36 +45,23 @@ def assign(
 ) -> Assignment:
     """The user's own roles come first. Headers give the rest, and whatever they leave in doubt is asked."""
     given = _given_roles(ledger.frame, columns)
-    table = parted(ledger.frame, headings_of(list(ledger.frame.columns), dict(ledger.origin.banners)))
-    headings = [_with_contents(table.frame, heading) for heading in table.headings]
-    named = _named(headings, {role: header for role, header in given.items() if role in ROLES})
     keys = {role: header for role, header in given.items() if role in KEY_ROLES}
-    headings = [heading for heading in headings if heading.header not in keys.values()]
+    table = parted(ledger.frame, headings_of(list(ledger.frame.columns), dict(ledger.origin.banners)))
+    headings = [_with_contents(table.frame, h) for h in table.headings if h.header not in keys.values()]
+    named = _named(headings, {role: header for role, header in given.items() if role in ROLES})
 
-    is_reversed = control is None and not treated and not named and _lists_control_first(ledger.frame)
-    control = "1" if is_reversed and any(h.words == {"1"} and h.part == "n" for h in headings) else control
+    if control is None and not treated and not named and _lists_control_first(ledger.frame, headings):
+        control = "1"
     arms = arm_columns(headings, named, treated[0] if len(treated) == 1 else None, control)
     effects = effect_columns(headings, named)
-    claimed = {heading.column for heading in named.values()}
-    roles = {role: h for role, h in (arms.roles | effects.roles).items() if h.column not in claimed} | named
+    roles = _roles(arms.roles | effects.roles, named, measure)
     if controls and any(role.startswith("control_") for role in roles):
-        roles = {part_of(role): heading for role, heading in roles.items() if role.startswith("control_")}
-        named = {}
-    if (
-        measure
-        and MEASURES[measure].null is not None
-        and "mean" in roles
-        and not roles.keys() & {"estimate", "yi", "sd"}
-    ):
-        roles["estimate"] = roles.pop("mean")  # a mean with its standard error, which the user says is a difference
+        roles, named = {part_of(role): h for role, h in roles.items() if role.startswith("control_")}, {}
 
     layouts = _suited(_complete(roles, named, measure, arms, effects), measure)
     if not layouts:
         raise _first_question(arms, effects) or _not_recognised(ledger, roles)
-    own_measure = next(
-        (roles[role].measure for role in ("estimate", "yi") if role in roles and roles[role].measure), None
-    )
-    layouts, own_measure = _reconciled(ledger, table.frame, roles, layouts, measure, own_measure, chosen=bool(named))
+    layouts, own_measure = reconciled(ledger, table.frame, roles, layouts, measure, chosen=bool(named))
     used = {role for layout in layouts for role in layout.roles}
     _settle_doubts(used - named.keys(), arms.doubts | effects.doubts)
     if layouts[0] is WITH_P and "p" not in named:
@@ -82,9 +70,7 @@ def assign(
         raise _which_measure(table.frame, layouts[0].roles[0], roles)
 
     if layouts[0].measures:
-        ledger.cautions += [arms.assumed] if arms.assumed else []
-        if arms.undecided is None and effects.undecided is not None:
-            ledger.choices.append(Choice("The table's own estimates were not used", effects.undecided.choice.options))
+        _record_how_arms_were_read(ledger, arms, effects)
     headers = {roles[role].header for role in used}
     ledger.cautions += [guess for header, guess in table.guesses.items() if header in headers]
     keys = key_columns(ledger.frame, {heading.header for heading in roles.values()}, keys)
@@ -92,6 +78,23 @@ def assign(
         keys["treated_name"], keys["control_name"] = keys["control_name"], keys["treated_name"]
     suits_arms = not layouts[0].measures or own_measure in layouts[0].measures
     return Assignment(table.frame, roles, keys, layouts, own_measure if suits_arms else None)
+
+
+def _roles(found: Mapping[str, Heading], named: Mapping[str, Heading], measure: str | None) -> dict[str, Heading]:
+    """The headers' roles under the user's. A column that the user has named keeps no other role."""
+    claimed = {heading.column for heading in named.values()}
+    roles = {role: heading for role, heading in found.items() if heading.column not in claimed} | dict(named)
+    is_an_effect = measure is not None and MEASURES[measure].null is not None
+    if is_an_effect and "mean" in roles and not roles.keys() & {"estimate", "yi", "sd"}:
+        roles["estimate"] = roles.pop("mean")  # a mean with its standard error, which the user says is a difference
+    return roles
+
+
+def _record_how_arms_were_read(ledger: Ledger, arms: Found, effects: Found) -> None:
+    if arms.assumed:
+        ledger.cautions.append(arms.assumed)
+    if arms.undecided is None and effects.undecided is not None:
+        ledger.choices.append(Choice("The table's own estimates were not used", effects.undecided.choice.options))
 
 
 def _first_question(arms: Found, effects: Found) -> OpenChoice | None:
@@ -102,8 +105,10 @@ def _first_question(arms: Found, effects: Found) -> OpenChoice | None:
     return OpenChoice(f"{arms.undecided.choice.question}, and {effects.undecided.choice.question}", options)
 
 
-def _lists_control_first(frame: pd.DataFrame) -> bool:
-    """Whether a column such as treat1 says that arm 1 is the control in every row."""
+def _lists_control_first(frame: pd.DataFrame, headings: list[Heading]) -> bool:
+    """Whether the arms are numbered, and a column such as treat1 says that arm 1 is the control in every row."""
+    if not any(heading.words == {"1"} and heading.part == "n" for heading in headings):
+        return False
     names = key_columns(frame, set(), {})
     if "treated_name" not in names or "control_name" not in names:
         return False
@@ -205,49 +210,6 @@ def _suited(layouts: list[Layout], measure: str | None) -> list[Layout]:
     if any("upper" in layout.roles for layout in suited):  # a rounded P value is no stand-in for a lost limit
         suited = [layout for layout in suited if layout is not WITH_P]
     return suited
-
-
-def _reconciled(
-    ledger: Ledger,
-    frame: pd.DataFrame,
-    roles: Mapping[str, Heading],
-    layouts: list[Layout],
-    asked: str | None,
-    own_measure: str | None,
-    chosen: bool,
-) -> tuple[list[Layout], str | None]:
-    """The layouts and the measure. Where a table has both the arms and an estimate, they must tell one story."""
-    of_arms = [layout for layout in layouts if layout.measures and not layout.one_arm]
-    of_estimates = [layout for layout in layouts if not layout.measures and layout is not PRINTED]
-    if not of_arms or not of_estimates or chosen or "measure" in roles:
-        return layouts, own_measure
-    role = of_estimates[0].roles[0]
-    use_estimate = Option.of("column", f"{role}={roles[role].header}", "the table's own estimates")
-    first = of_arms[0].roles[0]
-    use_arms = Option.of("column", f"{first}={roles[first].header}", f"the {of_arms[0].words} as they stand")
-    giving = [layout for layout in of_arms if own_measure in layout.measures]
-    if own_measure is not None and not giving and asked is None:
-        ledger.choices.append(
-            Choice(f"The {of_arms[0].words} were not used, since they give no {own_measure}", (use_arms,))
-        )
-        return of_estimates, own_measure
-    layout = (giving or of_arms)[0]
-    arms = [scan_numbers(frame, roles[part].column)[0] for part in layout.roles]
-    printed = scan_numbers(frame, roles[role].column)[0]
-    if role == "o_minus_e":
-        return layouts, own_measure
-    verdict, nearest = agreement_with_arms(layout, arms, printed, own_measure, is_log=role == "yi")
-    if verdict == "inverse":
-        question = (
-            f"column {roles[role].header!r} points the other way from the {layout.words}, as if they were swapped"
-        )
-        raise OpenChoice(question, [use_estimate, use_arms])
-    if verdict == "different" and own_measure is not None and asked in (None, own_measure):
-        question = f"column {roles[role].header!r} is not what the {layout.words} give; it may be adjusted"
-        raise OpenChoice(question, [use_estimate, use_arms])
-    ledger.choices.append(Choice(f"Column {roles[role].header!r} was used only for rows without arms", (use_estimate,)))
-    # Estimates that are plainly standardised say that the studies' scales differ.
-    return layouts, own_measure or ("SMD" if (verdict, nearest) == ("same", "SMD") else None)
 
 
 def _which_measure(frame: pd.DataFrame, role: str, roles: Mapping[str, Heading]) -> OpenChoice:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayeside.choices import OpenChoice, Option
 from bayeside.tables.columns import scan_numbers
-from bayeside.tables.results.arms import Found
+from bayeside.tables.results.found import Found
 from bayeside.tables.results.headers import Heading
 
 _ESTIMATES = ("yi", "estimate", "o_minus_e")

@@ -117,8 +117,8 @@ def _values(found: Assignment) -> tuple[dict[str, Cells], dict[str, dict[int, st
     """Each role's cells, and why those that cannot be read cannot."""
     values: dict[str, Cells] = {}
     unreadable = {}
-    roles = {role for layout in found.layouts for role in layout.roles}
-    for role in roles - {"result"}:
+    roles = dict.fromkeys(role for layout in found.layouts for role in layout.roles)
+    for role in (role for role in roles if role != "result"):
         values[role], unreadable[role] = scan_numbers(found.frame, found.roles[role].column, whole=is_count(role))
     if "result" in roles:
         values["result"] = np.asarray(label_column(found.frame, found.roles["result"].column), dtype=object)

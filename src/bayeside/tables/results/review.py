@@ -119,36 +119,41 @@ class Review:
 def with_context(frame: pd.DataFrame) -> pd.DataFrame:
     """RevMan 5 gives an outcome's name, type and measure in a row above its studies. Here each study has them too."""
     review = Review(frame)
-    if squashed(review.headers.get("treated_n", "")) != "total1":
+    if squashed(review.headers.get("treated_n", "")) != "total1" or None not in review.texts("data_type"):
         return frame
+    is_heading, heads_an_outcome = _headings(review)
+    heads_a_subgroup = is_heading & ~heads_an_outcome & (review.numbers("number") != 0)
     names = pd.Series(review.texts("study"), index=frame.index, dtype=object)
-    place = [review.headers[field] for field in ("comparison", "number", "subgroup_number") if field in review.headers]
-    is_outcome = np.array([text is not None for text in review.texts("data_type")])
-    if is_outcome.all():
-        return frame
-    is_heading = is_outcome | (review.numbers("number") == 0)
-    if len(place) == 3 and (is_heading.any() or (frame.duplicated(place).any() and _has_df(frame))):
-        first_of_its_place = ~frame.duplicated(place).to_numpy()
-        is_outcome |= first_of_its_place & (review.numbers("subgroup_number") == 0) & (review.numbers("number") > 0)
-        is_heading |= first_of_its_place
-    is_heading |= _has_df(frame) and frame["df"].notna().to_numpy()
-    outcome = pd.Series(np.cumsum(is_outcome), index=frame.index)
-    added = {
-        "Analysis name": names.where(is_outcome).ffill(),
-        "Subgroup": names.where(is_heading & ~is_outcome & (review.numbers("number") != 0)).groupby(outcome).ffill(),
-        "Is a heading": is_heading.astype(int),
+    outcome = pd.Series(np.cumsum(heads_an_outcome), index=frame.index)
+    added: dict[str, pd.Series] = {
+        "Analysis name": names.where(heads_an_outcome).ffill(),
+        "Subgroup": names.where(heads_a_subgroup).groupby(outcome).ffill(),
+        "Is a heading": pd.Series(is_heading.astype(int), index=frame.index),
     }
     if "number" not in review.headers:
         added["Analysis number"] = outcome
-    for field in ("data_type", "measure", "treated_name", "control_name"):
-        if field in review.headers:
-            added[review.headers[field]] = frame[review.headers[field]].groupby(outcome).ffill()
+    for field in review.headers.keys() & {"data_type", "measure", "treated_name", "control_name"}:
+        added[review.headers[field]] = frame[review.headers[field]].groupby(outcome).ffill()
     return Origin.of(frame).stamp(frame.assign(**added))
 
 
-def _has_df(frame: pd.DataFrame) -> bool:
-    """Degrees of freedom are given for pooled results alone."""
-    return "df" in frame.columns and 0 < frame["df"].notna().sum() < len(frame)
+def _headings(review: Review) -> tuple[Mask, Mask]:
+    """The rows of a RevMan 5 export that head anything, and those that head an outcome.
+
+    An outcome's row has its data type, a comparison's has the outcome number 0, and any pooled result has degrees of
+    freedom. If the export has such rows at all, the first row of every subgroup is one too.
+    """
+    frame = review.frame
+    heads_an_outcome = np.array([text is not None for text in review.texts("data_type")])
+    is_heading = heads_an_outcome | (review.numbers("number") == 0)
+    if "df" in frame.columns and frame["df"].isna().any():
+        is_heading |= frame["df"].notna().to_numpy()
+    place = [review.headers.get(field) for field in ("comparison", "number", "subgroup_number")]
+    if is_heading.any() and None not in place:
+        is_first = ~frame.duplicated(place).to_numpy()
+        heads_an_outcome |= is_first & (review.numbers("subgroup_number") == 0) & (review.numbers("number") > 0)
+        is_heading |= is_first
+    return is_heading, heads_an_outcome
 
 
 def choose_analysis(ledger: Ledger, analysis: str | None) -> str:

@@ -54,9 +54,9 @@ def review_results(ledger: Ledger, asked: str | None) -> Recognised:
     numbers = list(dict.fromkeys(analyses[~headings]))
     for number in numbers:
         chosen = (analyses == number) & ~headings
-        rows, unread = np.flatnonzero(chosen), np.ones(chosen.sum(), dtype=bool)
+        part, rows, unread = review.part(chosen), np.flatnonzero(chosen), np.ones(chosen.sum(), dtype=bool)
         try:
-            readings = _readings(review.part(chosen), asked, ledger, rows, quietly=len(numbers) > 1)
+            readings = _readings(part, asked, ledger, rows, quietly=len(numbers) > 1)
         except InputError as error:
             if len(numbers) == 1:
                 raise
@@ -67,18 +67,18 @@ def review_results(ledger: Ledger, asked: str | None) -> Recognised:
             rows_of.setdefault((way.layout, measure), []).extend(rows[own].tolist())
             for role, cells in way.values.items():
                 values[role][rows[own]] = cells[own]
-        part = review.part(chosen)
-        has_mean = (np.abs(part.numbers("treated_mean")) > 0) | np.isfinite(part.numbers("estimate"))
-        absent |= {
-            int(i): NO_PRECISION if mean else NOT_REPORTED
-            for i, mean in zip(rows[unread], has_mean[unread], strict=True)
-        }
+        absent |= {int(rows[i]): _why_absent(part, i) for i in np.flatnonzero(unread).tolist()}
     groups = tuple(Group(layout, measure, np.array(rows)) for (layout, measure), rows in rows_of.items() if rows)
     columns = {
         role: header for role, header in review.headers.items() if role in (*values, "study", "subgroup", "measure")
     }
     columns.setdefault("yi", review.headers.get("estimate", ""))
     return Recognised(columns, values, groups, problems | absent, absent)
+
+
+def _why_absent(review: Review, row: int) -> str:
+    has_a_result = abs(review.numbers("treated_mean")[row]) > 0 or np.isfinite(review.numbers("estimate")[row])
+    return NO_PRECISION if has_a_result else NOT_REPORTED
 
 
 def _readings(
