@@ -39,7 +39,6 @@ class MetaRegression(Pooled):
 
     covariates: Mapping[str, Array]
     contrasts: frozenset[str]
-    """Those that stand for a word against another, and are 0 or 1."""
 
     @cached_property
     def slopes(self) -> dict[str, Distribution]:

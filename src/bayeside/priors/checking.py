@@ -39,7 +39,6 @@ class PriorCheck(Displayable):
     at_most: float
     at_least: float
     approximate: bool
-    """Whether two arms' exact likelihood was replaced by its normal approximation."""
 
     @property
     def probability(self) -> float:

@@ -20,10 +20,17 @@ class Explained(Transformed):
 
     @classmethod
     def of(cls, distribution: Distribution, *account: Any) -> Self:
+        """The distribution, with an account of where it came from.
+
+        Args:
+            distribution: The prior itself.
+            *account: The values of the class's own fields, in order, starting with the measure.
+        """
         return cls(distribution, IDENTITY, distribution.axis, *account)
 
     @property
     def distribution(self) -> Distribution:
+        """The same prior as a plain distribution, with no source or feedback."""
         return self.base
 
     def _mean(self) -> Values:

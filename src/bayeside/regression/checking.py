@@ -43,7 +43,7 @@ class Checks(Displayable):
 
     @property
     def misfits(self) -> list[Statistic]:
-        """Those in the outer 2% of their replicates."""
+        """The statistics whose observed value lies in the outer 2% of their simulated values."""
         return [each for each in self.statistics if not 0.01 <= each.above <= 0.99]
 
 
@@ -124,6 +124,13 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class SurvivalCurves(Displayable):
+    """Fitted survival beside the Kaplan-Meier estimate, from `Fit.survival_curves`.
+
+    Attributes:
+        time: The name of the column of times.
+        curves: Each group's curves, by its label.
+    """
+
     time: str
     curves: Mapping[str, Curve]
 

@@ -24,6 +24,8 @@ _SCALES = {"linear": "measurement", "survival": "time"}
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneOut(Displayable):
+    """How well a model predicts each patient from all the others, from `Fit.loo`."""
+
     pointwise: Array
     """The log predictive density of each patient's outcome, given the others."""
     parameters: float
@@ -33,10 +35,12 @@ class LeaveOneOut(Displayable):
 
     @property
     def elpd(self) -> float:
+        """The expected log predictive density, summed over the patients. Higher is better."""
         return float(self.pointwise.sum())
 
     @property
     def se(self) -> float:
+        """The standard error of `elpd`."""
         return _error_of_sum(self.pointwise)
 
 
@@ -80,11 +84,17 @@ def leave_one_out(model: Model, drawn: Sample, settings: Settings) -> LeaveOneOu
 
 @dataclass(frozen=True, eq=False)
 class ModelComparison(Displayable):
+    """The models' leave-one-out scores, from `compare_models`."""
+
     scores: Mapping[str, LeaveOneOut]
     """By name, the best first."""
 
     def difference(self, name: str) -> tuple[float, float]:
-        """How far this model's score is below the best, as a negative number, and the standard error of that."""
+        """How far is this model's score below the best? The difference, which is negative, and its standard error.
+
+        Args:
+            name: The model's name in `scores`.
+        """
         gaps = self.scores[name].pointwise - next(iter(self.scores.values())).pointwise
         return float(gaps.sum()), _error_of_sum(gaps)
 

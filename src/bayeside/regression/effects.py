@@ -113,13 +113,24 @@ def effect(
 
 @dataclass(frozen=True, eq=False)
 class Subgroups(Displayable):
+    """The effect in each subgroup, from `Fit.subgroups`.
+
+    Attributes:
+        effects: Each subgroup's effect, by its label.
+        overall: The effect in all patients.
+    """
+
     effects: Mapping[str, Effect]
     overall: Effect
     measurement: str | None = None
     """The measurement that was cut into these groups, if they are of one."""
 
     def against_first(self, name: str) -> Draws:
-        """One subgroup's effect divided by the first's, or less it if effects are differences."""
+        """Does a subgroup's effect differ from the first's? A ratio of ratios, or a difference of differences.
+
+        Args:
+            name: The subgroup's label in `effects`.
+        """
         one, first = self.effects[name], next(iter(self.effects.values()))
         return Draws(one.points / first.points if one.quantity.is_ratio else one.points - first.points, one.weights)
 

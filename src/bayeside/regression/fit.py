@@ -185,6 +185,7 @@ class Fit(Displayable):
 
     @cached_property
     def further(self) -> refits.Made:
+        """The other fits that this one's answers have needed, kept so that none is made twice."""
         return refits.Made()
 
     def _effect(self, arms: Arms, measure: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:

@@ -26,7 +26,7 @@ MAX_PATIENTS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Predictions(Displayable):
-    """One entry for each new patient, counted from 0, each worked out when it is asked for."""
+    """What the model expects of new patients, from `Fit.predict`. Each prediction is made when it is asked for."""
 
     model: Model
     sample: Sample
@@ -42,6 +42,7 @@ class Predictions(Displayable):
 
     @property
     def measure(self) -> Measure:
+        """The quantity that `expected` gives, such as a risk or a mean."""
         return self.model.family.expectation(self.at)[0]
 
     @property
@@ -63,13 +64,23 @@ class Predictions(Displayable):
 
     @quiet
     def expected(self, patient: int = 0) -> Draws:
-        """This patient's risk, mean, rate or chance of surviving to `at`."""
+        """What is this patient's risk, mean, rate or chance of surviving to `at`?
+
+        Args:
+            patient: The patient's row among the new patients, counted from 0.
+        """
         function = self._family(patient).expectation(self.at)[1]
         return self.sample.draws(function(self._predictor(patient)[0], self.sample.values[self.model.own])[0])
 
     @quiet
     def outcome(self, patient: int = 0) -> Draws:
-        """The outcome itself: 1 or 0, a value, a count, a level's rank from 0, or a time cut off at `at`."""
+        """What will this patient's outcome be? It allows for chance, as well as for the uncertain parameters.
+
+        The outcome is 1 or 0, a value, a count, a level's rank from 0, or a time cut off at `at`.
+
+        Args:
+            patient: The patient's row among the new patients, counted from 0.
+        """
         eta, rng = self._predictor(patient)
         family = self._family(patient).take(np.array([0]))
         family.expectation(self.at)  # which refuses a time past this arm's follow-up

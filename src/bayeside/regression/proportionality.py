@@ -28,7 +28,13 @@ class Period:
 
 @dataclass(frozen=True, eq=False)
 class Proportionality:
-    """The check of proportional hazards for one comparison. `periods` are given if it is in doubt, between groups."""
+    """The check of proportional hazards for one comparison, from `Fit.proportionality`.
+
+    Attributes:
+        p_value: The P value of the test for a trend in the hazard ratio over time.
+        periods: The `start`, `end` and `hazard_ratio` of an early and a late period. They are given only if groups are
+            compared and proportional hazards are in doubt.
+    """
 
     arms: Arms
     p_value: float
@@ -36,14 +42,17 @@ class Proportionality:
 
     @property
     def doubted(self) -> bool:
+        """Whether P is under 0.05, so that the hazard ratio should be read as an average."""
         return self.p_value < DOUBTED
 
     @property
     def contradicted(self) -> bool:
+        """Whether P is under 0.01, so that no single hazard ratio describes the effect."""
         return self.p_value < CONTRADICTED
 
     @property
     def cautions(self) -> list[str]:
+        """The warning to show beside the hazard ratio, if proportional hazards are in doubt."""
         if not self.doubted:
             return []
         subject = self.arms if len(self.arms.variable.levels) > 2 else self.arms.variable.column

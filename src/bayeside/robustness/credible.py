@@ -29,7 +29,6 @@ class Credibility(Displayable):
     estimate: Estimate
     level: float
     interval: tuple[float, float]
-    """The result's confidence interval at that level."""
     significant: bool
     limits: tuple[float, float]
 

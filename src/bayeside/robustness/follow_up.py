@@ -64,7 +64,6 @@ class LossToFollowUp(Displayable):
     odds_ratios: tuple[Distribution, Distribution]
     complete: Posterior
     lowest: Distribution
-    """If every lost control had the event, and no lost treated patient."""
     highest: Distribution
     adjusted: Distribution
 

@@ -46,9 +46,7 @@ class PriorMap(Displayable):
     evidence: Evidence
     claim: Claim
     means: Array
-    """In clinical units."""
     sds: Array
-    """On the analysis scale."""
     probabilities: Array
 
 
