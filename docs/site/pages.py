@@ -37,6 +37,7 @@ def on_files(files, config):
 
 def on_page_markdown(markdown, page, **_):
     """Links are written to work in the repository. On the site, docs/ and the folder above it are one."""
+    markdown = markdown.replace(r"\|", "|")  # a table's cell needs this escape in the repository, but not here
     if page.file.src_uri in ROOT_PAGES:
         return markdown.replace("](docs/", "](")
     if "/" not in page.file.src_uri:
