@@ -21,6 +21,9 @@ PACKAGES = {
 }
 """Each package that has a page in the reference, with that page's title."""
 
+MACHINERY = {"AdaptiveDesign", "Curve", "Design", "Rows"}
+"""Base classes whose methods serve our own algorithms, though users' objects inherit them."""
+
 
 def exported(package):
     """The package's functions and classes that users call by name, as `bs.NAME` or `bs.priors.NAME`."""
@@ -54,7 +57,7 @@ def members(cls):
     exported_bases = [base for base in cls.__mro__[1:] if base in _all_exported()]
     found = {}
     for base in cls.__mro__:
-        if _package_of(base) is None:
+        if _package_of(base) is None or base.__name__ in MACHINERY:
             continue
         for name, member in vars(base).items():
             if name.startswith("_") or name == "presenter":  # the hook behind `plot` and `summary`

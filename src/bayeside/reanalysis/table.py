@@ -133,11 +133,30 @@ def batch(
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """How probable is an effect that matters, in each row of this table? Rows are analysed apart, with no pooling.
+    """How probable is an effect that matters, in each row of this table?
 
-    The answer is the table with columns added. A row that cannot be analysed has the reason in `problem`.
-    `attrs` has a sentence on how the columns were read, and any cautions by position. A margin of `noninferiority`,
-    with `better`, adds the column `prob_noninferior`.
+    Rows are analysed apart, with no pooling and no adjustment for their number. The answer is the table with columns
+    added. A row that cannot be analysed has the reason in `problem`. The frame's `attrs` has how the columns were read,
+    and any cautions by position.
+
+    Args:
+        table: A path, or a pandas or polars frame, with a result in each row.
+        measure: The measure of effect, such as "OR", if the table leaves it open.
+        prior: A prior for every row, in clinical units, as in `compare`. By default, each row's reference prior.
+        thresholds: Values that matter. Each adds a column with the probability of lying beyond it.
+        level: The probability within the credible intervals.
+        better: "lower" or "higher", the direction of benefit. With "higher" the columns give probabilities above.
+        reference: For rows with one arm, the value to compare with.
+        noninferiority: A non-inferiority margin, which needs `better` and adds the column `prob_noninferior`.
+        treated_prior: A prior for the treated arm of every row.
+        control_prior: A prior for the control arm of every row.
+        columns: The header for each role that is not recognised, as {"treated_events": "deaths"}.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        decimal: "." or ",", which settles what 1.234 means if the file does not.
+        where: Conditions that the rows must meet, as {"outcome": "death"} or ["year>=2000"].
+        meant: Columns, or values as "study=TOTAL", that look like mistakes but are to be taken as they stand.
+        out: A .csv, .tsv, .xlsx or .parquet file to save the answers in.
+        progress: A function that is called from time to time with how much is done, and out of how much.
 
     >>> import pandas as pd
     >>> results = pd.DataFrame({"result": ["HR 0.76 (95% CI 0.55-1.04)", "not reached"]})

@@ -67,9 +67,24 @@ class Rows:
 class Reading:
     """How a table was read. Printing it gives the same in plain words.
 
-    Every row under the header is either `used` or in one part of `left_out`. Rows that were `merged` are among those
-    used. `choices` are other ways to read the table that the user may have meant, and `cautions` are weaknesses of
-    this one.
+    Every row under the header is either `used` or in one part of `left_out`.
+
+    Attributes:
+        source: The table's name.
+        unit: What each row was taken to be, such as a study or a patient.
+        rows: The number of rows under the header.
+        used: The positions of the rows that were used.
+        columns: Each column's header, and its role if it has one.
+        left_out: The rows that were not used, with the reasons.
+        merged: The rows that were joined, which are among those used.
+        remarks: What else was decided in reading it.
+        cautions: Weaknesses of this reading.
+        choices: Other ways to read the table that the user may have meant.
+
+    >>> import pandas as pd
+    >>> reading = read_studies(pd.DataFrame({"study": ["A", "B"], "r": [23, 12], "n": [107, 44]})).reading
+    >>> reading.rows, reading.left_out
+    (2, ())
     """
 
     source: str

@@ -59,11 +59,19 @@ class Rule:
         )
 
     def at(self, look: int) -> float | None:
-        """The threshold at this look, counted from 0, or None if the rule is off there."""
+        """The threshold at one look, or None if the rule is off there.
+
+        Args:
+            look: The look, counted from 0.
+        """
         return self.probability[look] if isinstance(self.probability, Sequence) else self.probability
 
     def needing(self, probability: ByLook) -> "Rule":
-        """The same claim with these thresholds."""
+        """The same claim with other thresholds.
+
+        Args:
+            probability: One threshold, or one for each look.
+        """
         return Rule(self.measure, **{self.side: self.value}, probability=probability)
 
     @property
@@ -95,7 +103,11 @@ class Predictive:
         checks.store(self, below=_checked_thresholds("below", self.below))
 
     def at(self, look: int) -> float | None:
-        """The threshold at this look, counted from 0, or None if the rule is off there."""
+        """The threshold at one look, or None if the rule is off there.
+
+        Args:
+            look: The look, counted from 0.
+        """
         return self.below[look] if isinstance(self.below, Sequence) else self.below
 
     def __str__(self) -> str:

@@ -29,7 +29,17 @@ MAX_STUDIES = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Studies:
-    """Each study's evidence and label, and how the table was read."""
+    """The studies in a table, from `read_studies`.
+
+    Attributes:
+        evidence: Each study's result.
+        labels: Each study's name.
+        reading: How the table was read.
+
+    >>> import pandas as pd
+    >>> read_studies(pd.DataFrame({"study": ["A", "B"], "r": [23, 12], "n": [107, 44]})).labels
+    ['A', 'B']
+    """
 
     evidence: list[Evidence]
     labels: list[str]
