@@ -30,7 +30,7 @@ def analysis_command(kind: str) -> Callable[..., None]:
     request = request_type(kind)
     # A trial's command takes its study file first, and so everything else by flag.
     positional = ("study",) if request.of_the_trial else request.positional
-    outputs = _OUTPUT | _OUTPUT_OF_A_DESIGN if kind == "design" else _OUTPUT
+    outputs = (_OUTPUT | _OUTPUT_OF_A_DESIGN) if request.states_the_trial else _OUTPUT
 
     def command(*given: Any, **named: Any) -> None:
         values = {k: v for k, v in (dict(zip(positional, given, strict=False)) | named).items() if v is not None}

@@ -17,16 +17,14 @@ from bayeside.cli.studies import COMMANDS, Command
 from bayeside.errors import AccuracyError, InputError, ListedError, suggestion
 from bayeside.files import TABLE_ENDINGS, all_or_nothing
 
-_TYPED_OR_FILE = ("proportion", "rate", "mean", "compare")
-
 
 def dispatch(arguments: Sequence[str], *others: Command) -> int:
     """The exit status. `others` are further commands, each under its function's name."""
     tokens, commands = list(arguments), {command.__name__: command for command in (*COMMANDS, *others)}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    if tokens[1:] and tokens[0] in _TYPED_OR_FILE and tokens[1].lower().endswith(TABLE_ENDINGS):
-        tokens.insert(1, "--file")  # a file of patients stands where the numbers would
+    if _names_a_file_for_numbers(tokens):
+        tokens.insert(1, "--file")
     try:
         with all_or_nothing():
             return _run(tokens, commands)
@@ -40,6 +38,13 @@ def dispatch(arguments: Sequence[str], *others: Command) -> int:
     except OSError as error:  # as when the answer is sent to a file on a full disk
         _drop_unsent_output()
         return _refuse(f"the command could not finish, and saved nothing: {error.strerror or error}")
+
+
+def _names_a_file_for_numbers(tokens: Sequence[str]) -> bool:
+    """Whether a file of patients stands where the numbers would."""
+    if len(tokens) < 2 or tokens[0] not in ANALYSES or not tokens[1].lower().endswith(TABLE_ENDINGS):
+        return False
+    return ANALYSES[tokens[0]].request.file_for_numbers
 
 
 def _run(tokens: list[str], commands: Mapping[str, Command]) -> int:

@@ -1,14 +1,13 @@
 """What a reader asks of a distribution."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayeside import checks
 from bayeside.distributions import Distribution
-from bayeside.errors import InputError, blaming, suggestion
+from bayeside.errors import InputError, blaming
 from bayeside.evidence import Measure
 from bayeside.inference.noninferiority import Margin
 
@@ -37,13 +36,6 @@ class Question:
     noninferiority: float | None = None
     """The worst effect that would still be accepted. It needs `better`."""
 
-    @classmethod
-    def of(cls, **options: Any) -> "Question":
-        known = [field.name for field in fields(cls)]
-        for name in options.keys() - known:
-            raise InputError(f"option {name!r} is not known; {suggestion(name, known)}")
-        return cls(**options)
-
     def __post_init__(self) -> None:
         for name in ("thresholds", "multiples", "between"):
             values = np.ravel(checks.finite(name, getattr(self, name))).tolist()
@@ -56,6 +48,28 @@ class Question:
             raise InputError("multiples need the reference value that they multiply", "multiples")
         if self.between and (len(self.between) != 2 or self.between[0] >= self.between[1]):
             raise InputError(f"between needs a lower and then a higher value, not {list(self.between)}", "between")
+
+    def checked(self, measure: Measure) -> "Question":
+        """This question, or a refusal if it cannot be asked of the measure. Nothing is computed."""
+        self.cuts(measure)
+        self.ranges(measure)
+        if self.alternative is not None:
+            self._check_alternative(measure)
+        return self
+
+    def _check_alternative(self, measure: Measure) -> None:
+        if self.null(measure) is None:
+            message = f"a Bayes factor for one {measure.label} needs the reference value to weigh against"
+            raise InputError(message, "alternative")
+        if isinstance(self.alternative, Distribution):
+            if not self.alternative.proper:
+                message = (
+                    f"{self.alternative!r} is improper, which leaves a Bayes factor undefined; give a proper prior"
+                )
+                raise InputError(message, "alternative")
+        elif self.alternative is not None and self.alternative not in (measure.low, measure.high):
+            with blaming("alternative"):
+                measure.inside("the Bayes factor's hypothesis", self.alternative)
 
     def null(self, measure: Measure) -> float | None:
         """The value that stands for no effect."""

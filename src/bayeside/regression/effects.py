@@ -13,6 +13,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import Measure
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.progress import Progress
+from bayeside.regression import measures
 from bayeside.regression.arms import Arms
 from bayeside.regression.averaging import Setting, standardised
 from bayeside.regression.families import refuse_at
@@ -45,12 +46,7 @@ class Effect(Draws):
 
 def measure_named(model: Model, measure: str | None) -> str:
     """The usual spelling of a measure that suits this model; by default, the model's own."""
-    known = {name.lower(): name for name in model.family.measures}
-    name = known.get(str(measure or model.measure.name).strip().lower())
-    if name is None:
-        usable = ", ".join(known.values())
-        raise InputError(f"measure {measure!r:.60} does not suit a {model.kind} model; use one of {usable}", "measure")
-    return name
+    return measures.measure_named(model.kind, measure)
 
 
 def linear_contrast(model: Model, sample: Sample, arms: Arms, rows: Index) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeside import checks, tables
+from bayeside import tables
 from bayeside.distributions import Distribution, HalfNormal
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import MEASURES, Measure
@@ -18,7 +18,8 @@ from bayeside.numerics.maps import EXP
 from bayeside.regression.covariates import Covariates, require_domain
 from bayeside.regression.families import INTERCEPT, Family, Linear
 from bayeside.regression.formula import parse_formula
-from bayeside.regression.outcomes import OPTIONS, read_outcome
+from bayeside.regression.measures import model_named
+from bayeside.regression.outcomes import read_outcome
 from bayeside.regression.parameters import WIDE, Parameter
 from bayeside.regression.table import Table
 from bayeside.regression.variables import Variable, among, read_column
@@ -179,7 +180,7 @@ def _simple(name: str) -> str:
 
 def build(formula: str, table: Table, kind: str, cluster: str | None, **options: Any) -> Model:
     """Rows with a missing value in any column used are set aside."""
-    kind = checks.choice("model", "_".join(str(kind).replace("-", " ").split()), OPTIONS)
+    kind = model_named(kind)
     parsed = parse_formula(formula)
     records = table.records(parsed, cluster, kind, options)
     frame = records.frame

@@ -1,7 +1,7 @@
 """The base of all requests, and their errors in plain words."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import Enum
 from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
@@ -9,9 +9,21 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
 
 from bayeside.errors import InputError, suggestion
+from bayeside.evidence import Measure
+from bayeside.inference.question import Question
 from bayeside.report.document import Document
+from bayeside.requests.fields import Asks
 from bayeside.requests.page import Page
+from bayeside.requests.typed import in_points, percentages_in
 from bayeside.requests.workspace import Workspace
+
+_FIELD_BEHIND = {
+    "thresholds": "threshold",
+    "multiples": "multiple",
+    "alternative": "bayes_factor",
+    "h1": "bayes_factor",
+}
+"""The fields that a `Question` and a Bayes factor know by other names."""
 
 
 class Shape(Enum):
@@ -71,6 +83,15 @@ class Request(Checked):
     of_the_trial: ClassVar[bool] = False
     """Whether it also takes a study file's [trial] table, so that a trial's rules are written once."""
 
+    states_the_trial: ClassVar[Collection[str]] = ()
+    """If it designs a trial, the fields that state the design. These can be saved as [trial], for others to follow."""
+
+    follows_the_trial: ClassVar[bool] = False
+    """Whether, if [trial] has no looks, it takes the design that another analysis of the study file states or finds."""
+
+    file_for_numbers: ClassVar[bool] = False
+    """Whether the command line takes a table's name in the place of its first positional field, as `file`."""
+
     field_behind: ClassVar[Mapping[str, str]] = {}
     """Where the mathematics has another name for a field, that name with the field's, so that refusals reach it."""
 
@@ -82,16 +103,53 @@ class Request(Checked):
         try:
             return self.run(workspace)
         except InputError as error:
-            field = self.field_behind.get(error.field or "", error.field)
+            behind = {**_FIELD_BEHIND, **self.field_behind}
+            field = behind.get(error.field or "", error.field)
             error.field = field if field in type(self).model_fields else None
             raise
+
+    def given_among(self, *names: str) -> list[str]:
+        """Those of these fields that do not have their default."""
+        return [name for name in names if getattr(self, name) != type(self).model_fields[name].default]
+
+    def question(self, measure: Measure, workspace: Workspace) -> Question:
+        """What the shared fields ask of this measure. Call it as soon as the measure is known, before any work."""
+        self.refuse_percentages(measure)
+        return self.unchecked_question().checked(measure)
+
+    def unchecked_question(self) -> Question:
+        """What the shared fields ask, for an analysis that has no one measure to check it against."""
+        parts = {}
+        for name, field in type(self).model_fields.items():
+            for mark in field.metadata:
+                if isinstance(mark, Asks) and getattr(self, name) is not None:
+                    parts[mark.part] = getattr(self, name)
+        return Question(**parts)
+
+    def refuse_percentages(self, measure: Measure, only: str | None = None) -> None:
+        """As a ratio, 20% could be 0.2, 0.8 or 1.2. Every value of the measure is checked, or `only` one field's."""
+        for name, value in self:
+            if measure.is_ratio and percentages_in(value) and only in (None, name):
+                message = f"{name} must be a ratio, not a percentage: 20% less is 0.8, and 20% more is 1.2"
+                raise InputError(message, name)
+
+    def in_percentage_points(self) -> Self:
+        """For a measure whose own unit is percent: beside a difference of -0.4% in HbA1c, -0.3% is -0.3."""
+        return self.model_copy(update={name: in_points(value) for name, value in self if percentages_in(value)})
 
     @property
     def searches(self) -> bool:
         """Whether some fields are only a first guess, which running replaces: see `Document.settled`."""
         return False
 
+    def searched(self, workspace: Workspace) -> Mapping[str, object]:
+        """What running puts in the place of those fields."""
+        return self.run(workspace).settled if self.searches else {}
+
+    def agrees(self, name: str, value: object) -> bool:
+        """Whether this field already has that value, however each is written."""
+        return bool(getattr(self, name) == value)
+
     def thorough(self) -> Self:
-        """As a report wants it: with its sensitivity analysis, where that is a switch."""
-        switch = type(self).model_fields.get("sensitivity")
-        return self.model_copy(update={"sensitivity": True}) if switch and shape_of(switch) is Shape.SWITCH else self
+        """As a report wants it. A report itself tries other priors on a document's `posterior`, if it has one."""
+        return self

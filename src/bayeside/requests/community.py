@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-from pydantic import Field
-
+from bayeside import checks
 from bayeside.distributions import Distribution
-from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Comparison, Evidence, Measure, find_measure
-from bayeside.inference import Posterior
+from bayeside.errors import InputError, blaming
+from bayeside.evidence import MEASURES, Evidence, Measure
+from bayeside.evidence.measures import RELATIVE_RISKS
+from bayeside.inference import Posterior, bayes_factor
 from bayeside.inference.noninferiority import Margin
 from bayeside.inference.question import Question
 from bayeside.report.document import Document, Note, Role
-from bayeside.requests.asking import Asking, NonInferiority
-from bayeside.requests.findings import Texts, measured_prior
-from bayeside.requests.typed import Number
+from bayeside.requests import fields
+from bayeside.requests.asking import Asking
+from bayeside.requests.findings import measured_prior
 from bayeside.requests.workspace import Workspace
 
 
@@ -23,6 +22,8 @@ def community_of(
     measure: Measure, design_effect: float | None, margin: float | None, better: str | None, zampieri: bool = False
 ) -> dict[str, Distribution]:
     """The published priors for a design effect or a margin of non-inferiority; none if neither is given."""
+    if design_effect is None and margin is None:
+        return {}
     from bayeside import priors
 
     found: dict[str, Distribution] = {}
@@ -41,60 +42,94 @@ def community_of(
 
 
 def describe_on_one_effect(
-    alone: Evidence, priors: Mapping[str, Distribution], method: str, question: Question
+    alone: Evidence, priors: Mapping[str, Distribution], method: str, question: Question, baseline: float | None = None
 ) -> Document:
     """A community set against one effect of a larger model. `alone` is what the model says of it by default."""
     from bayeside.report.sensitivity import describe_sensitivity
     from bayeside.robustness import sensitivity
 
-    informative = {name: prior for name, prior in priors.items() if prior.proper}  # the headline is the reference
-    table = describe_sensitivity(sensitivity(alone, informative), question)
+    table = describe_sensitivity(sensitivity(alone, priors, baseline=baseline), question)
     notes = [note for note in table.notes if note.role != Role.METHOD]
+    if baseline is not None:
+        method += f" Absolute effects take a baseline risk of {100 * baseline:.3g}%, as known."
     figure = replace(table.figures[0], name="community")
     return replace(table, title="Community of priors", notes=[*notes, Note(Role.METHOD, method)], figures=[figure])
 
 
+def with_bayes_factor(document: Document, alone: Evidence, question: Question, method: str) -> Document:
+    """The document with the Bayes factor that the question asks for, from what a larger model says of one effect."""
+    from bayeside.report.hypotheses import describe_bayes_factor
+
+    null = question.null(MEASURES[alone.measure])
+    assert question.alternative is not None and null is not None  # as `Question.checked` has seen to
+    factor = describe_bayes_factor(bayes_factor(alone, question.alternative, null))
+    return document.including("bayes_factor", replace(factor, tables=(), notes=[Note(Role.METHOD, method)]))
+
+
+def with_other_priors(
+    document: Document,
+    post: Posterior,
+    priors: Mapping[str, Distribution | None],
+    question: Question,
+    baseline: float | None = None,
+) -> Document:
+    """The document of a posterior, with its analysis repeated under each of these priors."""
+    from bayeside.report.sensitivity import describe_sensitivity, with_stated
+    from bayeside.robustness import sensitivity
+
+    result = with_stated(sensitivity(post.evidence, priors, baseline=baseline), post)
+    table = describe_sensitivity(result, question)
+    whole = document.including("sensitivity", table)
+    return replace(whole, figures=[table.figures[0], *document.figures, *table.figures[1:]])
+
+
+def own_priors(request: Asking, workspace: Workspace) -> dict[str, Distribution]:
+    """The priors of `also_prior`, each under its text."""
+    found = {text: measured_prior(text, workspace, "also_prior") for text in request.also_prior}
+    return {text: prior for text, prior in found.items() if prior is not None}
+
+
 class AskingOfAnEffect(Asking):
-    noninferiority: NonInferiority = None
-    community: Number | None = Field(
-        None,
-        description="The effect that the trial was designed to find, such as 0.7: repeats the analysis under "
-        "reference, sceptical, enthusiastic, pessimistic and Cochrane priors.",
-    )
-    zampieri: bool = Field(False, description="Make the community the nine priors of Zampieri et al. (ratios only).")
-    also_prior: Texts = Field([], description="A further prior to repeat the analysis under. Can be repeated.")
-    baseline: Number | None = Field(None, description="The risk without treatment, for absolute effects by prior.")
+    """The fields that every analysis of an effect takes."""
 
-    def options(self, workspace: Workspace) -> dict[str, Any]:
-        return super().options(workspace) | {"noninferiority": self.noninferiority}
+    noninferiority: fields.NonInferiority
+    community: fields.Community
+    zampieri: fields.Zampieri
+    baseline: fields.Baseline
 
-    def with_community(self, document: Document, post: Posterior, workspace: Workspace) -> Document:
+    def question(self, measure: Measure, workspace: Workspace) -> Question:
+        question = super().question(measure, workspace)
         if self.zampieri and self.community is None:
             raise InputError("zampieri needs community, the effect that the trial was designed to find", "zampieri")
-        if self.community is None and self.noninferiority is None and self.baseline is None and not self.also_prior:
+        if self.baseline is not None:
+            checks.probability("baseline", self.baseline)
+            if measure.name not in RELATIVE_RISKS:
+                message = f"a baseline risk turns a ratio into a difference; leave it out for {measure.name}"
+                raise InputError(message, "baseline")
+        self.published_priors(measure)
+        own_priors(self, workspace)
+        return question
+
+    def published_priors(self, measure: Measure) -> dict[str, Distribution]:
+        """The community of the design effect, or of the margin of non-inferiority; none if neither is given."""
+        with blaming("community", unless=("noninferiority", "better")):
+            return community_of(measure, self.community, self.noninferiority, self.better, self.zampieri)
+
+    @property
+    def names_other_priors(self) -> bool:
+        """Whether a table of priors is asked for by more than `sensitivity`."""
+        return bool(self.also_prior) or (self.community, self.noninferiority, self.baseline) != (None, None, None)
+
+    def with_community(self, document: Document, post: Posterior, question: Question, workspace: Workspace) -> Document:
+        """The document of a posterior, with the table of priors if one is asked for."""
+        if not (self.names_other_priors or self.sensitivity):
             return document
-        asked = find_measure(getattr(self, "measure", None) or "RR")
-        if isinstance(post.evidence, Comparison) and asked.is_ratio and post.measure in ("RD", "IRD"):
-            # The difference stands in for a ratio that cannot be had; values meant for the ratio do not carry over.
-            why = f"No other priors were tried: the data say nothing about the {asked.label}, and would change none."
-            return replace(document, cautions=[*document.cautions, why])
-        from bayeside.report.sensitivity import describe_sensitivity, with_stated
-        from bayeside.robustness import sensitivity
-
-        result = with_stated(sensitivity(post.evidence, self._priors(post, workspace), baseline=self.baseline), post)
-        question = Question(self.threshold, self.level, self.better, noninferiority=self.noninferiority)
-        table = describe_sensitivity(result, question)
-        whole = document.including("sensitivity", table)
-        return replace(whole, figures=[table.figures[0], *document.figures, *table.figures[1:]])
-
-    def _priors(self, post: Posterior, workspace: Workspace) -> dict[str, Distribution | None]:
         from bayeside import priors
         from bayeside.robustness.table import usual_priors
 
-        own = {text: measured_prior(text, workspace, "also_prior") for text in self.also_prior}
-        found = community_of(MEASURES[post.measure], self.community, self.noninferiority, self.better, self.zampieri)
-        if not found:
-            return usual_priors(post.evidence) | own
-        if self.noninferiority is None:  # the Cochrane prior is centred on no effect, and so favours non-inferiority
-            found["Cochrane"] = priors.cochrane(post.evidence)
-        return {"reference": None, **found, **own}
+        published = self.published_priors(MEASURES[post.measure])
+        tried = {"reference": None, **published} if published else usual_priors(post.evidence)
+        # The Cochrane prior is centred on no effect, and so would favour non-inferiority.
+        if published and self.noninferiority is None:
+            tried["Cochrane"] = priors.cochrane(post.evidence)
+        return with_other_priors(document, post, {**tried, **own_priors(self, workspace)}, question, self.baseline)

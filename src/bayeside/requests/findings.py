@@ -1,9 +1,7 @@
 """A study's result, and a test's accuracy, as people type them."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import BeforeValidator
+from typing import TYPE_CHECKING
 
 from bayeside.distributions import Distribution, parse_prior
 from bayeside.errors import InputError, blaming
@@ -18,15 +16,6 @@ if TYPE_CHECKING:
 
 ACCURACY = "a number, a validation study's counts such as 94/100, or a prior such as 'Beta(94, 6)'."
 _COUNTS = r"\s*[\d,. ]+(/|(?i: of | out of ))\s*[\d,. ]+"
-
-
-def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-"""Text that a study file may also give as a number, or as true or false."""
-Texts = Annotated[list[Text], BeforeValidator(typed.as_list)]
 
 
 def finding(field: str, text: str, control: str | None = None, measure: str | None = None) -> Evidence:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from bayeside.errors import InputError
-from bayeside.requests.findings import Text
 from bayeside.requests.tabular import ReadsPatients
+from bayeside.requests.typed import Text
 from bayeside.requests.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class FromPatients(ReadsPatients):
+    file_for_numbers = True
+
     file: str | None = Field(None, description="A table with one row for each patient, in place of the numbers.")
     outcome: Text | None = Field(None, description="The file's column of outcomes.")
     arm: Text | None = Field(None, description="The file's column of arms.")

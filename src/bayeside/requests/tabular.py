@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from bayeside.requests.base import Request
-from bayeside.requests.findings import Text, Texts
+from bayeside.requests.typed import Text, Texts
 
 
 class ReadsATable(Request):

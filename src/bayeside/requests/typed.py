@@ -4,7 +4,7 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PlainValidator
 
 from bayeside import checks
 from bayeside.errors import InputError
@@ -47,6 +47,45 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+class Percentage(float):
+    """A fraction that was typed with a percent sign. What it means depends on the measure, which is known later."""
+
+    @property
+    def points(self) -> float:
+        """The number before the sign."""
+        return float(Decimal(repr(self)).scaleb(2))
+
+
+def on_the_measure(text: object) -> float:
+    """As `number`, but a percentage is marked as one."""
+    if isinstance(text, Percentage):
+        return text
+    if isinstance(text, str) and normalise(text).endswith("%"):
+        return Percentage(number(text))
+    return number(text)
+
+
+def percentages_in(value: object) -> bool:
+    """Whether a field's value, or any of its values, was typed as a percentage of the measure."""
+    return any(isinstance(item, Percentage) for item in as_list(value))
+
+
+def in_points(value: object) -> object:
+    """A field's value, with each percentage as the number before its sign."""
+    if isinstance(value, list | tuple):
+        return type(value)(in_points(item) for item in value)
+    return value.points if isinstance(value, Percentage) else value
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+"""Text that a study file may also give as a number, or as true or false."""
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
+Value = Annotated[float, PlainValidator(on_the_measure)]
+"""A value of the measure, such as a threshold. `Request.question` refuses a percentage if the measure is a ratio."""
 Number = Annotated[float, BeforeValidator(number)]
 Whole = Annotated[float, BeforeValidator(whole)]
 Numbers = Annotated[list[Number], BeforeValidator(as_list)]

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,6 @@ from bayeside.requests.workspace import Workspace
 FORMAT = 1
 MAX_BYTES = 1_000_000
 MAX_ANALYSES = 200
-_OF_THE_TRIAL = ("design", "monitor", "adaptive")
 
 
 class NamedPrior(Checked):
@@ -57,10 +56,7 @@ class Study(Checked):
             raise InputError("write [[analysis]], with two brackets, above each analysis")
         study = cls.checked(content)
         study.named_priors()
-        if study.trial:
-            known = {name for kind in _OF_THE_TRIAL for name in request_type(kind).model_fields}
-            for key in sorted(study.trial.keys() - known):
-                raise InputError(f"[trial]: {key!r:.60} is not known; {suggestion(key[:60], sorted(known))}", key)
+        study._check_trial_keys()
         for number in range(len(study.analysis)):
             with study.locating(number):
                 study.request(number)
@@ -73,6 +69,15 @@ class Study(Checked):
                 named[name] = NamedPrior.checked(values)
         return named
 
+    def _check_trial_keys(self) -> None:
+        """A key of [trial] may be for a command that this file has no analysis of, so all are tried in the end."""
+        own = [self.type_of(number) for number in range(len(self.analysis))]
+        if self.trial.keys() <= _keys_of_the_trial(own):
+            return
+        known = _keys_of_the_trial(analysis.request for analysis in ANALYSES.values())
+        for key in sorted(self.trial.keys() - known):
+            raise InputError(f"[trial]: {key!r:.60} is not known; {suggestion(key[:60], sorted(known))}", key)
+
     def request(self, number: int) -> Request:
         values = dict(self.analysis[number])
         if "kind" not in values:
@@ -80,18 +85,27 @@ class Study(Checked):
         kind = request_type(checks.choice("kind", values.pop("kind"), ANALYSES))
         values.pop("title", None)
         trial = self.trial
-        if self.kind(number) == "monitor" and self.designs and "looks" not in trial | values:
-            trial = trial | trial_fields(self.analysis[self.designs[0]])
+        if kind.follows_the_trial and self.designs and "looks" not in trial | values:
+            trial = trial | self.trial_fields(self.designs[0])
         shared = {key: value for key, value in trial.items() if kind.of_the_trial and key in kind.model_fields}
         return kind.checked(shared | values)
 
     def kind(self, number: int) -> str:
         return str(self.analysis[number].get("kind")).strip().lower()
 
+    def type_of(self, number: int) -> type[Request]:
+        """This analysis's request, or the base of all if its kind is not known, which `request` then refuses."""
+        return request_type(self.kind(number)) if self.kind(number) in ANALYSES else Request
+
     @property
     def designs(self) -> list[int]:
-        """The numbers of the design analyses, from 0."""
-        return [number for number in range(len(self.analysis)) if self.kind(number) == "design"]
+        """The numbers, from 0, of the analyses that design a trial."""
+        return [number for number in range(len(self.analysis)) if self.type_of(number).states_the_trial]
+
+    def trial_fields(self, number: int, values: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Of a design's own fields, or of these, the ones that state the trial and not the truths to plan for."""
+        values = self.analysis[number] if values is None else values
+        return {key: value for key, value in values.items() if key in self.type_of(number).states_the_trial}
 
     def first(self, kind: str) -> dict[str, Any]:
         """The file's first analysis of this kind, or an empty one."""
@@ -111,9 +125,9 @@ class Study(Checked):
             for values, document in zip(self.analysis, documents, strict=True)
         ]
         trial = self.trial
-        if len(self.designs) == 1 and sum(self.kind(i) in _OF_THE_TRIAL for i in range(len(analyses))) == 1:
+        if len(self.designs) == 1 and sum(self.type_of(i).of_the_trial for i in range(len(analyses))) == 1:
             design = analyses[self.designs[0]]
-            trial = trial | {key: design.pop(key) for key in trial_fields(design)}
+            trial = trial | {key: design.pop(key) for key in self.trial_fields(self.designs[0], design)}
         return self.model_copy(update={"trial": trial, "analysis": analyses})
 
     def within(self, workspace: Workspace) -> Workspace:
@@ -130,9 +144,8 @@ class Study(Checked):
         return head + "".join(f"\n[[analysis]]\n{tomli_w.dumps(values)}" for values in self.analysis)
 
 
-def trial_fields(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Of a design analysis's fields, those that state the trial and not the truths to plan for."""
-    return {key: value for key, value in values.items() if key in request_type("monitor").model_fields}
+def _keys_of_the_trial(requests: Iterable[type[Request]]) -> set[str]:
+    return {name for request in requests if request.of_the_trial for name in request.model_fields}
 
 
 def relocated(value: Any, source: Path, target: Path) -> Any:

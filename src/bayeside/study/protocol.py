@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 
+from bayeside.analyses import request_type
 from bayeside.errors import InputError
 from bayeside.requests.workspace import Workspace
-from bayeside.study.file import Study, trial_fields
+from bayeside.study.file import Study
 
 
 def as_followed(study: Study, number: int, workspace: Workspace) -> Study:
     """The study as this analysis needs it: for monitoring, with the design that the trial follows in [trial]."""
-    if study.kind(number) != "monitor" or "looks" in study.analysis[number]:
+    if not study.type_of(number).follows_the_trial or "looks" in study.analysis[number]:
         return study
     return _with_design(study, study.analysis[number], workspace)
 
 
 def under_flags(study: Study, kind: str, flags: Mapping[str, object], workspace: Workspace) -> Study:
     """The one analysis that a command makes of a study file and its own flags."""
-    if kind == "monitor" and "looks" not in study.first(kind):
+    if request_type(kind).follows_the_trial and "looks" not in study.first(kind):
         study = _with_design(study, study.first(kind) | dict(flags), workspace)
     return study.narrowed(kind, flags)
 
@@ -28,7 +29,7 @@ def _with_design(study: Study, own: Mapping[str, object], workspace: Workspace) 
         return study
     if not study.designs:
         return study
-    found = [trial_fields(study.analysis[number]) | _recommended(study, number, workspace) for number in study.designs]
+    found = [study.trial_fields(number) | _recommended(study, number, workspace) for number in study.designs]
     if any(fields != found[0] for fields in found):
         raise InputError("the study file has several designs; put the one that the trial follows in [trial]")
     return study.model_copy(update={"trial": study.trial | found[0]})
@@ -36,27 +37,19 @@ def _with_design(study: Study, own: Mapping[str, object], workspace: Workspace) 
 
 def _recommended(study: Study, number: int, workspace: Workspace) -> dict[str, object]:
     """The looks and success rules that this analysis finds, if it searches for them."""
-    from bayeside.analyses.design.request import Design
-
     with study.locating(number):
-        request = study.request(number)
-        if not isinstance(request, Design) or not request.searches:
-            return {}
-        return trial_fields(request.settled(request.recommended(workspace)))
+        return study.trial_fields(number, study.request(number).searched(workspace))
 
 
 def _need_no_rival(study: Study, own: Mapping[str, object], workspace: Workspace) -> None:
     """[trial] may be the protocol of a running trial, or only where a search began, and the file cannot say which."""
-    from bayeside.analyses.design.trial import read_looks, read_rules
-
     for number in study.designs:
-        if trial_fields(study.analysis[number]):  # a variant of the trial, tried for comparison
+        if study.trial_fields(number):  # a variant of the trial, tried for comparison
             continue
-        stated = study.request(number).model_dump()
+        stated = study.request(number)
         for name, value in _recommended(study, number, workspace).items():
-            read = read_looks if name == "looks" else read_rules
-            if name not in own and isinstance(value, list) and read(value) != read(stated[name]):
+            if name not in own and not stated.agrees(name, value):
                 raise InputError(
-                    f"[trial] has {name} = {stated[name]}, but analysis {number + 1} recommends {value}; put the one "
-                    "that the trial follows in [trial], and remove power, assurance and alpha"
+                    f"[trial] has {name} = {getattr(stated, name)}, but analysis {number + 1} recommends {value}; "
+                    "put the one that the trial follows in [trial], and remove power, assurance and alpha"
                 )

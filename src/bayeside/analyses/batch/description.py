@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bayeside.evidence import MEASURES
-from bayeside.reanalysis.table import NONINFERIOR, Reanalysis
+from bayeside.reanalysis.answers import NONINFERIOR, null_of, side_of, thresholds_of
+from bayeside.reanalysis.table import Reanalysis
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
@@ -34,7 +35,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
     answer = f"{len(good):,} of {_rows(total)} {'was' if len(good) == 1 else 'were'} analysed, and "
     answer += f"{len(bad):,} had a problem." if len(bad) else "none had a problem."
     noninferiority = {}
-    if result.asked.noninferiority is not None and len(good):
+    if result.question.noninferiority is not None and len(good):
         sentence, noninferiority["noninferiority"] = _noninferiority(result)
         answer += f" {sentence}"
     if saved_as:
@@ -78,7 +79,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
 def _noninferiority(result: Reanalysis) -> tuple[str, dict[str, Any]]:
     """Its sentence and its data, in which `probability` has an entry for each row."""
     measure, chances = MEASURES[result.examples[0].measure], result.answers[NONINFERIOR]
-    margin, units = result.asked.margin(measure), Units(measure)
+    margin, units = result.question.noninferiority_margin(measure), Units(measure)
     assert margin is not None
     least, most = chance(chances.min()), chance(chances.max())
     spread = f"is {least}" if least == most else f"runs from {least} to {most}"
@@ -99,14 +100,18 @@ def _names(result: Reanalysis, rows: Any, numbered: bool = False) -> list[str]:
 
 
 def _answers(result: Reanalysis, rows: Any, total: int) -> Table:
-    asked, lines = result.asked, []
+    asked, lines = result.question, []
     for name, i in zip(_names(result, rows), rows, strict=True):
         median, low, high, *chances = result.answers.iloc[i, :-1]
         units = Units(MEASURES[result.measures.iloc[i]], high - low)
         said = ["" if np.isnan(p) else chance(p) for p in chances]
         lines.append([name, units.measure.name, units.value(median), units.span(low, high), *said])
     header = ["Row", "Measure", "Median", f"{words.percent(asked.level)} credible interval", "P(below null)"]
-    header += [f"P({asked.side} {threshold:g})" for threshold in asked.thresholds]
+    header += [f"P({side_of(asked)} {threshold:g})" for threshold in thresholds_of(asked)]
+    if asked.margin is not None:
+        header.append("P(equivalent)")
+    if asked.between:
+        header.append(f"P({asked.between[0]:g} to {asked.between[1]:g})")
     if asked.noninferiority is not None:
         header.append("P(non-inferior)")
     kept = [j for j in range(len(header)) if any(line[j] for line in lines)]
@@ -119,7 +124,7 @@ def _cautions(result: Reanalysis) -> list[str]:
     measures = [MEASURES[name] for name in dict.fromkeys(post.measure for post in result.examples)]
     stated_prior = any(not post.reference and not post.arms for post in result.examples)
     if len({measure.is_ratio or measure.name for measure in measures}) > 1 and (
-        stated_prior or result.asked.thresholds
+        stated_prior or result.question.thresholds
     ):
         found.append(
             f"The rows give the {words.listed(measure.label for measure in measures)}, whose units differ; "
@@ -149,12 +154,12 @@ def _figures(result: Reanalysis, good: Any) -> list[Figure]:
                 [(label, values[0], values[1], values[2]) for label, kind, values in lines if kind == name],
                 MEASURES[name],
             )
-            caption = f"Each row's posterior median and {words.percent(result.asked.level)} credible interval."
-            draw = drawing(draw_intervals, own, measure, result.asked.null(measure))
+            caption = f"Each row's posterior median and {words.percent(result.question.level)} credible interval."
+            draw = drawing(draw_intervals, own, measure, null_of(result.question, measure))
             figure = Figure(
                 f"intervals-{name}" if figures else "intervals", caption, draw, (6.4, 1.1 + 0.28 * len(own))
             )
-            figures.append(with_margin(figure, result.asked.margin(measure)))
+            figures.append(with_margin(figure, result.question.noninferiority_margin(measure)))
     if len(chances := result.answers["prob_below_null"].dropna().to_numpy()):
         caption = "The number of rows at each probability of a value below the null."
         figures.append(Figure("probabilities", caption, drawing(draw_probabilities, chances)))

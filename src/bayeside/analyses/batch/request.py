@@ -1,12 +1,15 @@
 """Every row of a table of results."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
 from pydantic import Field
 
+from bayeside.evidence import Measure
 from bayeside.report.document import Document
-from bayeside.requests.asking import NonInferiority
+from bayeside.requests import fields
 from bayeside.requests.findings import measured_prior
 from bayeside.requests.tabular import ReadsATable
-from bayeside.requests.typed import Number, Numbers
 from bayeside.requests.workspace import Workspace
 
 
@@ -17,23 +20,29 @@ class Batch(ReadsATable):
     file: str = Field(description="A table with a row for each result: counts, means, estimates or printed text.")
     out: str | None = Field(None, description="Save the table with its answers to this .csv, .xlsx or .parquet file.")
     measure: str | None = Field(None, description="HR, OR, RR, IRR, RD, IRD, MD, SMD or VE, if no column gives it.")
-    prior: str | None = Field(None, description="A prior for every row, in clinical units, as 'LogNormal(0, 0.35)'.")
+    prior: Annotated[
+        fields.Prior, Field(description="A prior for every row, in clinical units, as 'LogNormal(0, 0.35)'.")
+    ]
     treated_prior: str | None = Field(None, description="A prior for each treated arm, in place of one on the effect.")
     control_prior: str | None = Field(None, description="A prior for each control arm.")
-    threshold: Numbers = Field([], description="A value that matters, which gets a column. Can be repeated.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
-    better: str | None = Field(None, description="'lower' or 'higher': the side of each threshold to report.")
-    noninferiority: NonInferiority = None
-    reference: Number | None = Field(None, description="The null value for rows of one arm.")
+    threshold: Annotated[
+        fields.Threshold, Field(description="A value that matters, which gets a column. Can be repeated.")
+    ]
+    level: fields.Level
+    better: Annotated[fields.Better, Field(description="'lower' or 'higher': the side of each threshold to report.")]
+    margin: fields.Margin
+    between: fields.Between
+    noninferiority: fields.NonInferiority
+    reference: fields.Reference
 
     def run(self, workspace: Workspace) -> Document:
         from bayeside.analyses.batch.description import describe_reanalysis
-        from bayeside.reanalysis.table import Asked, reanalyse
+        from bayeside.reanalysis.table import reanalyse
         from bayeside.tables.loading import read_cells
         from bayeside.tables.results.rows import read_results
 
         source = workspace.read(self.file)
-        asked = Asked(self.threshold, self.level, self.better, self.reference, self.noninferiority)
+        question = self.unchecked_question()  # each row has a measure of its own
         priors = (
             measured_prior(self.prior, workspace),
             measured_prior(self.treated_prior, workspace, "treated_prior"),
@@ -43,5 +52,10 @@ class Batch(ReadsATable):
         with workspace.progress("Rows") as advance:
             cells = read_cells(source, self.sheet)
             table = read_results(cells, self.measure, self.column, self.decimal, self.where, self.meant)
-            result = reanalyse(table, asked, priors, out, advance)
+            result = reanalyse(table, question, priors, out, advance, self._check_measures)
         return describe_reanalysis(result, saved_as=out.name if out else None)
+
+    def _check_measures(self, measures: Sequence[Measure]) -> None:
+        """In a table of several measures, a percentage may be meant for the rows that are not ratios."""
+        if measures and all(measure.is_ratio for measure in measures):
+            self.refuse_percentages(measures[0])

@@ -5,17 +5,17 @@ from pydantic import Field
 from bayeside import checks
 from bayeside.analyses.compare.page import PAGE
 from bayeside.errors import InputError
-from bayeside.evidence import Evidence, find_measure
+from bayeside.evidence import Evidence, Measure, find_measure
 from bayeside.evidence.comparison import MEASURES_FOR
-from bayeside.inference import compare
-from bayeside.inference.arm_priors import placed
+from bayeside.inference import TwoArms, compare
+from bayeside.inference.arm_priors import Priors, placed
 from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.report.inference import describe_two_arms
 from bayeside.requests import findings
 from bayeside.requests.community import AskingOfAnEffect
-from bayeside.requests.findings import Text
 from bayeside.requests.patients import EVENT, EXPOSURE, FromPatients
+from bayeside.requests.typed import Text
 from bayeside.requests.workspace import Workspace
 
 _OUTCOMES = {name: arm.measure for arm, names in MEASURES_FOR.items() for name in names}
@@ -58,21 +58,33 @@ class Compare(FromPatients, AskingOfAnEffect):
         return with_patients(self._answer(found.arms[0].evidence, found.arms[1].evidence, workspace), found)
 
     def _answer(self, treated: Evidence, control: Evidence, workspace: Workspace) -> Document:
-        asked, arm = find_measure(self.measure or MEASURES_FOR[type(treated)][0]), treated.measure
-        # A prior saved for a mean cannot be told by its family from one for their difference, so it is refused.
-        either = workspace.prior(self.prior, asked.name, *[arm] * (arm != "mean"))
-        for_treated = workspace.prior(self.treated_prior, arm, field="treated_prior")
-        for_control = workspace.prior(self.control_prior, arm, field="control_prior")
-        prior, for_treated, for_control = placed((either, for_treated, for_control), treated)
+        measure = find_measure(self.measure or MEASURES_FOR[type(treated)][0])
+        question = self.question(measure, workspace)
+        prior, for_treated, for_control = placed(self._priors(measure, treated.measure, workspace), treated)
         result = compare(treated, control, self.measure, prior, treated_prior=for_treated, control_prior=for_control)
-        options = self.options(workspace)
-        if asked.is_ratio and asked.name not in result.effects and result.effect.measure in ("RD", "IRD"):
-            if self.noninferiority is not None:
-                raise InputError(
-                    f"noninferiority cannot be judged on the {asked.label}, of which these counts say nothing; "
-                    f"set the measure to {result.effect.measure}, and give the margin as a difference",
-                    "noninferiority",
-                )
-            # Values meant for the ratio must not be read as differences.
-            options |= {"thresholds": (), "margin": None, "between": (), "alternative": None}
-        return self.with_community(describe_two_arms(result, Question(**options)), result.effect, workspace)
+        if measure.is_ratio and measure.name not in result.effects and result.effect.measure in ("RD", "IRD"):
+            return self._without_a_ratio(result, measure, question)
+        return self.with_community(describe_two_arms(result, question), result.effect, question, workspace)
+
+    def _priors(self, measure: Measure, arm: str, workspace: Workspace) -> Priors:
+        # A prior saved for a mean cannot be told by its family from one for their difference, so it is refused.
+        either = [measure.name] if arm == "mean" else [measure.name, arm]
+        return (
+            workspace.prior(self.prior, *either),
+            workspace.prior(self.treated_prior, arm, field="treated_prior"),
+            workspace.prior(self.control_prior, arm, field="control_prior"),
+        )
+
+    def _without_a_ratio(self, result: TwoArms, ratio: Measure, question: Question) -> Document:
+        """The difference stands in for a ratio that cannot be had. Values meant for the ratio do not carry over."""
+        if self.noninferiority is not None:
+            raise InputError(
+                f"noninferiority cannot be judged on the {ratio.label}, of which these counts say nothing; "
+                f"set the measure to {result.effect.measure}, and give the margin as a difference",
+                "noninferiority",
+            )
+        document = describe_two_arms(result, Question(level=question.level, better=question.better))
+        if not (self.names_other_priors or self.sensitivity):
+            return document
+        why = f"No other priors were tried: the data say nothing about the {ratio.label}, and would change none."
+        return document.adding(cautions=[why])

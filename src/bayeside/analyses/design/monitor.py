@@ -23,6 +23,7 @@ _READERS = {
 
 class Monitor(OfOneOrTwoArms):
     example = EXAMPLE_TRIAL | {"treated": "12/75", "control": "22/75"}
+    follows_the_trial = True
 
     treated: str | None = Field(
         None, description="The treated arm so far: events/patients, events/person-time, or mean,SD,n."

@@ -11,9 +11,9 @@ from bayeside import checks
 from bayeside.design import Predictive, Rule, Trial
 from bayeside.design.inputs import MAX_LOOKS, OUTCOMES
 from bayeside.errors import InputError
-from bayeside.requests import typed
+from bayeside.requests import fields, typed
 from bayeside.requests.base import Request
-from bayeside.requests.typed import Number
+from bayeside.requests.typed import Number, Value
 from bayeside.requests.workspace import Workspace
 
 EXAMPLE_TRIAL: dict[str, object] = {
@@ -48,6 +48,7 @@ def _number_list(value: Any) -> Any:
 
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 NumberList = Annotated[list[Number], BeforeValidator(_number_list)]
+ValueList = Annotated[list[Value], BeforeValidator(_number_list)]
 
 
 def read_looks(texts: list[str]) -> list[list[float]]:
@@ -138,12 +139,12 @@ class OfOneOrTwoArms(OfATrial):
     )
     futility: Texts = Field([], description="A rule such as 'P(RD < 0) > 0.8' or 'predictive < 0.05'.")
     non_binding: bool = Field(False, description="Compute error rates as if the futility rule were ignored.")
-    prior: str | None = Field(None, description="The prior for each arm; for survival, for the hazard ratio.")
+    prior: Annotated[fields.Prior, Field(description="The prior for each arm; for survival, for the hazard ratio.")]
     treated_prior: str | None = Field(None, description="The treated arm's own prior.")
     control_prior: str | None = Field(None, description="The control arm's own prior.")
     effect_prior: str | None = Field(None, description="A prior on the effect, in place of priors for the arms.")
     allocation: Number = Field(1.0, description="In a survival trial, the treated patients for each control.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
+    level: fields.Level
 
     def trial(self, workspace: Workspace) -> Trial:
         looks = self.parsed("looks", read_looks)

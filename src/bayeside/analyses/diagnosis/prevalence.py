@@ -1,16 +1,18 @@
 """The true prevalence behind an imperfect test."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from bayeside.analyses.diagnosis.description import describe_prevalence
 from bayeside.diagnosis import DiagnosticTest
 from bayeside.errors import blaming
-from bayeside.inference.question import Question
+from bayeside.evidence import MEASURES
 from bayeside.report.document import Document
-from bayeside.requests import typed
+from bayeside.requests import fields, typed
 from bayeside.requests.base import Request
-from bayeside.requests.findings import ACCURACY, Text, share
-from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.findings import ACCURACY, share
+from bayeside.requests.typed import Text
 from bayeside.requests.workspace import Workspace
 
 
@@ -21,13 +23,16 @@ class Prevalence(Request):
     counts: str = Field(description="Positive results and people tested, such as 40/162.")
     sensitivity: Text = Field(description=f"The share of the diseased who test positive: {ACCURACY}")
     specificity: Text = Field(description=f"The share of the healthy who test negative: {ACCURACY}")
-    prior: str | None = Field(None, description="A prior for the true prevalence; Jeffreys' by default.")
-    threshold: Numbers = Field([], description="A prevalence that matters, such as 5%. Can be repeated.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
+    prior: Annotated[fields.Prior, Field(description="A prior for the true prevalence; Jeffreys' by default.")]
+    threshold: fields.Threshold
+    level: fields.Level
+    better: fields.Better
+    between: fields.Between
 
     def run(self, workspace: Workspace) -> Document:
+        question = self.question(MEASURES["proportion"], workspace)
         test = DiagnosticTest(*(share(name, getattr(self, name), workspace) for name in ("sensitivity", "specificity")))
         with blaming("counts"):
             tested = typed.proportion(self.counts)
         found = test.prevalence(tested, workspace.prior(self.prior, "proportion"))
-        return describe_prevalence(found, Question(self.threshold, self.level))
+        return describe_prevalence(found, question)

@@ -1,6 +1,7 @@
 """A prior for a new trial, from earlier ones."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -16,6 +17,9 @@ from bayeside.meta.defaults import outcome_sd
 from bayeside.report.document import Document, Note, Role
 from bayeside.requests.typed import Number, Whole
 from bayeside.requests.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bayeside.tables.results.studies import Studies
 
 
 class Borrow(FromStudies):
@@ -40,24 +44,19 @@ class Borrow(FromStudies):
         for name, needs in (("vague", "robust"), ("rbest", "save")):
             if getattr(self, name) and getattr(self, needs) is None:
                 raise InputError(f"{name} needs {needs}: {type(self).model_fields[needs].description}", needs)
-        studies = self.studies(workspace, controls_only=True)
-        if (measure := studies.evidence[0].measure) == "VE":
-            raise InputError("no mixture family suits an efficacy; give each study as its ratio, 1 - efficacy")
-        if scale := {"proportion": "logit", "rate": "log"}.get(measure):  # so that no impossible value is predicted
-            moved = [study.estimate(scale) if isinstance(study, Estimate) else study for study in studies.evidence]
-            studies = replace(studies, evidence=moved)
-        m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior, measure)).for_borrowing()
-        if self.sd is not None and m.measure in ("proportion", "rate"):
-            raise InputError(f"a {m.measure} has its own variance; leave out sd", "sd")
+        studies = self._earlier_studies(workspace)
+        measure = MEASURES[studies.evidence[0].measure]
+        question = self.question(measure, workspace)
+        if self.sd is not None and measure.name in ("proportion", "rate"):
+            raise InputError(f"a {measure.name} has its own variance; leave out sd", "sd")
+        m = meta_analysis(studies, self.spread(workspace), workspace.prior(self.prior, measure.name)).for_borrowing()
         sd = outcome_sd(m.evidence) if self.sd is None else self.sd
-        family = self.family or ("LogNormal" if MEASURES[m.measure].is_ratio else None)
+        family = self.family or ("LogNormal" if measure.is_ratio else None)
         fit = fit_mixture(m.prediction, family, self.components)  # type: ignore[arg-type]
-        prior: Mixture = (
-            fit
-            if self.robust is None
-            else priors.robust(fit, self.robust, workspace.prior(self.vague, field="vague"), sd)
-        )
-        document = describe_borrowing(m, fit, prior, sd, self.level)
+        prior: Mixture = fit
+        if self.robust is not None:
+            prior = priors.robust(fit, self.robust, workspace.prior(self.vague, field="vague"), sd)
+        document = describe_borrowing(m, fit, prior, sd, question.level)
         if self.save is None:
             return document
         priors.save_prior(
@@ -69,7 +68,17 @@ class Borrow(FromStudies):
             justification=" ".join(note.text for note in document.notes_of(Role.PRIOR, Role.METHOD)[1:]),
             format="rbest" if self.rbest else "bayeside",
         )
-        return replace(
-            document,
-            notes=[*document.notes, Note.aside("Saved", f"{self.save}, which any command takes as its prior.")],
-        )
+        saved = Note.aside("Saved", f"{self.save}, which any command takes as its prior.")
+        return document.adding(notes=[saved])
+
+    def _earlier_studies(self, workspace: Workspace) -> "Studies":
+        """The studies, on a scale where no impossible value is predicted."""
+        studies = self.studies(workspace, controls_only=True)
+        measure = studies.evidence[0].measure
+        if measure == "VE":
+            raise InputError("no mixture family suits an efficacy; give each study as its ratio, 1 - efficacy")
+        scale = {"proportion": "logit", "rate": "log"}.get(measure)
+        if scale is None:
+            return studies
+        moved = [study.estimate(scale) if isinstance(study, Estimate) else study for study in studies.evidence]
+        return replace(studies, evidence=moved)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from bayeside.analyses.meta.description.sensitivity import describe_meta_sensiti
 from bayeside.analyses.meta.description.subgroups_of_studies import describe_apart, with_subgroups
 from bayeside.analyses.meta.page import PAGE
 from bayeside.choices import Choice
-from bayeside.distributions import Distribution
+from bayeside.distributions import Distribution, Flat
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.inference.question import Question
@@ -21,17 +21,20 @@ from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regr
 from bayeside.meta.analysis import Factor
 from bayeside.meta.defaults import COMMON
 from bayeside.report.document import Document
-from bayeside.requests.asking import NonInferiority
-from bayeside.requests.community import community_of, describe_on_one_effect
-from bayeside.requests.findings import Text, Texts
+from bayeside.requests import fields
+from bayeside.requests.community import AskingOfAnEffect, describe_on_one_effect, own_priors, with_bayes_factor
 from bayeside.requests.tabular import ReadsATable
-from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.typed import Text, Texts
 from bayeside.requests.workspace import Workspace
 
 if TYPE_CHECKING:
     from bayeside.tables.results.studies import SeparateSubgroups, Studies
 
 _COMMUNITY_METHOD = "Each prior of the community was set against the pooled effect's marginal likelihood."
+_FACTOR_METHOD = "The Bayes factor is from the pooled effect's marginal likelihood."
+_OF_ONE_POOL = ["covariate", "subgroups", "bayes_factors", "leave_one_out", "cumulative"]
+_OF_ONE_POOL += ["bayes_factor", "community", "also_prior", "baseline"]
+"""The fields that cannot be answered for several subgroups side by side."""
 
 
 class FromStudies(ReadsATable):
@@ -48,8 +51,10 @@ class FromStudies(ReadsATable):
         description="A prior for the SD between studies, such as 'HalfNormal(0.5)'; or Turner or Rhodes; "
         "or none, for a common effect.",
     )
-    prior: str | None = Field(None, description="A prior for the mean, in clinical units, as 'LogNormal(0, 0.35)'.")
-    level: Number = Field(0.95, description="The probability inside the intervals.")
+    prior: Annotated[
+        fields.Prior, Field(description="A prior for the mean, in clinical units, as 'LogNormal(0, 0.35)'.")
+    ]
+    level: fields.Level
     analysis: str | None = Field(
         None, description="One analysis of a Cochrane review, as 1.2; or a subgroup, as 1.2.1."
     )
@@ -77,21 +82,22 @@ class FromStudies(ReadsATable):
         )
 
 
-class Meta(FromStudies):
+class Meta(FromStudies, AskingOfAnEffect):
     example = {"file": "bcg.csv", "measure": "RR", "better": "lower", "threshold": [0.8]}
     page = PAGE
 
-    threshold: Numbers = Field([], description="A value that matters, such as 0.9. Can be repeated.")
-    better: str | None = Field(None, description="'lower' or 'higher': the direction of benefit.")
-    margin: Number | None = Field(None, description="The margin of equivalence: 1.25 for a ratio means 0.8 to 1.25.")
-    noninferiority: NonInferiority = None
-    reference: Number | None = Field(None, description="The value to compare single arms with.")
+    reference: fields.Reference
     bayes_factors: bool = Field(False, description="Weigh heterogeneity against none and, given a prior, the effect.")
-    sensitivity: bool = Field(False, description="Repeat the analysis under other priors, and with a common effect.")
+    sensitivity: Annotated[
+        fields.Sensitivity, Field(description="Repeat the analysis under other priors, and with a common effect.")
+    ]
     leave_one_out: bool = Field(False, description="Repeat the analysis without each study.")
     cumulative: bool = Field(False, description="Repeat the analysis as each row is added, from the top.")
     covariate: list[str] = Field([], description="A column to regress the effect on. Can be repeated.")
     subgroups: bool = Field(False, description="The rows are one trial's subgroups, to be shrunk toward each other.")
+
+    def thorough(self) -> Self:
+        return self.model_copy(update={"sensitivity": True})
 
     def run(self, workspace: Workspace) -> Document:
         from bayeside.tables.results.studies import SeparateSubgroups
@@ -100,9 +106,11 @@ class Meta(FromStudies):
             studies = self.studies(workspace)
         except SeparateSubgroups as apart:
             return self._apart(apart, workspace)
-        document = self._together(studies, workspace)
+        question = self.question(MEASURES[studies.evidence[0].measure], workspace)
+        document = self._together(studies, question, workspace)
         if studies.subgroups and not (self.covariate or self.subgroups):
-            document = with_subgroups(document, self._each(studies.subgroups, workspace), self._question())
+            pooled = self._each(studies.subgroups, workspace)
+            document = with_subgroups(document, pooled, replace(question, alternative=None))
         if studies.title is None:
             return document
         return replace(document, title=studies.title, answer=f"{studies.title.rstrip('.')}. {document.answer}")
@@ -119,10 +127,12 @@ class Meta(FromStudies):
         """Each subgroup by itself. Whatever else is asked needs one of them chosen."""
         from bayeside.report.tables import with_reading
 
-        if self.covariate or self.subgroups or self.bayes_factors or self.leave_one_out or self.cumulative:
+        if self.given_among(*_OF_ONE_POOL):
             raise apart
+        first = next(iter(apart.subgroups.values()))
+        question = self.question(MEASURES[first.evidence[0].measure], workspace)
         pooled = self._each(apart.subgroups, workspace)
-        document = describe_apart(apart.title, apart.choice.question, pooled, self._question())
+        document = describe_apart(apart.title, apart.choice.question, pooled, question)
         more = Choice(
             "For more on one subgroup, set analysis to its number, such as " + apart.choice.options[0].settings[0][1],
             apart.choice.options,
@@ -130,39 +140,49 @@ class Meta(FromStudies):
         reading = replace(apart.reading, choices=(*apart.reading.choices, more))
         return replace(with_reading(document, reading), title=apart.title)
 
-    def _question(self) -> Question:
-        options: dict[str, Any] = {name: getattr(self, name) for name in ("level", "better", "margin", "reference")}
-        options["thresholds"] = self.threshold
-        options["noninferiority"] = self.noninferiority
-        return Question(**options)
-
-    def _together(self, studies: "Studies", workspace: Workspace) -> Document:
-        spread, options = self.spread(workspace), self._question()
-        if self.covariate:
-            for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
-                if getattr(self, name):
-                    raise InputError(f"{name} does not apply to a regression on covariates; leave it out", name)
-            m: MetaAnalysis | MetaRegression = meta_regression(studies, self.covariate, spread)
-        else:
-            prior = workspace.prior(self.prior, studies.evidence[0].measure)
-            m = (shrink_subgroups if self.subgroups else meta_analysis)(studies, spread, prior)
-        # Built first, though computed later, so that too many studies are refused at once.
-        repeats = [name for name in ("leave_one_out", "cumulative") if getattr(self, name) and getattr(m, name)()]
+    def _together(self, studies: "Studies", question: Question, workspace: Workspace) -> Document:
+        m = self._model(studies, workspace)
+        of_the_posterior = replace(question, alternative=None)
         if isinstance(m, MetaRegression):
-            document = describe_meta_regression(m, options)
+            document = describe_meta_regression(m, of_the_posterior)
         else:
-            document = describe_meta_analysis(m, options)
-            for name in repeats:
-                with workspace.progress(name.replace("_", " ").capitalize()) as advance:
-                    document = with_repeats(document, m, name == "cumulative", self.level, advance)
+            document = self._with_repeats(m, of_the_posterior, workspace)
+        if question.alternative is not None:
+            document = with_bayes_factor(document, pooled_evidence(m), question, _FACTOR_METHOD)
         if self.bayes_factors:
             document = with_bayes_factors(document, self._factors(m))
         if self.sensitivity:
-            document = document.including("sensitivity", describe_meta_sensitivity(m.sensitivity(), options))
-        if community := community_of(MEASURES[m.measure], None, self.noninferiority, self.better):
-            table = describe_on_one_effect(pooled_evidence(m), community, _COMMUNITY_METHOD, options)
-            document = document.including("community", table)
+            table = describe_meta_sensitivity(m.sensitivity(), of_the_posterior)
+            document = document.including("sensitivity", table)
+        if self.names_other_priors:
+            document = document.including("community", self._community(m, of_the_posterior, workspace))
         return document
+
+    def _model(self, studies: "Studies", workspace: Workspace) -> MetaAnalysis | MetaRegression:
+        spread = self.spread(workspace)
+        if not self.covariate:
+            prior = workspace.prior(self.prior, studies.evidence[0].measure)
+            return (shrink_subgroups if self.subgroups else meta_analysis)(studies, spread, prior)
+        for name in ("prior", "leave_one_out", "cumulative", "subgroups"):
+            if getattr(self, name):
+                raise InputError(f"{name} does not apply to a regression on covariates; leave it out", name)
+        return meta_regression(studies, self.covariate, spread)
+
+    def _with_repeats(self, m: MetaAnalysis, question: Question, workspace: Workspace) -> Document:
+        """The analysis described, with each study left out or added in turn if that is asked."""
+        # Built first, though computed later, so that too many studies are refused at once.
+        repeats = [name for name in ("leave_one_out", "cumulative") if getattr(self, name) and getattr(m, name)()]
+        document = describe_meta_analysis(m, question)
+        for name in repeats:
+            with workspace.progress(name.replace("_", " ").capitalize()) as advance:
+                document = with_repeats(document, m, name == "cumulative", question.level, advance)
+        return document
+
+    def _community(self, m: MetaAnalysis | MetaRegression, question: Question, workspace: Workspace) -> Document:
+        """The pooled effect under other priors for it. The heterogeneity keeps its prior."""
+        tried: dict[str, Distribution] = {} if "prior" in m.default_priors else {"stated": m.prior}
+        tried |= {"reference": Flat()} | self.published_priors(MEASURES[m.measure]) | own_priors(self, workspace)
+        return describe_on_one_effect(pooled_evidence(m), tried, _COMMUNITY_METHOD, question, self.baseline)
 
     def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, Factor]]:
         factors, common = [], m.heterogeneity_prior is None

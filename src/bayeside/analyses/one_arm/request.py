@@ -1,22 +1,24 @@
 """One group's proportion, rate or mean."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from bayeside import checks
 from bayeside.analyses.one_arm.page import PAGE
 from bayeside.errors import InputError, blaming
-from bayeside.evidence import Evidence, Mean
+from bayeside.evidence import MEASURES, Evidence, Mean
 from bayeside.inference import posterior
 from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.report.inference import describe_posterior
-from bayeside.requests import typed
+from bayeside.requests import fields, typed
 from bayeside.requests.asking import Asking
-from bayeside.requests.findings import Text
+from bayeside.requests.community import own_priors, with_other_priors
+from bayeside.requests.fields import Asks
 from bayeside.requests.patients import EVENT, EXPOSURE, FromPatients
-from bayeside.requests.typed import Number, Numbers, Whole
+from bayeside.requests.typed import Number, Numbers, Text, Whole
 from bayeside.requests.workspace import Workspace
 
 
@@ -24,9 +26,13 @@ class OneArm(FromPatients, Asking):
     quantity: ClassVar[str]
 
     group: Text | None = Field(None, description="The one arm of the file to analyse, by its label in the arm column.")
-    reference: Number | None = Field(None, description="The value to compare with, such as the population's.")
-    multiple: Numbers = Field([], description="A threshold as a multiple of the reference. Can be repeated.")
-    predict: Whole | None = Field(None, description="Predict for this many new patients, or this much person-time.")
+    reference: fields.Reference
+    multiple: Annotated[Numbers, Asks("multiples")] = Field(
+        [], description="A threshold as a multiple of the reference. Can be repeated."
+    )
+    predict: Annotated[Whole | None, Asks("predict")] = Field(
+        None, description="Predict for this many new patients, or this much person-time."
+    )
     scale: str | None = Field(
         None,
         description="Use the normal approximation on this scale (identity, logit or log), not the exact likelihood.",
@@ -35,13 +41,12 @@ class OneArm(FromPatients, Asking):
     @abstractmethod
     def evidence(self) -> Evidence: ...
 
-    def options(self, workspace: Workspace) -> dict[str, Any]:
-        own = {"reference": self.reference, "multiples": self.multiple, "predict": self.predict}
-        return super().options(workspace) | own
-
     def run(self, workspace: Workspace) -> Document:
+        if self.predict is not None:
+            checks.positive("predict", self.predict)
+        question = self.question(MEASURES[self.quantity], workspace)
         if self.file is None:
-            return self._answer(self.evidence(), workspace)
+            return self._answer(self.evidence(), question, workspace)
         from bayeside.report.patients import with_patients
         from bayeside.tables.patients import Outcome, one_arm
 
@@ -56,13 +61,18 @@ class OneArm(FromPatients, Asking):
                 "use regress with the model negative_binomial, and its predict",
                 "predict",
             )
-        return with_patients(self._answer(found.arms[0].evidence, workspace), found)
+        return with_patients(self._answer(found.arms[0].evidence, question, workspace), found)
 
-    def _answer(self, exact: Evidence, workspace: Workspace) -> Document:
-        post = posterior(
-            exact.estimate(self.scale) if self.scale else exact, workspace.prior(self.prior, exact.measure)
-        )
-        return describe_posterior(post, Question(**self.options(workspace)), counts=exact if self.scale else None)
+    def _answer(self, exact: Evidence, question: Question, workspace: Workspace) -> Document:
+        evidence = exact.estimate(self.scale) if self.scale else exact
+        post = posterior(evidence, workspace.prior(self.prior, exact.measure))
+        document = describe_posterior(post, question, counts=exact if self.scale else None)
+        if not (self.sensitivity or self.also_prior):
+            return document
+        from bayeside.robustness.table import usual_priors
+
+        tried = {**usual_priors(exact), **own_priors(self, workspace)}
+        return with_other_priors(document, document.posterior or post, tried, question)
 
 
 class OneProportion(OneArm):

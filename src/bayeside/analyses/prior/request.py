@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -11,17 +12,17 @@ from bayeside import priors
 from bayeside.analyses.prior.page import PAGE
 from bayeside.distributions import Normal
 from bayeside.errors import InputError, blaming
-from bayeside.evidence import MEASURES, find_measure
+from bayeside.evidence import MEASURES, Measure, find_measure
 from bayeside.inference.question import Question
 from bayeside.priors import Elicited, NamedPrior, SavedPrior
 from bayeside.report.document import Document, Note
 from bayeside.report.evidence import stated
 from bayeside.report.priors import describe_check, describe_prior, describe_priors, measure_of, with_feedback
 from bayeside.report.summary import Summary
-from bayeside.requests import typed
+from bayeside.requests import fields, typed
 from bayeside.requests.base import Request
-from bayeside.requests.findings import Text, Texts, finding, needed_prior, opened_prior
-from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.findings import finding, needed_prior, opened_prior
+from bayeside.requests.typed import Number, Numbers, Text, Texts
 from bayeside.requests.workspace import Workspace
 
 _SOURCES = {  # each way to state a prior, and the fields that only it uses
@@ -35,6 +36,14 @@ _SOURCES = {  # each way to state a prior, and the fields that only it uses
     "community": ("zampieri",),
     "noninferiority": (),
 }
+_SAVED_WITH_IT = ("measure", "sd", "source", "justification")
+
+
+def _with_feedback_on(document: Document, part: SavedPrior, measure: Measure, whose: str) -> Document:
+    """If this part of the prior was elicited, the document with how well it fits what was said."""
+    if not isinstance(part.prior, Elicited):
+        return document
+    return with_feedback(document, part.prior, Summary(part.prior, measure, Question()), f"{whose}: ")
 
 
 class Prior(Request):
@@ -43,7 +52,9 @@ class Prior(Request):
     page = PAGE
     field_behind = {"the vague weight": "robust", "effect": "community", "margin": "noninferiority"}
 
-    prior: str | None = Field(None, description="A prior as it is typed, such as 'Beta(20, 80)', or its .json file.")
+    prior: Annotated[
+        fields.Prior, Field(description="A prior as it is typed, such as 'Beta(20, 80)', or its .json file.")
+    ]
     measure: str | None = Field(None, description="What it is for: proportion, rate, mean, RR, OR, HR, RD, MD, ...")
     quantile: Texts = Field([], description="Elicit from probability=value, such as 25%=0.2. Give two or more.")
     guess: Number | None = Field(None, description="Elicit from this best guess (the median), with low and high.")
@@ -60,15 +71,20 @@ class Prior(Request):
     discount: Number | None = Field(None, description="What each of its patients counts for, from 0 to 1 (default).")
     treated_prior: str | None = Field(None, description="With control_prior: shows the prior induced on the effect.")
     control_prior: str | None = Field(None, description="The control arm's prior.")
-    community: Number | None = Field(None, description="A design effect: shows its community of priors.")
-    noninferiority: Number | None = Field(None, description="A margin: shows the community for non-inferiority.")
-    zampieri: bool = Field(False, description="Make the community the nine priors of Zampieri et al.")
+    community: Annotated[fields.Community, Field(description="A design effect: shows its community of priors.")]
+    noninferiority: Annotated[
+        fields.NonInferiority, Field(description="A margin: shows the community for non-inferiority.")
+    ]
+    zampieri: fields.Zampieri
     robust: Number | None = Field(None, description="Give this weight to a vague component.")
     vague: str | None = Field(None, description="The vague component; by default worth a patient or two.")
     sd: Number | None = Field(None, description="The SD of one observation, to weigh a prior for a mean in patients.")
     data: str | None = Field(None, description="A result to check the prior against, such as 8/40.")
-    threshold: Numbers = Field([], description="A value to give the probability beyond. Can be repeated.")
-    level: Number = Field(0.95, description="The probability inside intervals, including that from low to high.")
+    threshold: fields.Threshold
+    level: Annotated[
+        fields.Level, Field(description="The probability inside intervals, including that from low to high.")
+    ]
+    between: fields.Between
     save: str | None = Field(None, description="Save the prior to this .json file.")
     rbest: bool = Field(False, description="Save it as RBesT's JSON.")
     source: str | None = Field(None, description="Where the prior comes from, saved with it.")
@@ -76,45 +92,64 @@ class Prior(Request):
 
     def run(self, workspace: Workspace) -> Document:
         self._check()
-        if self.community is not None:
-            measure = find_measure(self.measure or ("OR" if self.zampieri else self._needed("measure", "community")))
-            members = (priors.zampieri if self.zampieri else priors.community)(self.community, measure.name)
-            return describe_priors(members, measure, "Community of priors", self.level)
-        if self.noninferiority is not None:
-            measure = find_measure(self._needed("measure", "noninferiority"))
-            members = priors.noninferiority(self.noninferiority, measure.name)
-            return describe_priors(members, measure, "Community of priors", self.level)
-        opened = {f"expert {i}": opened_prior(text, workspace, field="expert") for i, text in enumerate(self.expert, 1)}
-        (built, origin), experts = self._built(opened, workspace), {name: part.prior for name, part in opened.items()}
-        own = {name: getattr(self, name) for name in ("measure", "sd", "source", "justification")}
-        saved = replace(built, **{name: value for name, value in own.items() if value is not None})
-        kind = measure_of(saved.prior, saved.measure)
-        saved = replace(saved, measure=kind.name if kind.name in MEASURES else None)
+        if self.community is not None or self.noninferiority is not None:
+            return self._community()
+        experts = {
+            f"expert {i}": opened_prior(text, workspace, field="expert") for i, text in enumerate(self.expert, 1)
+        }
+        built, origin = self._built(experts, workspace)
+        saved = replace(built, **{name: getattr(self, name) for name in _SAVED_WITH_IT if self._given(name)})
+        measure = measure_of(saved.prior, saved.measure)
+        question = self.question(measure, workspace)
+        saved = replace(saved, measure=measure.name if measure.name in MEASURES else None)
         if self.robust is not None:
             saved, how = self._made_robust(saved, workspace)
-            origin += how
-        question = Question(self.threshold, self.level)
+            origin = (origin + how).strip()
+
         document = describe_prior(saved.prior, question, measure=saved.measure, sd=saved.sd)
-        for whose, part in {"": built.prior if self.robust is not None else None, **experts}.items():
-            if isinstance(part, Elicited):
-                summary = Summary(part, kind, Question())
-                document = with_feedback(document, part, summary, f"{whose or 'before robustness'}: ")
+        if self.robust is not None:
+            document = _with_feedback_on(document, built, measure, "before robustness")
         if experts:
-            side_by_side = describe_priors({**experts, "pooled": saved.prior}, kind, "The experts", self.level)
-            document = document.including("experts", side_by_side)
+            document = self._with_experts(document, experts, saved, measure)
         if self.data is not None:
             check = priors.prior_check(finding("data", self.data, None, saved.measure), saved.prior)
             document = document.including("conflict", describe_check(check))
-        texts = {"Origin": origin.strip(), "Source": saved.source, "Justification": saved.justification}
-        notes = [*document.notes, *(Note.result(label, text) for label, text in texts.items() if text)]
+        texts = {"Origin": origin, "Source": saved.source, "Justification": saved.justification}
+        notes = [Note.result(label, text) for label, text in texts.items() if text]
         if self.save is not None:
-            about: dict[str, Any] = {name: getattr(saved, name) for name in own}
-            about["source"] = saved.source or origin.strip() or None
-            priors.save_prior(
-                saved.prior, workspace.write(self.save), **about, format="rbest" if self.rbest else "bayeside"
-            )
+            self._save(replace(saved, source=saved.source or origin or None), workspace.write(self.save))
             notes.append(Note.aside("Saved", f"{self.save}, which any command takes as its prior."))
-        return replace(document, notes=notes)
+        return document.adding(notes=notes)
+
+    def _community(self) -> Document:
+        """The published priors for a design effect or a margin, side by side."""
+        stated_by = "noninferiority" if self.community is None else "community"
+        measure = find_measure(self.measure or ("OR" if self.zampieri else self._needed("measure", stated_by)))
+        self.refuse_percentages(measure)
+        if self.community is None:
+            members = priors.noninferiority(self._needed("noninferiority", stated_by), measure.name)
+        else:
+            members = (priors.zampieri if self.zampieri else priors.community)(self.community, measure.name)
+        return describe_priors(members, measure, "Community of priors", self.level)
+
+    def _with_experts(
+        self, document: Document, experts: dict[str, SavedPrior], pooled: SavedPrior, measure: Measure
+    ) -> Document:
+        for name, expert in experts.items():
+            document = _with_feedback_on(document, expert, measure, name)
+        each = {name: part.prior for name, part in {**experts, "pooled": pooled}.items()}
+        return document.including("experts", describe_priors(each, measure, "The experts", self.level))
+
+    def _save(self, saved: SavedPrior, path: Path) -> None:
+        priors.save_prior(
+            saved.prior,
+            path,
+            measure=saved.measure,
+            sd=saved.sd,
+            source=saved.source,
+            justification=saved.justification,
+            format="rbest" if self.rbest else "bayeside",
+        )
 
     def _given(self, name: str) -> bool:
         value = getattr(self, name)
@@ -132,7 +167,7 @@ class Prior(Request):
             raise InputError(f"state the prior in one way ({', '.join(_SOURCES)}){found}")
         unused = {name for names in _SOURCES.values() for name in names} - set(_SOURCES[given[0]])
         if given[0] in ("community", "noninferiority"):
-            unused |= {"robust", "sd", "data", "threshold", "save", "source", "justification"}
+            unused |= {"robust", "sd", "data", "threshold", "between", "save", "source", "justification"}
         for name in filter(self._given, sorted(unused)):
             raise InputError(f"{name} does not apply to a prior stated by {given[0]}; leave it out", name)
         for name, needs in (("vague", "robust"), ("rbest", "save")):

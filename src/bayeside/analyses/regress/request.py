@@ -1,22 +1,29 @@
 """A file with a row for each patient."""
 
 from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
 from bayeside.analyses.regress.page import PAGE
 from bayeside.distributions import Distribution, Flat
 from bayeside.errors import AccuracyError, InputError, blaming
+from bayeside.evidence import MEASURES, Evidence, Measure
 from bayeside.inference.question import Question
+from bayeside.progress import Progress
 from bayeside.report.document import Document
-from bayeside.requests import typed
-from bayeside.requests.asking import NonInferiority
-from bayeside.requests.community import community_of, describe_on_one_effect
-from bayeside.requests.findings import Text, Texts, needed_prior
+from bayeside.requests import fields, typed
+from bayeside.requests.community import (
+    AskingOfAnEffect,
+    community_of,
+    describe_on_one_effect,
+    own_priors,
+    with_bayes_factor,
+)
+from bayeside.requests.findings import needed_prior
 from bayeside.requests.tabular import ReadsPatients
-from bayeside.requests.typed import Number, Numbers, Whole
+from bayeside.requests.typed import Numbers, Text, Texts, Whole
 from bayeside.requests.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,7 +32,21 @@ if TYPE_CHECKING:
     from bayeside.regression import Fit
 
 
-class Regress(ReadsPatients):
+Compared = tuple[str, str | None, str | None]
+"""A column, with its treated and its control value if they are named."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The one effect that a request is about."""
+
+    arms: Compared
+    measure: str | None
+    at: float | str | None
+    """The time or the level, if this measure has one."""
+
+
+class Regress(ReadsPatients, AskingOfAnEffect):
     positional = ("file", "formula")
     example = {
         "file": "patients.csv",
@@ -35,7 +56,7 @@ class Regress(ReadsPatients):
         "better": "lower",
     }
     page = PAGE
-    field_behind = {"outcome": "formula", "term": "formula", "subgroup column": "by", "priors": "term_prior"}
+    field_behind = {"outcome": "formula", "term": "formula", "subgroup column": "by"}
 
     file: str = Field(description="A table with a row for each patient: CSV, Excel, SPSS, Stata, SAS or Parquet.")
     formula: str = Field(description="Such as 'died ~ arm + age'. Use * for an interaction, spline(age) for a curve.")
@@ -48,12 +69,6 @@ class Regress(ReadsPatients):
         None, description="What thresholds refer to, if not the model's own measure: RD, RR, MD, IRD, survival or RMST."
     )
     at: Text | None = Field(None, description="The time for survival, RMST or a risk; or an ordinal level to reach.")
-    threshold: Numbers = Field([], description="An effect that matters, such as 0.9. Can be repeated.")
-    better: str | None = Field(None, description="'lower' or 'higher': the direction of benefit.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
-    margin: Number | None = Field(None, description="The margin of equivalence: 1.25 for a ratio means 0.8 to 1.25.")
-    noninferiority: NonInferiority = None
-    between: tuple[Number, Number] | None = Field(None, description="Two values to give the probability between.")
     event: Text | None = Field(
         None, description="Logistic: the label that is the event. Survival: the column of events, or status=dead."
     )
@@ -63,19 +78,18 @@ class Regress(ReadsPatients):
     knots: Numbers = Field([], description="Survival: a time at which the baseline hazard may change. Can be repeated.")
     cluster: str | None = Field(None, description="A column, such as centre, to give a varying intercept.")
     reference: Texts = Field([], description="A column's reference level, as sex=female. Can be repeated.")
-    prior: str | None = Field(
-        None, description="A prior for the comparison, on the model's own measure, such as 'LogNormal(0, 0.35)'."
-    )
+    prior: Annotated[
+        fields.Prior,
+        Field(description="A prior for the comparison, on the model's own measure, such as 'LogNormal(0, 0.35)'."),
+    ]
     term_prior: Texts = Field([], description="Any parameter's prior, as 'age: LogNormal(0, 0.05)'. Can be repeated.")
-    community: Number | None = Field(
-        None,
-        description="The effect, on the model's own measure, that the trial was designed to find: repeats the "
-        "analysis under sceptical, enthusiastic and pessimistic priors.",
-    )
-    also_prior: Texts = Field([], description="A further prior for the comparison, to try. Can be repeated.")
-    sensitivity: bool = Field(
-        False, description="Repeat the comparison under the usual other priors, unless community or also_prior is set."
-    )
+    community: Annotated[
+        fields.Community,
+        Field(
+            description="The effect, on the model's own measure, that the trial was designed to find: repeats the "
+            "analysis under sceptical, enthusiastic and pessimistic priors."
+        ),
+    ]
     by: Texts = Field([], description="A column to give subgroup effects by; the formula needs its interaction.")
     predict: str | None = Field(None, description="A table of new patients to predict for.")
     check: bool = Field(False, description="Compare the data with data simulated from the fit.")
@@ -84,74 +98,155 @@ class Regress(ReadsPatients):
     draws: Whole = Field(4000, description="The effective draws to aim for; more give finer probabilities.")
     seed: Whole = Field(0, description="The seed of the random numbers.")
 
+    def thorough(self) -> Self:
+        return self.model_copy(update={"sensitivity": True})
+
+    def question(self, measure: Measure, workspace: Workspace) -> Question:
+        """The design effect is on the model's own measure, which need not be the one that is asked about."""
+        self.refuse_percentages(self._own_measure, only="community")
+        others = self.model_copy(update={"community": None if self.community is None else float(self.community)})
+        return AskingOfAnEffect.question(others, measure, workspace)
+
+    def published_priors(self, measure: Measure) -> dict[str, Distribution]:
+        """On the model's own measure. A margin or a direction of benefit on another says nothing of these."""
+        if self._on_own_measure:
+            return super().published_priors(measure)
+        with blaming("community"):
+            return community_of(self._own_measure, self.community, None, None, self.zampieri)
+
     def run(self, workspace: Workspace) -> Document:
         from bayeside import tables
-        from bayeside.analyses.regress.description.checks import (
-            describe_checks,
-            describe_comparison,
-            describe_predictions,
-        )
-        from bayeside.analyses.regress.description.effects import (
-            describe_community,
-            describe_subgroups,
-        )
-        from bayeside.analyses.regress.description.fit import describe_fit, evident_comparison, time_for
-        from bayeside.regression import compare_models
+        from bayeside.analyses.regress.description.checks import describe_checks, describe_predictions
+        from bayeside.regression.measures import units_of
 
+        question = self.question(units_of(self.model, self.measure), workspace)
         frame = tables.read_table(workspace.read(self.file), self.sheet, decimal=self.decimal)
         new = None if self.predict is None else tables.read_table(workspace.read(self.predict, "predict"))
-        compare, stated = self._compared(frame), self._term_priors(workspace)
-        references = dict(_pair("reference", text, "=", "sex=female") for text in self.reference)
-        if compare and self._has_levels(tables.read_table(frame, where=self.where), compare[0]):
-            references |= {compare[0]: compare[2]} if compare[2] is not None else {}
-        elif compare and self.prior:
-            raise InputError(f"{compare[0]!r} holds measurements; give its prior per unit, by term_prior", "prior")
-        if self.prior is not None:
-            if compare is None:
-                raise InputError("a prior needs compare, as arm=treated,control, to say what it is for", "prior")
-            name = compare[0] if compare[1] is None else f"{compare[0]}={compare[1]}"
-            stated[name] = needed_prior(self.prior, workspace)
+        compared = self._compared(frame)
         with workspace.progress("Fitting and standardising") as advance:
-            options = {"reference": references, "priors": stated, "progress": advance}
-            fit = self._fit(self.formula, frame, where=self.where, columns=self.column, **options)
-            at = self.at if self.at is None or fit.model.kind != "survival" else typed.number(self.at)
-            asked: dict[str, Any] = {"thresholds": self.threshold, "level": self.level, "better": self.better}
-            asked["noninferiority"] = self.noninferiority
-            ranges: dict[str, Any] = {"margin": self.margin, "between": self.between or ()}
-            arms: Any = compare or evident_comparison(fit)
-            when = at if arms or new is None else None
-            shown = describe_fit(fit, Question(**asked, **ranges), compare=arms, measure=self.measure, at=when)
-            if arms is None and (self.by or self.also_prior or self.community is not None):
-                raise InputError("by, community and also_prior need compare, as arm=treated,control", "compare")
-            effect = {"measure": self.measure, "at": time_for(fit, self.measure, at)}
-            for column in self.by:
-                found = describe_subgroups(fit.subgroups(*arms, by=column, **effect), Question(**asked))
-                figures = [replace(f, name=f"{f.name} {column}") if len(self.by) > 1 else f for f in found.figures]
-                shown = shown.including(f"by {column}", replace(found, figures=figures))
-            community = None
-            if priors := self._community(fit, workspace):
-                community = fit.sensitivity(priors, *arms, **effect)
-            elif self.sensitivity and arms and self.noninferiority is None:  # the usual priors favour that claim
-                with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
-                    community = fit.sensitivity(None, *arms, **effect)
-            if community is not None:
-                shown = shown.including("sensitivity", describe_community(community, Question(**asked)))
-            if self.noninferiority is not None and not self._on_own_measure(fit):
-                shown = shown.including("community", self._community_on_effect(fit, arms, effect, asked))
+            fit = self._main_fit(frame, compared, workspace, advance)
+            contrast = self._contrast(fit, compared)
+            document = self._described(fit, contrast, question, workspace)
+            column = contrast.arms[0] if contrast else None
             if new is not None:
-                predicted = fit.predict(new, at=at, arm=arms[0] if arms else None)
-                shown = shown.including("prediction", describe_predictions(predicted, self.level))
+                predicted = fit.predict(new, at=self._at(fit), arm=column)
+                document = document.including("prediction", describe_predictions(predicted, question.level))
             if self.check:
-                shown = shown.including("checks", describe_checks(fit.check(arms and arms[0]), self.level))
+                document = document.including("checks", describe_checks(fit.check(column), question.level))
             if self.versus:
-                rows = fit.model.frame.iloc[fit.model.kept]
-                with blaming("versus"):
-                    rivals = [self._fit(formula, rows, progress=advance) for formula in self.versus]
-                if any(rival.n < fit.n for rival in rivals):
-                    raise InputError("versus lacks values for patients analysed; swap it with the formula", "versus")
-                own = self._fit(self.formula, rows, progress=advance)
-                shown = shown.including("comparison", describe_comparison(compare_models([own, *rivals])))
-        return shown
+                document = document.including("comparison", self._against_rivals(fit, advance))
+        return document
+
+    def _main_fit(
+        self, frame: "pd.DataFrame", compared: Compared | None, workspace: Workspace, advance: Progress
+    ) -> "Fit":
+        """The formula fitted with the control as its reference level, so that `prior` is for the comparison."""
+        from bayeside import tables
+
+        stated = self._term_priors(workspace)
+        references = dict(_pair("reference", text, "=", "sex=female") for text in self.reference)
+        if compared is not None:
+            column, treated, control = compared
+            has_levels = self._has_levels(tables.read_table(frame, where=self.where), column)
+            if has_levels and control is not None:
+                references[column] = control
+            if self.prior is not None:
+                if not has_levels:
+                    raise InputError(f"{column!r} holds measurements; give its prior per unit, by term_prior", "prior")
+                stated[column if treated is None else f"{column}={treated}"] = needed_prior(self.prior, workspace)
+        elif self.prior is not None:
+            raise InputError("a prior needs compare, as arm=treated,control, to say what it is for", "prior")
+        return self._fit(
+            self.formula,
+            frame,
+            where=self.where,
+            columns=self.column,
+            reference=references,
+            priors=stated,
+            progress=advance,
+        )
+
+    def _at(self, fit: "Fit") -> float | str | None:
+        """A time, or an ordinal level as it was typed."""
+        if self.at is None or fit.model.kind != "survival":
+            return self.at
+        with blaming("at"):
+            return typed.number(self.at)
+
+    def _contrast(self, fit: "Fit", compared: Compared | None) -> Contrast | None:
+        """The effect that is asked for, or else the one that the formula makes evident, if there is one."""
+        from bayeside.analyses.regress.description.fit import evident_comparison, time_for
+
+        evident = evident_comparison(fit)
+        arms = compared or (evident and (evident[0], None, None))
+        if arms:
+            return Contrast(arms, self.measure, time_for(fit, self.measure, self._at(fit)))
+        for name in self.given_among("by", "also_prior", "community", "baseline", "bayes_factor"):
+            raise InputError(f"{name} needs compare, as arm=treated,control", "compare")
+        return None
+
+    def _described(self, fit: "Fit", contrast: Contrast | None, question: Question, workspace: Workspace) -> Document:
+        """The fit, and all that is asked about its effect."""
+        from bayeside.analyses.regress.description.fit import describe_fit
+
+        of_the_posterior = replace(question, alternative=None)
+        if contrast is None:
+            at = self._at(fit) if self.predict is None else None
+            return describe_fit(fit, of_the_posterior, measure=self.measure, at=at)
+        document = describe_fit(fit, of_the_posterior, compare=contrast.arms, measure=self.measure, at=self._at(fit))
+        if question.alternative is not None:
+            alone, method = _as_an_estimate(fit, contrast)
+            document = with_bayes_factor(document, alone, question, f"The Bayes factor is from {method}")
+        document = self._with_subgroups(document, fit, contrast, of_the_posterior)
+        return self._with_other_priors(document, fit, contrast, of_the_posterior, workspace)
+
+    def _with_subgroups(self, document: Document, fit: "Fit", contrast: Contrast, question: Question) -> Document:
+        from bayeside.analyses.regress.description.effects import describe_subgroups
+
+        for column in self.by:
+            subgroups = fit.subgroups(*contrast.arms, by=column, measure=contrast.measure, at=contrast.at)
+            found = describe_subgroups(subgroups, question)
+            if len(self.by) > 1:
+                found = replace(found, figures=[replace(f, name=f"{f.name} {column}") for f in found.figures])
+            document = document.including(f"by {column}", found)
+        return document
+
+    def _with_other_priors(
+        self, document: Document, fit: "Fit", contrast: Contrast, question: Question, workspace: Workspace
+    ) -> Document:
+        from bayeside.analyses.regress.description.effects import describe_community
+
+        named = self.published_priors(self._own_measure) | own_priors(self, workspace)
+        named.pop("reference", None)
+        table = None
+        if named:
+            table = fit.sensitivity({"default": Flat(), **named}, *contrast.arms, contrast.measure, at=contrast.at)
+        elif self.baseline is not None or (self.sensitivity and self.noninferiority is None):
+            # The usual priors are centred on no effect, and so would favour non-inferiority.
+            with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
+                table = fit.sensitivity(None, *contrast.arms, contrast.measure, at=contrast.at)
+        if table is not None:
+            document = document.including("sensitivity", describe_community(table, question))
+        if self.noninferiority is not None and not self._on_own_measure:
+            # A standardised effect is no parameter of the model, so its margin's priors are set against its estimate.
+            alone, method = _as_an_estimate(fit, contrast)
+            community = community_of(MEASURES[alone.measure], None, self.noninferiority, self.better)
+            method = f"Each prior of the community was set against {method}"
+            document = document.including("community", describe_on_one_effect(alone, community, method, question))
+        return document
+
+    def _against_rivals(self, fit: "Fit", advance: Progress) -> Document:
+        """The formula and those of `versus`, each under default priors and on the same patients."""
+        from bayeside.analyses.regress.description.checks import describe_comparison
+        from bayeside.regression import compare_models
+
+        rows = fit.model.frame.iloc[fit.model.kept]
+        with blaming("versus"):
+            rivals = [self._fit(formula, rows, progress=advance) for formula in self.versus]
+        if any(rival.n < fit.n for rival in rivals):
+            raise InputError("versus lacks values for patients analysed; swap it with the formula", "versus")
+        own = self._fit(self.formula, rows, progress=advance)
+        return describe_comparison(compare_models([own, *rivals]))
 
     def _fit(self, formula: str, frame: "pd.DataFrame", **options: Any) -> "Fit":
         from bayeside.regression import regress
@@ -161,7 +256,7 @@ class Regress(ReadsPatients):
         numbers: dict[str, Any] = {"draws": self.draws, "seed": self.seed, "knots": self.knots or None}
         return regress(formula, frame, self.model, levels=levels, **same, **numbers, **options)
 
-    def _compared(self, frame: "pd.DataFrame") -> tuple[str, str | None, str | None] | None:
+    def _compared(self, frame: "pd.DataFrame") -> Compared | None:
         from bayeside import tables
 
         if self.compare is None:
@@ -193,30 +288,26 @@ class Regress(ReadsPatients):
         pairs = (_pair("term_prior", text, ": ", "'age: LogNormal(0, 0.05)'") for text in self.term_prior)
         return {name: needed_prior(text, workspace, "term_prior") for name, text in pairs}
 
-    def _on_own_measure(self, fit: "Fit") -> bool:
-        return (self.measure or fit.model.measure.name).strip().upper() == fit.model.measure.name
+    @property
+    def _own_measure(self) -> Measure:
+        from bayeside.regression.measures import units_of
 
-    def _community(self, fit: "Fit", workspace: Workspace) -> dict[str, Distribution]:
-        """The priors to try on the model's own measure. The margin and the direction of benefit may be of another."""
-        own = {text: needed_prior(text, workspace, "also_prior") for text in self.also_prior}
-        if self._on_own_measure(fit):
-            named = community_of(fit.model.measure, self.community, self.noninferiority, self.better)
-        else:
-            named = community_of(fit.model.measure, self.community, None, None)
-        named.pop("reference", None)
-        return {"default": Flat(), **named, **own} if named or own else {}
+        return units_of(self.model)
 
-    def _community_on_effect(self, fit: "Fit", arms: Any, effect: dict[str, Any], asked: dict[str, Any]) -> Document:
-        """A standardised effect is no parameter of the model, so its margin's priors are set against its estimate."""
-        from bayeside.analyses.regress.description.conflict import effect_evidence
+    @property
+    def _on_own_measure(self) -> bool:
+        return (self.measure or self._own_measure.name).strip().upper() == self._own_measure.name
 
-        found = fit.with_default_priors.effect(*arms, **effect)
-        community = community_of(found.quantity, None, self.noninferiority, self.better)
-        method = (
-            f"Each prior of the community was set against the {found.quantity.label} under the default priors, "
-            "taken as an estimate with that median and 95% interval."
-        )
-        return describe_on_one_effect(effect_evidence(found), community, method, Question(**asked))
+
+def _as_an_estimate(fit: "Fit", contrast: Contrast) -> tuple[Evidence, str]:
+    """What the model says of the effect under its default priors, and the end of a sentence that says so."""
+    from bayeside.analyses.regress.description.conflict import effect_evidence
+
+    effect = fit.with_default_priors.effect(*contrast.arms, contrast.measure, at=contrast.at)
+    method = (
+        f"the {effect.quantity.label} under the default priors, taken as an estimate with that median and 95% interval."
+    )
+    return effect_evidence(effect), method
 
 
 def _pair(field: str, text: str, mark: str, example: str) -> tuple[str, str]:

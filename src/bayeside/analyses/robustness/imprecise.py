@@ -3,10 +3,12 @@
 from pydantic import Field
 
 from bayeside.analyses.robustness.description.bounds import describe_imprecise
+from bayeside.evidence import MEASURES
 from bayeside.report.document import Document
+from bayeside.requests import fields
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding
-from bayeside.requests.typed import Number, Numbers
+from bayeside.requests.typed import Number
 from bayeside.requests.workspace import Workspace
 from bayeside.robustness import imprecise
 
@@ -19,9 +21,10 @@ class Imprecise(Request):
     control: str | None = Field(None, description="The control arm's events and patients.")
     measure: str | None = Field(None, description="For two arms: RR (the default), OR or RD.")
     strength: Number = Field(2, description="The number of patients that each prior is worth.")
-    threshold: Numbers = Field([], description="A value that matters, such as 0.67%. Can be repeated.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
+    threshold: fields.Threshold
+    level: fields.Level
 
     def run(self, workspace: Workspace) -> Document:
-        result = imprecise(finding("counts", self.counts, self.control, self.measure), self.strength)
-        return describe_imprecise(result, self.threshold, self.level)
+        evidence = finding("counts", self.counts, self.control, self.measure)
+        question = self.question(MEASURES[evidence.measure], workspace)
+        return describe_imprecise(imprecise(evidence, self.strength), question.thresholds, question.level)

@@ -5,11 +5,11 @@ from pydantic import Field
 from bayeside.analyses.robustness.description.bounds import describe_loss
 from bayeside.analyses.robustness.tipping import Concluding
 from bayeside.errors import blaming
-from bayeside.evidence import Comparison
+from bayeside.evidence import MEASURES, Comparison
 from bayeside.report.document import Document
-from bayeside.requests import typed
+from bayeside.requests import fields, typed
 from bayeside.requests.findings import needed_prior
-from bayeside.requests.typed import Number, Whole
+from bayeside.requests.typed import Whole
 from bayeside.requests.workspace import Workspace
 from bayeside.robustness import loss_to_follow_up
 
@@ -26,7 +26,7 @@ class Missing(Concluding):
         "LogNormal(0, 1)", description="A prior on the odds of an event among the lost over those among the followed."
     )
     control_odds_ratio: str | None = Field(None, description="The control arm's, if it differs.")
-    level: Number = Field(0.95, description="The probability inside the credible interval.")
+    level: fields.Level
 
     def run(self, workspace: Workspace) -> Document:
         with blaming("treated"):
@@ -34,9 +34,10 @@ class Missing(Concluding):
         with blaming("control"):
             control = typed.proportion(self.control)
         evidence = Comparison(treated, control, self.measure)
+        question = self.question(MEASURES[evidence.measure], workspace)
         priors = [
             needed_prior(self.odds_ratio, workspace, "odds_ratio"),
             needed_prior(self.control_odds_ratio or self.odds_ratio, workspace, "control_odds_ratio"),
         ]
-        result = loss_to_follow_up(evidence, self.lost, priors, **self.conclusion())
-        return describe_loss(result, self.level)
+        result = loss_to_follow_up(evidence, self.lost, priors, **self.conclusion(question))
+        return describe_loss(result, question.level)

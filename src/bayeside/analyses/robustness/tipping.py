@@ -1,7 +1,7 @@
 """The priors at which a conclusion changes."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -14,7 +14,7 @@ from bayeside.report import words
 from bayeside.report.document import Document, Note, Role
 from bayeside.report.evidence import stated
 from bayeside.report.sensitivity import describe_sensitivity
-from bayeside.requests.asking import NonInferiority
+from bayeside.requests import fields
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding
 from bayeside.requests.typed import Number
@@ -23,19 +23,37 @@ from bayeside.robustness import credibility, prior_map, sensitivity, tipping_sd,
 from bayeside.robustness.claims import Claim
 
 
+class Conclusion(TypedDict):
+    """A conclusion, as the analyses of robustness take it."""
+
+    threshold: float | None
+    better: str | None
+    probability: float
+    noninferiority: float | None
+
+
 class Concluding(Request):
     """The fields that state a conclusion."""
 
-    threshold: Number | None = Field(None, description="The value that the conclusion is about; no effect by default.")
-    better: str | None = Field(
-        None, description="'lower' or 'higher': the side of the conclusion; by default the estimate's side."
-    )
+    threshold: Annotated[
+        fields.Threshold, Field(description="The value that the conclusion is about; no effect by default.")
+    ]
+    better: Annotated[
+        fields.Better,
+        Field(description="'lower' or 'higher': the side of the conclusion; by default the estimate's side."),
+    ]
     probability: Number = Field(0.975, description="The probability at which the conclusion is drawn.")
-    noninferiority: NonInferiority = None
+    noninferiority: fields.NonInferiority
 
-    def conclusion(self) -> dict[str, Any]:
-        """These fields, as the analyses of robustness take them."""
-        return self.model_dump(include=set(Concluding.model_fields))
+    def conclusion(self, question: Question) -> Conclusion:
+        if len(question.thresholds) > 1:
+            raise InputError("a conclusion is about one threshold; run the analysis once for each", "threshold")
+        return Conclusion(
+            threshold=question.thresholds[0] if question.thresholds else None,
+            better=question.better,
+            probability=self.probability,
+            noninferiority=question.noninferiority,
+        )
 
 
 class Tipping(Concluding):
@@ -55,14 +73,15 @@ class Tipping(Concluding):
 
     def run(self, workspace: Workspace) -> Document:
         evidence = finding("result", self.result, self.control, self.measure)
-        claim = Claim.about(evidence, **self.conclusion())
-        parts = self._borrowing(evidence, workspace)
+        conclusion = self.conclusion(self.question(MEASURES[evidence.measure], workspace))
+        claim = Claim.about(evidence, **conclusion)
+        parts = self._borrowing(evidence, conclusion, workspace)
         if MEASURES[evidence.measure].null is None:
             table = sensitivity(evidence, None, claim.threshold)
             question = Question(better="lower" if claim.side == "below" else "higher")
             parts["sensitivity"] = describe_sensitivity(table, question)
         else:
-            parts |= self._sceptics(evidence)
+            parts |= self._sceptics(evidence, conclusion)
         (key, first), *others = parts.items()
         notes = [Note(Role.READ_AS, words.capital(stated(evidence)) + "."), *first.notes]
         document = replace(first, title="Tipping points", notes=notes, data={key: first.data})
@@ -77,7 +96,7 @@ class Tipping(Concluding):
             )
         return replace(document, cautions=list(dict.fromkeys([*evidence.cautions, *document.cautions])))
 
-    def _borrowing(self, evidence: Evidence, workspace: Workspace) -> dict[str, Document]:
+    def _borrowing(self, evidence: Evidence, conclusion: Conclusion, workspace: Workspace) -> dict[str, Document]:
         if self.borrow is not None and self.earlier is not None:
             raise InputError("give borrow (a robust mixture) or earlier (a power prior), not both", "earlier")
         arm = self.arm and self.arm.strip().lower()
@@ -92,15 +111,15 @@ class Tipping(Concluding):
         found = tipping_weight(
             evidence,
             earlier,
-            **self.conclusion(),
+            **conclusion,
             vague=workspace.prior(self.vague, informed.measure, field="vague"),
             sd=self.sd,
             arm=arm,
         )
         return {"borrowing": describe_tipping(found)}
 
-    def _sceptics(self, evidence: Evidence) -> dict[str, Document]:
-        parts = {"sceptic": describe_tipping(tipping_sd(evidence, **self.conclusion()))}
+    def _sceptics(self, evidence: Evidence, conclusion: Conclusion) -> dict[str, Document]:
+        parts = {"sceptic": describe_tipping(tipping_sd(evidence, **conclusion))}
         if self.noninferiority is None:  # the analysis of credibility is about no effect, which is then not in question
             try:
                 parts["credibility"] = describe_credibility(
@@ -109,7 +128,7 @@ class Tipping(Concluding):
             except InputError as error:
                 parts["credibility"] = Document("Analysis of credibility", f"There is none: {error}.")
         try:
-            found = prior_map(evidence, **self.conclusion(), size=101)
+            found = prior_map(evidence, **conclusion, size=101)
         except AccuracyError as error:
             return parts | {"map": Document("Map of priors", f"There is none: {error}.")}
         return parts | {"map": describe_map(found)}
