@@ -8,20 +8,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from bayeside.errors import AccuracyError
+from bayeside.numerics import chebyshev
 from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.chebyshev import ORDER
 from bayeside.numerics.quadrature import Integrand, Landmarks
 
-ORDER = 15
 NEGLIGIBLE = 17.0
 """How far, in logs, a function is followed past the depth to which it keeps its relative accuracy."""
 
-_NODES = -np.cos(np.linspace(0, np.pi, ORDER))
-_FRACTIONS = (_NODES[:, None] + 1) / 2
-_LAST_TERMS = np.linalg.inv(chebyshev.chebvander(_NODES, ORDER - 1))[-2:]
-_POWERS = np.linalg.inv(np.vander(_NODES))
 _MAX_ROUNDS = 250
 _MAX_PANELS_A_ROW = 2000
 
@@ -40,7 +36,7 @@ class Piecewise:
 
     @property
     def nodes(self) -> Array:
-        return np.asarray(self.low + (self.high - self.low) * _FRACTIONS)
+        return chebyshev.nodes(self.low, self.high)
 
     @cached_property
     def _outermost(self) -> tuple[Index, Index]:
@@ -57,9 +53,8 @@ class Piecewise:
         """Where each row's pieces start, the shift from there to their numbers, and their middles, inverse
         half-widths and coefficients. Each row has a straight piece at both ends."""
         (first, last), rows = self._outermost, np.arange(len(self.centre))
-        middle, half, level = (self.low + self.high) / 2, (self.high - self.low) / 2, self.values[ORDER // 2]
-        powers = _POWERS @ (self.values - level)
-        powers[-1] += level
+        middle, half = (self.low + self.high) / 2, (self.high - self.low) / 2
+        powers = chebyshev.coefficients(self.values)
         degrees, lines = np.arange(ORDER - 1, -1, -1), np.zeros((2, ORDER, len(rows)))
         lines[0, -2] = np.maximum(-(degrees * (-1.0) ** degrees) @ powers[:, first], 0.0)
         lines[1, -2] = np.minimum(degrees @ powers[:, last], 0.0)
@@ -84,12 +79,7 @@ class Piecewise:
             while step := step // 2:
                 panel = panel + step * (x >= edges.take(panel + step))
             panel += shifts[row]
-        z = (x - middles[panel]) * inverses[panel]
-        total: Array = coefficients[0].take(panel)
-        for coefficient in coefficients[1:]:
-            total *= z
-            total += coefficient.take(panel)
-        return total
+        return chebyshev.evaluate(coefficients, panel, (x - middles[panel]) * inverses[panel])
 
     def minus(self, f: Integrand) -> "Piecewise":
         """Less a function that is at least as smooth."""
@@ -133,15 +123,14 @@ def tabulate(
     new = np.array([edges[place, new_row], edges[place + 1, new_row], np.full(len(place), np.inf)])
     row, state = new_row[:0], np.empty((ORDER + 7, 0))
     for _ in range(_MAX_ROUNDS):
-        x = new[0] + (new[1] - new[0]) * _FRACTIONS
+        x = chebyshev.nodes(new[0], new[1])
         found = f(x, new_row)
         if not np.isfinite(found).all():
             break
         weight = log_weight(x, new_row) + np.log(scale[new_row] + np.abs(x - centre[new_row]))
         if not weight_alone:
             weight = weight + found
-        misfit = np.abs(_LAST_TERMS @ found).sum(axis=0) - 1e-13 * np.abs(found).max(axis=0)
-        fresh = np.vstack([new, misfit, weight.max(axis=0), weight[0], weight[-1], found])
+        fresh = np.vstack([new, chebyshev.misfit(found), weight.max(axis=0), weight[0], weight[-1], found])
         row, state = np.concatenate([row, new_row]), np.concatenate([state, fresh], axis=1)
         low, high, before, error, peak, at_low, at_high = state[:7]
         top = np.full(rows, -1e300)
