@@ -126,12 +126,29 @@ class OverPooled(_TwoCounts):
         """Both arms' likelihood, times the prior of the pooled value, times how fast that moves along the path."""
         both = self.treated.axis_log(u1) + self.control.axis_log(u0) + log_step
         n1, n0 = (a.exposure if isinstance(a, Poisson) else a.events + a.others for a in (self.treated, self.control))
-        w1, w0 = np.log(n1 / (n1 + n0)), np.log(n0 / (n1 + n0))
-        if self.treated.axis == EXP:
-            return both - 0.5 * log_add(w1 + u1, w0 + u0) + u0
-        (p1, q1), (p0, q0) = log_shares(u1), log_shares(u0)
-        pooled, spared = log_add(w1 + p1, w0 + p0), log_add(w1 + q1, w0 + q0)
-        return both - 0.5 * (pooled + spared) - math.log(math.pi) + q0 + (pooled if self.scale == EXP else p0)
+        return both + log_pooled_prior(u1, u0, n1, n0, self.treated.axis, self.scale)
+
+
+def log_pooled_prior(treated: Values, control: Values, n1: Values, n0: Values, axis: Map, scale: Map) -> Values:
+    """Jeffreys' prior of the pooled risk or rate, as a density of the control's value when the effect is held.
+
+    Args:
+        treated: The treated arm's value, on `axis`.
+        control: The control arm's.
+        n1: The treated arm's patients or person-time, by which it is weighed in the pooled value.
+        n0: The control arm's.
+        axis: expit for risks, exp for rates.
+        scale: exp where a ratio is held, and the identity where a difference is.
+    """
+    log_w1, log_w0 = np.log(n1 / (n1 + n0)), np.log(n0 / (n1 + n0))
+    # The pooled value moves in proportion to the control's if a ratio is held, and level with it if a difference is.
+    if axis == EXP:
+        log_rate = log_add(log_w1 + treated, log_w0 + control)
+        return (log_rate if scale == EXP else control) - 0.5 * log_rate
+    (log_p1, log_q1), (log_p0, log_q0) = log_shares(treated), log_shares(control)
+    log_p, log_q = log_add(log_w1 + log_p1, log_w0 + log_p0), log_add(log_w1 + log_q1, log_w0 + log_q0)
+    log_jacobian = log_q0 + (log_p if scale == EXP else log_p0)
+    return log_jacobian - 0.5 * (log_p + log_q) - math.log(math.pi)
 
 
 _SD_NODES = np.arange(-22, 8.1, 0.5)

@@ -9,7 +9,8 @@ from bayeside.design.exact.posteriors import AROUND_A_BEND, Posteriors
 from bayeside.design.exact.sampling import Binary, log_choose
 from bayeside.distributions.pairs import Pairs
 from bayeside.evidence import Comparison, Proportion
-from bayeside.numerics.arrays import Array, exp_in_place, log_add, log_shares, quiet
+from bayeside.evidence.effects import log_pooled_prior
+from bayeside.numerics.arrays import Array, exp_in_place, quiet
 from bayeside.numerics.maps import Map
 from bayeside.numerics.panels import nodes_between
 from bayeside.numerics.quadrature import ORDER, Landmarks
@@ -40,25 +41,12 @@ class OverPooled:
         path, panel = np.nonzero(np.diff(edges) > 0)
         t, weights = nodes_between(edges[path, panel], edges[path, panel + 1])
         a, b, log_db_dt = Pairs.apart(np.repeat(u[path], ORDER), sampling.axis, self.scale).at(t)
-        log_weights = self._log_pooled_prior(a, b) + log_db_dt + np.log(weights)
+        log_prior = log_pooled_prior(a, b, treated.n, control.n, sampling.axis, self.scale)
+        log_weights = log_prior + log_db_dt + np.log(weights)
         first = exp_in_place(sampling.log_likelihood(treated.y, treated.n, a, by_u=log_weights), _LOG_FLOOR)
         second = exp_in_place(sampling.log_likelihood(control.y, control.n, b), _LOG_FLOOR)
         ends = ORDER * np.searchsorted(path, np.arange(len(u) + 1))
         return np.array([first[:, nodes] @ second[:, nodes].T for nodes in map(slice, ends[:-1], ends[1:])])
-
-    def _log_pooled_prior(self, a: Array, b: Array) -> Array:
-        """Jeffreys' prior of the pooled value, times the Jacobian from the control's value to it."""
-        axis, sizes = self.treated.sampling.axis, np.array([self.treated.n, self.control.n])
-        link = axis.then(self.scale.inverse())
-        log_treated_share, log_control_share = np.log(sizes / sizes.sum())
-        jacobian = log_add(
-            log_treated_share + (axis.log_slope(a) - link.log_slope(a)) + link.log_slope(b),
-            log_control_share + axis.log_slope(b),
-        )
-        # The prior is 1 / √(p (1 - p)) for a risk, and 1 / √rate for a rate.
-        factors = zip(log_shares(a), log_shares(b), strict=True) if axis == Binary.axis else [(a, b)]
-        pooled = (log_add(log_treated_share + treated, log_control_share + control) for treated, control in factors)
-        return np.asarray(jacobian - sum(pooled) / 2)
 
     @cached_property
     def _marks(self) -> list[Landmarks]:
