@@ -19,11 +19,11 @@ from bayeside.progress import Progress
 from bayeside.regression import checking, effects, prediction, refits, subgroups
 from bayeside.regression.arms import Arms
 from bayeside.regression.cautions import cautions
-from bayeside.regression.comparison import LeaveOneOut, leave_one_out
 from bayeside.regression.effects import Community, Effect, Subgroups
-from bayeside.regression.model import Model, build
+from bayeside.regression.loo import LeaveOneOut, leave_one_out
+from bayeside.regression.model import build
 from bayeside.regression.proportionality import Proportionality
-from bayeside.regression.sampling import METHODS, Diagnostics, Sample, Settings, generator, reweighted, sample
+from bayeside.regression.sampling import METHODS, Diagnostics, Settings, generator, reweighted, sample
 from bayeside.regression.spread import allowing_overdispersion, with_arm_spreads
 from bayeside.regression.stratified import Stratified
 from bayeside.regression.survival import Survival
@@ -36,7 +36,7 @@ MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Displayable):
+class Fit(refits.Sampled, Displayable):
     """The posterior of a regression, from `regress`. Ask it for effects, predictions and checks.
 
     Attributes:
@@ -49,13 +49,6 @@ class Fit(Displayable):
     >>> fit.n, list(fit.priors)
     (200, ['arm=drug', '(intercept)'])
     """
-
-    model: Model
-    sample: Sample
-    settings: Settings
-    progress: Progress | None = None
-    spread_checked: str | None = None
-    """The column whose arms have been given their own spreads, if they needed them."""
 
     @property
     def n(self) -> int:
@@ -182,11 +175,6 @@ class Fit(Displayable):
         if not isinstance(self.model.family, Survival):
             raise InputError(f"proportional hazards belong to a survival model, not to a {self.model.kind} one")
         return refits.proportionality(self, Arms.of(self.model, column, treated, control))
-
-    @cached_property
-    def further(self) -> refits.Made:
-        """The other fits that this one's answers have needed, kept so that none is made twice."""
-        return refits.Made()
 
     def _effect(self, arms: Arms, measure: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:
         fit = refits.for_measure(self, arms, measure, at, within)

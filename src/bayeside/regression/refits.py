@@ -1,51 +1,67 @@
 """The further fits that some questions need, where one baseline hazard or one spread for all arms would mislead."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 
+from bayeside.progress import Progress
 from bayeside.regression.arms import Arms
 from bayeside.regression.effects import linear_contrast
 from bayeside.regression.model import Model
 from bayeside.regression.proportionality import Proportionality, early_and_late, halves, trend_p_value
-from bayeside.regression.sampling import sample
+from bayeside.regression.sampling import Sample, Settings, sample
 from bayeside.regression.spread import MAX_ARMS, with_arm_spreads
 from bayeside.regression.stratified import Stratified, stratified
 from bayeside.regression.survival import Survival
-
-if TYPE_CHECKING:
-    from bayeside.regression.fit import Fit
 
 _KEPT_STRATIFIED = 4
 """Stratified fits are kept for the next measure at the same time, but a loop over times must not fill memory."""
 
 
-@dataclass(frozen=True)
-class Made:
-    """One fit's further fits, by the column that has its own spreads, or by the strata and the time of interest."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Sampled:
+    """A model with its draws, and all that is needed to fit it again. `Fit` adds the questions that users ask."""
 
-    with_spreads: "dict[str, Fit]" = field(default_factory=dict)
-    with_strata: "dict[tuple[tuple[str, ...], float | None], Fit]" = field(default_factory=dict)
+    model: Model
+    sample: Sample
+    settings: Settings
+    progress: Progress | None = None
+    spread_checked: str | None = None
+    """The column whose arms have been given their own spreads, if they needed them."""
+
+    @cached_property
+    def _with_spreads(self) -> dict[str, Self]:
+        """The further fits made so far, by the column whose arms have their own spreads."""
+        return {}
+
+    @cached_property
+    def _with_strata(self) -> dict[tuple[tuple[str, ...], float | None], Self]:
+        """The further fits made so far, by the strata and the time of interest."""
+        return {}
 
 
-def refitted(fit: "Fit", model: Model) -> "Fit":
+F = TypeVar("F", bound=Sampled)
+
+
+def refitted(fit: F, model: Model) -> F:
     if model is fit.model:
         return fit
     return replace(fit, model=model, sample=sample(model, fit.settings, fit.progress))
 
 
-def for_comparing(fit: "Fit", column: str) -> "Fit":
+def for_comparing(fit: F, column: str) -> F:
     """This fit, or one with an SD or a dispersion for each level of `column`, if comparing them needs that."""
     if column == fit.spread_checked:
         return fit
-    made = fit.further.with_spreads
+    made = fit._with_spreads
     if column not in made:
         made[column] = replace(refitted(fit, with_arm_spreads(fit.model, column)), spread_checked=column)
     return made[column]
 
 
-def for_measure(fit: "Fit", arms: Arms, measure: str, at: object, within: tuple[str, ...] = ()) -> "Fit":
+def for_measure(fit: F, arms: Arms, measure: str, at: object, within: tuple[str, ...] = ()) -> F:
     """The fit that a measure comes from. Only a hazard ratio may assume that the arms' hazards are proportional."""
     if measure == fit.model.measure.name or not _are_groups(fit.model, arms):
         return fit
@@ -54,7 +70,7 @@ def for_measure(fit: "Fit", arms: Arms, measure: str, at: object, within: tuple[
     return _with_strata(fit, (arms.variable.column, *subgroup), at)
 
 
-def for_curves(fit: "Fit", column: str | None, at: object = None) -> "Fit":
+def for_curves(fit: F, column: str | None, at: object = None) -> F:
     """The fit that survival is predicted from: with a baseline hazard for each level of `column`, if it holds arms."""
     if column is None or column == fit.model.cluster:
         return fit
@@ -62,7 +78,7 @@ def for_curves(fit: "Fit", column: str | None, at: object = None) -> "Fit":
     return _with_strata(fit, (column,), at) if holds_arms else fit
 
 
-def proportionality(fit: "Fit", arms: Arms) -> Proportionality:
+def proportionality(fit: Sampled, arms: Arms) -> Proportionality:
     """The test for a constant hazard ratio and, if it raises doubt, the ratio early and late."""
     found = Proportionality(arms, trend_p_value(fit.model, fit.sample, arms))
     times = halves(fit.model, arms) if found.doubted and _are_groups(fit.model, arms) else None
@@ -70,12 +86,12 @@ def proportionality(fit: "Fit", arms: Arms) -> Proportionality:
         return found
     middle, end = times
     by_arm = _with_strata(fit, (arms.variable.column,), middle)
-    log_average = linear_contrast(by_arm.model, by_arm.sample, arms, np.arange(fit.n))
+    log_average = linear_contrast(by_arm.model, by_arm.sample, arms, np.arange(fit.model.n))
     return replace(found, periods=early_and_late(by_arm.model, by_arm.sample, arms, log_average, middle, end))
 
 
-def _with_strata(fit: "Fit", columns: tuple[str, ...], at: object) -> "Fit":
-    family, made = fit.model.family, fit.further.with_strata
+def _with_strata(fit: F, columns: tuple[str, ...], at: object) -> F:
+    family, made = fit.model.family, fit._with_strata
     if not isinstance(family, Survival) or isinstance(family, Stratified):
         return fit
     time = None if at is None else family.checked_time(at)

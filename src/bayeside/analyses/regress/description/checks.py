@@ -10,8 +10,9 @@ from bayeside.analyses.regress.description.summaries import brief_header, forest
 from bayeside.analyses.regress.figures import draw_checks, draw_differences, draw_survival
 from bayeside.inference.question import Question
 from bayeside.regression.checking import REPLICATES, Checks, SurvivalCurves
-from bayeside.regression.comparison import LeaveOneOut, ModelComparison
+from bayeside.regression.comparison import ModelComparison
 from bayeside.regression.families import Linear, Poisson
+from bayeside.regression.loo import LeaveOneOut
 from bayeside.regression.prediction import Predictions
 from bayeside.regression.stratified import Stratified
 from bayeside.report import words
