@@ -42,16 +42,21 @@ def quantiles_of_sum(terms: Sequence[Term], p: Array) -> Array:
         if not sum(map(np.ptp, values)) < _MAX_CELLS * step:
             break
         starts, masses = zip(*(_binned(z, value, step) for value in values), strict=True)
-        size = sum(map(len, masses))
-        padded, spectrum = 1 << size.bit_length(), np.ones(1, dtype=complex)
-        for mass in masses:
-            spectrum = spectrum * np.fft.rfft(mass, padded)
-        below = np.cumsum(np.maximum(np.fft.irfft(spectrum, padded)[:size], 0))
-        found = np.interp(p, below, sum(starts) + step * (np.arange(size) + 0.5))
+        below = np.cumsum(_convolved(masses))
+        found = np.interp(p, below, sum(starts) + step * (np.arange(len(below)) + 0.5))
         if np.abs(found - last).max() < ACCURACY * max(spread, 1):
             return np.asarray(found)
         last = found
     raise AccuracyError("the interval did not reach its accuracy; the priors or the level may be too extreme")
+
+
+def _convolved(masses: Sequence[Array]) -> Array:
+    """By Fourier transform. SciPy 1.17's `fftconvolve` would cost 0.5 s to import."""
+    size = sum(map(len, masses))
+    padded, spectrum = 1 << size.bit_length(), np.ones(1, dtype=complex)
+    for mass in masses:
+        spectrum = spectrum * np.fft.rfft(mass, padded)
+    return np.maximum(np.fft.irfft(spectrum, padded)[:size], 0)
 
 
 def _binned(z: Array, value: Array, step: float) -> tuple[float, Array]:

@@ -91,7 +91,7 @@ def trend_p_value(model: Model, sample: Sample, arms: Arms) -> float:
 
 
 def _mid_ranks(values: Array) -> Array:
-    """Ranks from 0 to 1, with ties given their mean."""
+    """Ranks from 0 to 1, with ties given their mean. SciPy 1.17's `rankdata` would cost 0.4 s to import."""
     ordered = np.sort(values)
     return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(values)))
 

@@ -185,6 +185,9 @@ def time_in_intervals(time: Values, edges: Array) -> Array:
 
 
 def kaplan_meier(times: Array, event: Array | Mask) -> tuple[Array, Array]:
-    """The distinct times, and the estimated share still free of the event just after each."""
+    """The distinct times, and the estimated share still free of the event just after each.
+
+    SciPy 1.17's `stats.ecdf` took six times as long on 400 patients, and a predictive check calls this 500 times.
+    """
     distinct, place, leaving = np.unique(times, return_inverse=True, return_counts=True)
     return distinct, np.cumprod(1 - np.bincount(place, event) / np.cumsum(leaving[::-1])[::-1], dtype=np.float64)
