@@ -61,6 +61,7 @@ def _entry(item, level):
     options = {"heading_level": level}
     if inspect.isclass(item):
         names = [*inspect.get_annotations(item), *public_api.members(item)]
+        names = [name for name in names if name not in public_api.internal(item)]
         options["filters"] = [f"^({'|'.join(names)})$"]  # of these, those with a docstring are shown
         options["merge_init_into_class"] = "Args:" in (item.__doc__ or "")  # users never construct a result
     lines = [f"::: {item.__module__}.{item.__name__}", "    options:"]

@@ -21,19 +21,14 @@ PACKAGES = {
 }
 """Each package that has a page in the reference, with that page's title."""
 
-MACHINERY = {"AdaptiveDesign", "Curve", "Design", "Rows"}
+MACHINERY = {"AdaptiveDesign", "Design"}
 """Base classes whose methods serve our own algorithms, though users' objects inherit them."""
 
 
 def exported(package):
     """The package's functions and classes that users call by name, as `bs.NAME` or `bs.priors.NAME`."""
     module = import_module(f"bayeside.{package}")
-    names = list(module.__all__)
-    if package == "priors":
-        own = [name for name, item in vars(module).items() if _package_of(item) == package]
-        names += [name for name in own if name not in names and callable(getattr(module, name))]
-        names.remove("plainly")  # it serves the parser of typed priors
-    items = [getattr(module, name) for name in names]
+    items = [getattr(module, name) for name in module.__all__]
     return [item for item in items if inspect.isclass(item) or inspect.isfunction(item)]
 
 
@@ -60,7 +55,7 @@ def members(cls):
         if _package_of(base) is None or base.__name__ in MACHINERY:
             continue
         for name, member in vars(base).items():
-            if name.startswith("_") or name == "presenter":  # the hook behind `plot` and `summary`
+            if name.startswith("_") or name in internal(cls):
                 continue
             if any(hasattr(other, name) for other in exported_bases):
                 continue
@@ -68,6 +63,11 @@ def members(cls):
             if inspect.isfunction(member) or isinstance(member, property | cached_property):
                 found.setdefault(name, member)
     return found
+
+
+def internal(cls):
+    """The names that a distribution or a piece of evidence keeps out of `dir`."""
+    return cls._internal_names() if hasattr(cls, "_internal_names") else set()
 
 
 @cache

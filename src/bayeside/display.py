@@ -4,6 +4,8 @@ from collections.abc import Callable
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from bayeside.terms import Better
+
 if TYPE_CHECKING:
     from types import ModuleType
 
@@ -11,18 +13,30 @@ if TYPE_CHECKING:
 class Displayable:
     """A result that is a table in a notebook and has `.plot()`."""
 
-    presenter: ClassVar[Callable[[], "ModuleType"]]
+    _presenter: ClassVar[Callable[[], "ModuleType"]]
 
-    def plot(self, kind: str | None = None, *, file: str | PathLike[str] | None = None, **options: Any) -> Any:
+    def plot(
+        self,
+        kind: str | None = None,
+        *,
+        file: str | PathLike[str] | None = None,
+        better: Better | None = None,
+        **options: Any,
+    ) -> Any:
         """A matplotlib figure of this result, saved as SVG, PNG or PDF if `file` is given.
 
         `kind` picks one of the result's figures. The options are those of `summary`.
         """
-        return Displayable.presenter().plot(self, kind, file, **options)
+        return Displayable._presenter().plot(self, kind, file, **_with_direction(options, better))
 
-    def summary(self, **options: Any) -> Any:
+    def summary(self, *, better: Better | None = None, **options: Any) -> Any:
         """This result in words and tables. Distributions take `thresholds`, `level` and `better`."""
-        return Displayable.presenter().describe(self, **options)
+        return Displayable._presenter().describe(self, **_with_direction(options, better))
 
     def _repr_html_(self) -> str:
         return str(self.summary()._repr_html_())
+
+
+def _with_direction(options: dict[str, Any], better: Better | None) -> dict[str, Any]:
+    """`better` stands apart in the signatures so that a type checker sees it."""
+    return options if better is None else {**options, "better": better}

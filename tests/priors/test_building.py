@@ -6,11 +6,13 @@ from scipy import stats
 
 import bayeside as bs
 from bayeside import priors
+from bayeside.evidence import MEASURES
+from bayeside.priors.typed import FUNCTIONS
 
 
 @pytest.mark.parametrize(("effect", "measure"), [(0.7, "RR"), (1.4, "HR"), (-3e-9, "MD"), (0.05, "RD"), (0.6, "VE")])
 def test_community_by_its_definition(effect, measure):
-    found, null = priors.community(effect, measure, chance=0.1), bs.MEASURES[measure].null
+    found, null = priors.community(effect, measure, chance=0.1), MEASURES[measure].null
     beyond = "prob_below" if effect < null else "prob_above"
     chances = [getattr(found[name], beyond)([effect, null]) for name in ("sceptical", "enthusiastic")]
     assert np.ravel(chances) == pytest.approx([0.1, 0.5, 0.5, 0.9])
@@ -76,8 +78,8 @@ def test_power_priors():
 
 def test_typed_builders_give_plain_distributions():
     text = "from_interval(0.5, 0.3, 0.7, 'proportion')"
-    assert type(bs.parse_prior(text, priors.FUNCTIONS)) is bs.Beta
-    assert bs.parse_prior("discount(Proportion(30, 120), 0.5, Beta(1, 1))", priors.FUNCTIONS) == bs.Beta(16, 46)
+    assert type(bs.parse_prior(text, FUNCTIONS)) is bs.Beta
+    assert bs.parse_prior("discount(Proportion(30, 120), 0.5, Beta(1, 1))", FUNCTIONS) == bs.Beta(16, 46)
 
 
 def test_pools():

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import bayeside as bs
+from bayeside.evidence import MEASURES
 from bayeside.tables.loading import read_cells
 
 ARMS = ["treated_events", "treated_n", "control_events", "control_n"]
@@ -47,7 +48,7 @@ def test_each_row_is_its_single_analysis(table, measure, prior):
     answers = bs.batch(table, measure, prior, thresholds=[0.8], level=0.9)
     assert not any(answers["problem"])
     for evidence, (_, row) in zip(bs.read_studies(table, measure).evidence, answers.iterrows(), strict=True):
-        post, null = bs.posterior(evidence, prior), bs.MEASURES[evidence.measure].null
+        post, null = bs.posterior(evidence, prior), MEASURES[evidence.measure].null
         want = [
             *post.quantile([0.5, 0.05, 0.95]),
             np.nan if null is None else post.prob_below(null),

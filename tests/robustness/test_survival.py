@@ -4,6 +4,7 @@ from scipy import stats
 
 import bayeside as bs
 from bayeside import priors
+from bayeside.evidence import MEASURES
 
 HR = bs.Estimate(0.7, "HR", se=0.12)
 
@@ -91,7 +92,7 @@ def test_map_in_closed_form():
     "evidence", [bs.Estimate(0.95, "VE", ci=(0.85, 0.976)), counts(0, 20, 5, 20), counts(9, 9, 7, 9, "RD")], ids=str
 )
 def test_map_by_quadrature(evidence):
-    found, axis = bs.prior_map(evidence, size=20), bs.MEASURES[evidence.measure].axis
+    found, axis = bs.prior_map(evidence, size=20), MEASURES[evidence.measure].axis
     for i, j in [(0, 9), (5, 2), (19, 14)]:
         prior = bs.Normal(axis.inverse()(found.means[j]), found.sds[i]).transform(axis)
         assert found.probabilities[i, j] == pytest.approx(found.claim.under(bs.posterior(evidence, prior)), abs=1e-6)

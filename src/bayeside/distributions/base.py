@@ -30,6 +30,8 @@ class Distribution(Curve, Displayable):
 
     __array_ufunc__ = None  # so that numpy.float64(100) * d comes to __rmul__
 
+    _internal = frozenset({"axis_log_tail", "axis_quantile", "axis_sample", "on", "transform", "within"})
+
     @abstractmethod
     def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         """log P(U > u) where `upper` and log P(U <= u) elsewhere, each computed directly, never as 1 - the other."""

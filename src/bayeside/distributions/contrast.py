@@ -72,6 +72,8 @@ class Contrast(Distribution):
     b: Distribution
     scale: Map
 
+    _internal = frozenset({"scale"})
+
     @property
     def axis(self) -> Map:
         return IDENTITY if self.scale == IDENTITY else EXP

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,17 @@ class Rows:
 
     Rows lie along the last axis of whatever is computed, so one analysis and a table of them share their code.
     """
+
+    _internal: ClassVar[frozenset[str]] = frozenset({"rows", "take", "flatten"})
+    """The names that a class adds for bayeside's other packages and not for users. A subclass lists only its own."""
+
+    @classmethod
+    def _internal_names(cls) -> set[str]:
+        return {name for base in cls.__mro__ for name in vars(base).get("_internal", ())}
+
+    def __dir__(self) -> list[str]:
+        """What a user may call, which is also what a notebook offers on completion."""
+        return sorted(set(super().__dir__()) - self._internal_names())
 
     @cached_property
     def rows(self) -> int | None:
@@ -58,6 +69,8 @@ class Curve(Rows, ABC):
 
     Names that begin with `axis_` speak of u and are for extending bayeside; all others are in clinical units.
     """
+
+    _internal = frozenset({"axis", "axis_bounds", "axis_landmarks", "axis_log", "ends"})
 
     @property
     def axis(self) -> Map:

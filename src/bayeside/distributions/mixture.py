@@ -29,6 +29,8 @@ class Mixture(Distribution):
     log_weights: tuple[Values, ...] = field(compare=False)
     """Kept apart, because later data can revive a weight that has underflowed."""
 
+    _internal = frozenset({"from_logs", "log_weights"})
+
     @quiet
     def __init__(self, parts: Iterable[tuple[float, Distribution]]) -> None:
         try:

@@ -26,6 +26,18 @@ class Numerical(Distribution):
 
     table_tolerance: ClassVar[float] = TOLERANCE
 
+    _internal = frozenset(
+        {
+            "axis_log_kernel",
+            "flatten_kernel",
+            "kernel_integrand",
+            "kernel_landmarks",
+            "known_log_mass",
+            "log_mass",
+            "table_tolerance",
+        }
+    )
+
     @abstractmethod
     def axis_log_kernel(self, u: Values) -> Values: ...
 

@@ -28,6 +28,8 @@ class Skewed(Distribution):
     high: Values
     level: Values
 
+    _internal = frozenset({"deviate", "from_deviate"})
+
     def __post_init__(self) -> None:
         centre, low, high = (checks.finite(name, getattr(self, name)) for name in ("centre", "low", "high"))
         checks.require((low < centre) & (centre < high), "centre ({}) must lie between {} and {}", centre, low, high)

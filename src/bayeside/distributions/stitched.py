@@ -21,6 +21,8 @@ class Stitched(Distribution):
     part: Index
     place: Index
 
+    _internal = frozenset({"of", "part", "parts", "place"})
+
     @classmethod
     def of(cls, parts: Sequence[Distribution], rows: Sequence[Index]) -> "Stitched":
         """`rows[k]` are the table's rows that `parts[k]` gives, in its order."""

@@ -29,6 +29,8 @@ class Transformed(Distribution):
     by: Map
     new_axis: Map
 
+    _internal = frozenset({"by", "new_axis"})
+
     @property
     def axis(self) -> Map:
         return self.new_axis

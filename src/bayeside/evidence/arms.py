@@ -30,6 +30,8 @@ class Proportion(Evidence):
     n: int
     measure = "proportion"
 
+    _internal = frozenset({"size"})
+
     def __init__(self, events: Numbers, n: Numbers) -> None:
         events, n = checks.count("events", events), checks.count("n", n, least=1)
         checks.store_rows(self, events=events, n=n)
@@ -79,6 +81,8 @@ class Rate(Evidence):
     events: int
     exposure: float
     measure = "rate"
+
+    _internal = frozenset({"size"})
 
     def __init__(self, events: Numbers, exposure: Numbers) -> None:
         events, exposure = checks.count("events", events), checks.positive("exposure", exposure)

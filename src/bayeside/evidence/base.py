@@ -16,6 +16,7 @@ from bayeside.evidence.measures import MEASURES
 from bayeside.numerics.arrays import Array, Values, plain
 from bayeside.numerics.maps import Map
 from bayeside.numerics.quadrature import Landmarks
+from bayeside.terms import MeasureName
 
 if TYPE_CHECKING:
     from bayeside.evidence.estimate import Estimate
@@ -28,7 +29,9 @@ Alternative = Literal["two-sided", "less", "greater"]
 class Evidence(Rows, ABC):
     """What a study found about one quantity."""
 
-    measure: str
+    measure: MeasureName
+
+    _internal = frozenset({"conjugate", "likelihood", "test_statistic"})
 
     @property
     @abstractmethod

@@ -15,19 +15,20 @@ from bayeside.evidence.arms import HALF_ADDED, Mean, Proportion, Rate
 from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
 from bayeside.evidence.effects import GivenTotalOdds, GivenTotalRate, NoncentralT, OverPooled
 from bayeside.evidence.estimate import Estimate
-from bayeside.evidence.measures import MEASURES
+from bayeside.evidence.measures import MEASURES, find_measure
 from bayeside.evidence.score import inverted_test, score_statistic
 from bayeside.numerics.arrays import Array, Flags, Index, Values, per_row, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
+from bayeside.terms import MeasureName
 
-MEASURES_FOR: dict[type[Evidence], tuple[str, ...]] = {
+MEASURES_FOR: dict[type[Evidence], tuple[MeasureName, ...]] = {
     Proportion: ("RR", "OR", "RD"),
     Rate: ("IRR", "IRD"),
     Mean: ("MD", "SMD"),
 }
 
 
-def scale_of(measure: str) -> Map:
+def scale_of(measure: MeasureName) -> Map:
     """For this measure, the arms are subtracted after its inverse."""
     return EXPIT if measure == "OR" else MEASURES[measure].axis
 
@@ -42,7 +43,9 @@ class Comparison(Evidence):
 
     treated: Any
     control: Any
-    measure: str
+    measure: MeasureName
+
+    _internal = frozenset({"pooled_sd", "scale", "silent", "smd_with_separate_sds", "standardised"})
 
     def __post_init__(self) -> None:
         kind = type(self.treated)
@@ -51,7 +54,7 @@ class Comparison(Evidence):
                 "treated and control must both be a Proportion, both a Rate or both a Mean, "
                 f"not {self.treated!r:.60} and {self.control!r:.60}"
             )
-        measure = checks.choice("measure", self.measure, MEASURES)
+        measure = find_measure(self.measure).name
         if measure not in MEASURES_FOR[kind]:
             usable = " or ".join(MEASURES_FOR[kind])
             raise InputError(f"measure {measure!r} does not compare two {self.treated.measure}s; use {usable}")

@@ -18,6 +18,7 @@ from bayeside.evidence.measures import MEASURES, SCALES, Measure, find_measure, 
 from bayeside.evidence.source import Source
 from bayeside.numerics.arrays import Flags, Values, per_row, plain, quiet
 from bayeside.numerics.maps import Map
+from bayeside.terms import MeasureName
 
 OFF_CENTRE = 0.05
 """How far, as a share of the half-width, an estimate may lie from its interval's midpoint and count as normal."""
@@ -43,7 +44,7 @@ class Estimate(Evidence):
     """
 
     value: float
-    measure: str
+    measure: MeasureName
     ci: tuple[float, float]
     level: float
     scale: str
@@ -54,10 +55,12 @@ class Estimate(Evidence):
     """The words, outcome, unit and counts of an estimate that was read from a text."""
     _unrounded: "Estimate | None" = field(default=None, repr=False, compare=False)
 
+    _internal = frozenset({"as_printed", "notes", "off_centre", "through"})
+
     def __init__(
         self,
         value: Numbers,
-        measure: str | None = None,
+        measure: MeasureName | None = None,
         *,
         ci: Sequence[Numbers] | None = None,
         se: Numbers | None = None,
@@ -94,7 +97,7 @@ class Estimate(Evidence):
     _bent = False
 
     @classmethod
-    def parse(cls, text: str, measure: str | None = None, pick: int | None = None) -> "Estimate":
+    def parse(cls, text: str, measure: MeasureName | None = None, pick: int | None = None) -> "Estimate":
         """Read a result as a journal prints it. A text that holds several is refused, unless one is picked.
 
         Args:

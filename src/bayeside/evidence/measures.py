@@ -11,6 +11,7 @@ from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Values, plain, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, affine
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,29 @@ class Measure:
         return float(self.axis(-self.axis.inverse()(effect)))
 
 
-MEASURES = {
+@dataclass(frozen=True)
+class KnownMeasure(Measure):
+    """One that evidence can have. A report makes up others, for quantities such as heterogeneity."""
+
+    name: MeasureName
+
+
+MEASURES: dict[str, KnownMeasure] = {
     measure.name: measure
     for measure in (
-        Measure("RR", "risk ratio", EXP, 1.0, 0.0),
-        Measure("OR", "odds ratio", EXP, 1.0, 0.0),
-        Measure("HR", "hazard ratio", EXP, 1.0, 0.0),
-        Measure("IRR", "rate ratio", EXP, 1.0, 0.0),
-        Measure("ratio", "ratio", EXP, 1.0, 0.0),
-        Measure("RD", "risk difference", IDENTITY, 0.0, -1.0, 1.0, percent=True),
-        Measure("IRD", "rate difference", IDENTITY, 0.0),
-        Measure("MD", "mean difference", IDENTITY, 0.0),
-        Measure("SMD", "standardised mean difference", IDENTITY, 0.0),
-        Measure("VE", "efficacy", NEGATE.then(EXP).then(affine(-1, 1)), 0.0, high=1.0, percent=True),
-        Measure("proportion", "proportion", EXPIT, None, 0.0, 1.0, percent=True),
-        Measure("rate", "rate", EXP, None, 0.0),
-        Measure("mean", "mean", IDENTITY, None),
+        KnownMeasure("RR", "risk ratio", EXP, 1.0, 0.0),
+        KnownMeasure("OR", "odds ratio", EXP, 1.0, 0.0),
+        KnownMeasure("HR", "hazard ratio", EXP, 1.0, 0.0),
+        KnownMeasure("IRR", "rate ratio", EXP, 1.0, 0.0),
+        KnownMeasure("ratio", "ratio", EXP, 1.0, 0.0),
+        KnownMeasure("RD", "risk difference", IDENTITY, 0.0, -1.0, 1.0, percent=True),
+        KnownMeasure("IRD", "rate difference", IDENTITY, 0.0),
+        KnownMeasure("MD", "mean difference", IDENTITY, 0.0),
+        KnownMeasure("SMD", "standardised mean difference", IDENTITY, 0.0),
+        KnownMeasure("VE", "efficacy", NEGATE.then(EXP).then(affine(-1, 1)), 0.0, high=1.0, percent=True),
+        KnownMeasure("proportion", "proportion", EXPIT, None, 0.0, 1.0, percent=True),
+        KnownMeasure("rate", "rate", EXP, None, 0.0),
+        KnownMeasure("mean", "mean", IDENTITY, None),
     )
 }
 
@@ -67,7 +75,7 @@ SCALES = {"identity": IDENTITY, "log": EXP, "logit": EXPIT, "log complement": ME
 """The analysis scales by name, each as its map to clinical units."""
 
 
-def find_measure(name: object) -> Measure:
+def find_measure(name: object) -> KnownMeasure:
     return MEASURES[checks.choice("measure", name, MEASURES)]
 
 

@@ -29,6 +29,7 @@ from bayeside.evidence.effects import GivenTotalRate
 from bayeside.numerics.arrays import Array, Values
 from bayeside.numerics.maps import EXP, IDENTITY, Map
 from bayeside.numerics.quadrature import Landmarks
+from bayeside.terms import MeasureName
 
 BORROWING_MEASURES = ("RR", "RD", "IRD")
 """The measures for which a study's pooled likelihood depends on the studies that it is pooled with."""
@@ -139,7 +140,7 @@ class CommonEffect(Evidence):
     studies: tuple[Comparison, ...]
 
     @property
-    def measure(self) -> str:  # type: ignore[override]
+    def measure(self) -> MeasureName:  # type: ignore[override]
         return self.studies[0].measure
 
     @cached_property

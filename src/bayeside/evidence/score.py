@@ -14,10 +14,13 @@ from bayeside.evidence.arms import Proportion, Rate
 from bayeside.evidence.measures import Measure
 from bayeside.numerics.arrays import Array, Index, Values, quiet
 from bayeside.numerics.roots import solve
+from bayeside.terms import MeasureName
 
 
 @quiet
-def score_statistic(treated: Proportion | Rate, control: Proportion | Rate, measure: str, null: Values) -> Values:
+def score_statistic(
+    treated: Proportion | Rate, control: Proportion | Rate, measure: MeasureName, null: Values
+) -> Values:
     """Positive when the data suggest a higher effect than `null`; 0 if they have no variance under it."""
     x1, x0, n1, n0 = treated.events, control.events, treated.size, control.size
     if measure == "IRR":

@@ -10,6 +10,7 @@ from bayeside.distributions.delegating import Delegating
 from bayeside.evidence import MEASURES
 from bayeside.evidence.comparison import scale_of
 from bayeside.inference.joint import ArmMarginal, EffectMarginal, Joint
+from bayeside.terms import MeasureName
 
 Arm = Literal["treated", "control"]
 
@@ -22,11 +23,11 @@ class ImpliedPrior(Delegating):
     is improper it has no probabilities, and stands as flat.
     """
 
-    measure: str
+    measure: MeasureName
     treated: Distribution
     control: Distribution
     on_effect: Distribution | None = None
-    effect_measure: str | None = None
+    effect_measure: MeasureName | None = None
     """The measure that `on_effect` is a prior for."""
     arm: Arm | None = None
 

@@ -111,6 +111,8 @@ class ArmMarginal(Numerical):
     joint: Joint
     arm: Literal["treated", "control"]
 
+    _internal = frozenset({"joint"})
+
     @property
     def known_log_mass(self) -> Values:
         return self.joint.weight.log_mass
@@ -164,6 +166,8 @@ class EffectMarginal(Numerical):
     scale: Map
 
     table_tolerance = TOLERANCE  # the weight is no better, and each value costs an integral
+
+    _internal = frozenset({"joint", "scale"})
 
     @property
     def known_log_mass(self) -> Values:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayeside.distributions import Distribution, Draws
-from bayeside.evidence import Estimate, Evidence
+from bayeside.evidence import MEASURES, Estimate, Evidence
 from bayeside.evidence.base import Shaped
 from bayeside.evidence.measures import scale_name
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import IDENTITY, Map
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class MarginalLikelihood(Evidence):
     """A parameter's posterior under a flat prior is its likelihood, with the other parameters integrated out."""
 
     posterior: Distribution
-    measure: str
+    measure: MeasureName
     scale: Map
     """From the scale on which that prior was flat to clinical units."""
 
@@ -37,10 +38,11 @@ class MarginalLikelihood(Evidence):
 
 def as_evidence(posterior: Distribution, measure: str, scale: Map) -> Evidence:
     """A posterior under a default prior, as evidence. Draws have no density, and so give their median and interval."""
+    name = MEASURES[measure].name
     if isinstance(posterior, Draws):
-        return _through_quantiles(posterior, measure, scale)
-    return MarginalLikelihood(posterior, measure, scale)
+        return _through_quantiles(posterior, name, scale)
+    return MarginalLikelihood(posterior, name, scale)
 
 
-def _through_quantiles(posterior: Distribution, measure: str, scale: Map) -> Estimate:
+def _through_quantiles(posterior: Distribution, measure: MeasureName, scale: Map) -> Estimate:
     return Estimate(posterior.median(), measure, ci=posterior.interval(), scale=scale_name(scale))

@@ -9,6 +9,7 @@ from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Measure
+from bayeside.terms import DIRECTIONS, Better
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Margin:
     side: Literal["below", "above"]
 
     @classmethod
-    def of(cls, value: float, measure: Measure, better: str | None) -> "Margin":
+    def of(cls, value: float, measure: Measure, better: Better | None) -> "Margin":
         """The margin, once it is known to lie on the harmful side of no effect.
 
         The direction of benefit is never inferred from the margin: a margin typed with the wrong sign, or for the
@@ -38,7 +39,7 @@ class Margin:
             better = "higher"
         if better is None:
             raise InputError("noninferiority needs the direction of benefit; set better to lower or higher")
-        better = checks.choice("better", better, ("lower", "higher"))
+        better = checks.choice("better", better, DIRECTIONS)
         if (value > measure.null) != (better == "lower"):
             harmful_side = "above" if better == "lower" else "below"
             meant_as_a_share = measure.is_ratio and value < 0.5  # 0.3 for "30% worse"

@@ -25,6 +25,7 @@ from bayeside.inference.prediction import predict
 from bayeside.inference.product import Product
 from bayeside.inference.standardised import other_mean_effect
 from bayeside.inference.updating import update, usable
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,8 +45,10 @@ class Posterior(Delegating):
     source: "Posterior | None" = None
     """The effect that has the prior, if this is another measure or an arm that was derived from it."""
 
+    _internal = frozenset({"chain"})
+
     @property
-    def measure(self) -> str:
+    def measure(self) -> MeasureName:
         return self.evidence.measure
 
     @property
@@ -120,7 +123,7 @@ def _by_default(evidence: Comparison) -> Posterior:
     ratio = str(np.ravel(zero_cell_ratio(evidence))[0])
     if not ratio:
         return from_arms(evidence, posterior(evidence.treated), posterior(evidence.control))
-    of_the_ratio = posterior(replace(evidence, measure=ratio), ZERO_CELL_PRIOR)
+    of_the_ratio = posterior(replace(evidence, measure=MEASURES[ratio].name), ZERO_CELL_PRIOR)
     return in_measure(replace(of_the_ratio, reference=True), evidence.measure)
 
 
@@ -152,7 +155,7 @@ def from_arms(evidence: Comparison, treated: Posterior, control: Posterior) -> P
     return Posterior(effect, evidence, prior, treated.reference and control.reference, (treated, control))
 
 
-def in_measure(post: Posterior, measure: str) -> Posterior:
+def in_measure(post: Posterior, measure: MeasureName) -> Posterior:
     """The same posterior of two arms, as another measure of their effect."""
     post = post.source or post
     if measure == post.measure:
@@ -179,7 +182,7 @@ def arm_of(post: Posterior, arm: Arm) -> Posterior:
     )
 
 
-def _implied_by(post: Posterior, measure: str, arm: Arm | None = None) -> ImpliedPrior:
+def _implied_by(post: Posterior, measure: MeasureName, arm: Arm | None = None) -> ImpliedPrior:
     assert isinstance(post.evidence, Comparison)
     of_each_arm = reference_prior(post.evidence.treated)
     return ImpliedPrior(measure, of_each_arm, of_each_arm, post.prior, post.measure, arm)

@@ -17,6 +17,7 @@ from bayeside.inference.updating import log_marginal
 from bayeside.numerics.arrays import Array, Flags, Index, Values, plain, quiet
 from bayeside.numerics.maps import IDENTITY
 from bayeside.numerics.quadrature import Landmarks, log_integral
+from bayeside.terms import MeasureName
 
 
 def predict(belief: Distribution, evidence: Evidence, n: float, flat: bool) -> "Distribution | Counts":
@@ -46,7 +47,7 @@ class Counts(Displayable):
 
     belief: Distribution
     n: float
-    measure: str
+    measure: MeasureName
 
     @property
     def most(self) -> float:
@@ -156,6 +157,8 @@ class NewMean(Distribution):
     belief: Distribution
     sample_seen: Mean
     n: int
+
+    _internal = frozenset({"sample_seen"})
 
     def _scale(self, true_mean: Values) -> Values:
         seen = self.sample_seen

@@ -22,6 +22,8 @@ class Product(Numerical):
     prior: Distribution
     likelihoods: tuple[Curve, ...]
 
+    _internal = frozenset({"likelihoods", "log_evidence", "of"})
+
     @classmethod
     def of(cls, prior: Distribution, likelihood: Curve) -> "Product":
         """A run of updates stays one flat product, so only its last is ever integrated."""

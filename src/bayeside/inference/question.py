@@ -10,6 +10,7 @@ from bayeside.distributions import Distribution
 from bayeside.errors import InputError, blaming
 from bayeside.evidence import Measure
 from bayeside.inference.noninferiority import Margin
+from bayeside.terms import DIRECTIONS, Better
 
 MAX_THRESHOLDS = 200
 
@@ -20,7 +21,7 @@ class Question:
 
     thresholds: Sequence[float] = ()
     level: float = 0.95
-    better: str | None = None
+    better: Better | None = None
     """"lower" or "higher". Without it, nothing is called a benefit or a harm."""
     reference: float | None = None
     """The value that one arm is compared with."""
@@ -43,7 +44,7 @@ class Question:
             checks.store(self, **{name: tuple(values)})
         checks.probability("level", self.level)
         if self.better is not None:
-            checks.store(self, better=checks.choice("better", self.better, ("lower", "higher")))
+            checks.store(self, better=checks.choice("better", self.better, DIRECTIONS))
         if self.multiples and self.reference is None:
             raise InputError("multiples need the reference value that they multiply", "multiples")
         if self.between and (len(self.between) != 2 or self.between[0] >= self.between[1]):

@@ -10,6 +10,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Evidence
 from bayeside.evidence.comparison import MEASURES_FOR
 from bayeside.inference.posterior import Posterior, arm_of, from_arms, in_measure, posterior
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class TwoArms(Displayable):
 
     treated: Posterior
     control: Posterior
-    effects: Mapping[str, Posterior]
+    effects: Mapping[MeasureName, Posterior]
     cautions: tuple[str, ...]
 
     @property
@@ -29,7 +30,7 @@ class TwoArms(Displayable):
 def compare(
     treated: Evidence,
     control: Evidence,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     prior: Distribution | None = None,
     *,
     treated_prior: Distribution | None = None,
@@ -65,7 +66,7 @@ def compare(
     return TwoArms(arm_of(main, "treated"), arm_of(main, "control"), effects, cautions + main.cautions)
 
 
-def _nothing_about(ratios: list[str], evidence: Comparison) -> str:
+def _nothing_about(ratios: list[MeasureName], evidence: Comparison) -> str:
     found = "Every patient had the event" if evidence.treated.events else "Neither arm had an event"
     about = " or the ".join(MEASURES[name].label for name in ratios)
     return f"{found}, so the data say nothing about the {about}, which is left out with any threshold on it."

@@ -21,6 +21,7 @@ from bayeside.meta.sources import gathered
 from bayeside.meta.studies import Studies, effective_size, made_log_concave
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, LOG, Map, affine
+from bayeside.terms import MeasureName
 
 if TYPE_CHECKING:
     from bayeside.tables import Reading
@@ -58,7 +59,7 @@ class Pooled(Displayable):
     fit: Fit
 
     @property
-    def measure(self) -> str:
+    def measure(self) -> MeasureName:
         """The measure that the studies share, such as "OR"."""
         return self.evidence[0].measure
 
@@ -280,7 +281,7 @@ def meta_analysis(
     heterogeneity: Distribution | str | float | None = None,
     prior: Distribution | None = None,
     *,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     labels: Sequence[str] | None = None,
 ) -> MetaAnalysis:
     """What do these studies say together, and what will a new one find? A random-effects meta-analysis.
@@ -320,7 +321,7 @@ def shrink_subgroups(
     heterogeneity: Distribution | str | float | None = None,
     prior: Distribution | None = None,
     *,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
 ) -> MetaAnalysis:
     """What is the effect in each of a trial's subgroups, allowing for chance?
 

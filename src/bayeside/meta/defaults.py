@@ -14,6 +14,7 @@ from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.updating import usable
 from bayeside.meta.studies import Studies
 from bayeside.numerics.maps import IDENTITY, Map
+from bayeside.terms import MeasureName
 
 EMPIRICAL: dict[str, tuple[Distribution, tuple[str, ...]]] = {  # both were published for log tau²
     "Turner": (LogNormal(-2.56 / 2, 1.74 / 2), ("OR", "RR", "HR", "IRR", "VE")),
@@ -76,7 +77,7 @@ def other_heterogeneities(evidence: Sequence[Evidence], studies: Studies, axis: 
     }
 
 
-def heterogeneity_prior(given: object, measure: str) -> Distribution | None:
+def heterogeneity_prior(given: object, measure: MeasureName) -> Distribution | None:
     """None stands for a common effect."""
     if isinstance(given, str):
         if (name := given.strip().capitalize()).lower() in COMMON:

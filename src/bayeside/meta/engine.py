@@ -221,6 +221,8 @@ class Marginal(Distribution):
     scale: Map
     label: str
 
+    _internal = frozenset({"fit", "scale", "target"})
+
     @property
     def axis(self) -> Map:
         return self.scale

@@ -18,6 +18,7 @@ from bayeside.meta.sources import gathered
 from bayeside.meta.studies import Studies, made_log_concave
 from bayeside.numerics.arrays import Array
 from bayeside.numerics.maps import IDENTITY
+from bayeside.terms import MeasureName
 
 MAX_COVARIATES = 20
 
@@ -78,7 +79,7 @@ def meta_regression(
     covariates: Mapping[str, Sequence[Any] | Mapping[str, Any]] | Sequence[str] | str,
     heterogeneity: Distribution | str | float | None = None,
     *,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     labels: Sequence[str] | None = None,
 ) -> MetaRegression:
     """Does the effect vary with a feature of the studies? It is taken as linear on the analysis scale.
@@ -140,7 +141,7 @@ def _identifies(design: Array) -> bool:
     return count >= coefficients and bool(np.linalg.matrix_rank(design, rtol=1e-5) == coefficients)
 
 
-def _from_table(source: Any, names: Sequence[str], measure: str | None) -> tuple[Any, dict[str, Any]]:
+def _from_table(source: Any, names: Sequence[str], measure: MeasureName | None) -> tuple[Any, dict[str, Any]]:
     from bayeside import tables
 
     if not isinstance(source, tables.Studies):

@@ -8,6 +8,7 @@ from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
 from bayeside.evidence.base import need_evidence
+from bayeside.terms import MeasureName
 
 if TYPE_CHECKING:
     from bayeside.tables import Reading
@@ -16,7 +17,7 @@ MAX_STUDIES = 20_000
 
 
 def gathered(
-    source: Any, measure: str | None, labels: Sequence[str] | None
+    source: Any, measure: MeasureName | None, labels: Sequence[str] | None
 ) -> tuple[tuple[Evidence, ...], tuple[str, ...], "Reading | None"]:
     """The studies, their labels and, for a table, how it was read."""
     reading, own = None, None

@@ -14,6 +14,7 @@ from bayeside.inference.conflict import in_conflict, on_analysis_scale
 from bayeside.inference.prediction import predict
 from bayeside.numerics.maps import EXPIT, IDENTITY
 from bayeside.priors.standard import effect_measure
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def prior_check(evidence: Evidence, prior: Distribution) -> PriorCheck:
     )
 
 
-def induced(treated: Distribution, control: Distribution, measure: str) -> Distribution:
+def induced(treated: Distribution, control: Distribution, measure: MeasureName) -> Distribution:
     """What do independent priors on two arms say about the effect? Often more than was meant.
 
     Args:

@@ -14,6 +14,7 @@ from bayeside.evidence import Measure, find_measure
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, Map
 from bayeside.priors.explained import Explained
+from bayeside.terms import MeasureName
 
 MAX_JUDGEMENTS = 200
 POOR_FIT = 0.05
@@ -104,7 +105,9 @@ class Elicited(Explained):
 
 
 def from_quantiles(
-    quantiles: Mapping[float, float] | Iterable[Sequence[float]], family: Family = None, measure: str | None = None
+    quantiles: Mapping[float, float] | Iterable[Sequence[float]],
+    family: Family = None,
+    measure: MeasureName | None = None,
 ) -> Elicited:
     """Which prior has these quantiles? It is fitted by least squares on the probabilities.
 
@@ -137,7 +140,12 @@ def _judgements(quantiles: Mapping[float, float] | Iterable[Sequence[float]]) ->
 
 
 def from_interval(
-    guess: float, low: float, high: float, measure: str | None = None, level: float = 0.95, family: Family = None
+    guess: float,
+    low: float,
+    high: float,
+    measure: MeasureName | None = None,
+    level: float = 0.95,
+    family: Family = None,
 ) -> Elicited:
     """Which prior has this best guess, taken as its median, and this equal-tailed interval?
 
@@ -169,7 +177,7 @@ def from_interval(
 
 
 def from_chips(
-    edges: Sequence[float], chips: Sequence[float], measure: str | None = None, family: Family = None
+    edges: Sequence[float], chips: Sequence[float], measure: MeasureName | None = None, family: Family = None
 ) -> Elicited:
     """Which prior matches this histogram? The expert puts chips in bins in proportion to belief (the roulette method).
 
@@ -197,7 +205,7 @@ def from_chips(
     return _best_fit(below / below[-1], x[used[0] : used[-1] + 2], family, measure)
 
 
-def _best_fit(p: Array, x: Array, family: Family, measure: str | None, scale: str = PROBABILITIES) -> Elicited:
+def _best_fit(p: Array, x: Array, family: Family, measure: MeasureName | None, scale: str = PROBABILITIES) -> Elicited:
     checks.require(len(p) <= MAX_JUDGEMENTS, f"there can be at most {MAX_JUDGEMENTS} quantiles or bins")
     kind, inner = None if measure is None else find_measure(measure), (p > 0) & (p < 1)
     if kind is not None:

@@ -10,13 +10,16 @@ from bayeside.distributions.transformed import Transformed
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import IDENTITY
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True, repr=False)
 class Explained(Transformed):
     """It answers as `distribution` does, and gives way to it in an update, so conjugacy is kept."""
 
-    measure: str | None
+    measure: MeasureName | None
+
+    _internal = frozenset({"of"})
 
     @classmethod
     def of(cls, distribution: Distribution, *account: Any) -> Self:
@@ -53,7 +56,7 @@ class WorthEvents(Explained):
     """A prior for the rate of exponential times to an event. Its worth is counted in events, not in person-time."""
 
 
-def own_measure(prior: Distribution) -> str | None:
+def own_measure(prior: Distribution) -> MeasureName | None:
     """The measure that a prior is for, if it knows."""
     return prior.measure if isinstance(prior, Explained | Posterior) else None
 

@@ -10,6 +10,7 @@ from bayeside.evidence import Measure
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, Map
 from bayeside.priors.earlier import parts
 from bayeside.priors.explained import WorthEvents
+from bayeside.terms import MeasureName
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class _Class:
     family: type[Beta | Gamma | Normal]
     rows: tuple[str, str, str]
     likelihood: str
-    measure: str | None
+    measure: MeasureName | None
 
 
 _CLASSES = {
@@ -32,7 +33,7 @@ _MOSTLY_POSSIBLE = 0.95
 """A normal mixture with this much of its mass on possible risks or rates might be meant in those very units."""
 
 
-def from_json(content: dict[str, Any], wanted: Measure | None) -> tuple[Distribution, str | None, float | None]:
+def from_json(content: dict[str, Any], wanted: Measure | None) -> tuple[Distribution, MeasureName | None, float | None]:
     """The prior in clinical units, its measure if the file shows it, and the SD of one observation."""
     meta = {key: value[0] if isinstance(value, list) and value else value for key, value in content["meta"].items()}
     if meta["class"] not in _CLASSES:

@@ -18,6 +18,7 @@ from bayeside.priors import rbest
 from bayeside.priors.explained import WorthEvents, own_measure
 from bayeside.priors.pooling import pool
 from bayeside.priors.standard import NamedPrior
+from bayeside.terms import MeasureName
 
 FORMAT = 1
 MAX_BYTES = 10**6
@@ -39,7 +40,7 @@ class SavedPrior:
     """
 
     prior: Distribution
-    measure: str | None = None
+    measure: MeasureName | None = None
     sd: float | None = None
     source: str | None = None
     justification: str | None = None
@@ -56,7 +57,7 @@ def save_prior(
     prior: Distribution,
     path: str | os.PathLike[str],
     *,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     sd: float | None = None,
     source: str | None = None,
     justification: str | None = None,
@@ -100,7 +101,7 @@ def save_prior(
     write_bytes(path, text.encode())
 
 
-def read_prior(path: str | os.PathLike[str], measure: str | None = None) -> Distribution:
+def read_prior(path: str | os.PathLike[str], measure: MeasureName | None = None) -> Distribution:
     """Which prior does this file hold? It reads files from `save_prior` and from RBesT's `write_mix_json`.
 
     Args:
@@ -117,7 +118,7 @@ def read_prior(path: str | os.PathLike[str], measure: str | None = None) -> Dist
     return read_saved(path, measure).prior
 
 
-def read_saved(path: str | os.PathLike[str], measure: str | None = None) -> SavedPrior:
+def read_saved(path: str | os.PathLike[str], measure: MeasureName | None = None) -> SavedPrior:
     """Which prior does this file hold, and with what measure, SD, source and justification?
 
     Args:

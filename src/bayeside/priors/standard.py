@@ -12,6 +12,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import Evidence, Measure, find_measure
 from bayeside.evidence.base import need_evidence
 from bayeside.priors.explained import Explained
+from bayeside.terms import MeasureName
 
 SPIEGELHALTER = (
     "Spiegelhalter DJ, Freedman LS, Parmar MKB. Bayesian approaches to randomized trials. "
@@ -42,7 +43,7 @@ class NamedPrior(Explained):
     'centred on no effect, with a 5% chance of an effect beyond 0.7'
     """
 
-    measure: str
+    measure: MeasureName
     name: str
     rationale: str
     citation: str
@@ -69,7 +70,7 @@ def analysed(name: str, value: Any, measure: Measure) -> float:
     return float(measure.axis.inverse()(value))
 
 
-def _design(effect: float, measure: str, chance: float) -> tuple[Measure, float, float]:
+def _design(effect: float, measure: MeasureName, chance: float) -> tuple[Measure, float, float]:
     """The measure, the effect on its analysis scale, and the SD that leaves `chance` at that distance."""
     kind = effect_measure(measure)
     distance = analysed("effect", effect, kind)
@@ -89,7 +90,7 @@ def _sd_leaving(chance: float, distance: float) -> float:
     return abs(distance) / -float(special.ndtri(chance))
 
 
-def sceptical(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
+def sceptical(effect: float, measure: MeasureName, chance: float = 0.05) -> NamedPrior:
     """What does a sceptic believe? The prior is centred on no effect, and doubts one as large as was hoped for.
 
     It is normal on the analysis scale (Spiegelhalter et al. 1994). For a non-inferiority trial, use `noninferiority`.
@@ -107,7 +108,7 @@ def sceptical(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
     return _named(Normal(0, sd), kind, "sceptical", why, SPIEGELHALTER)
 
 
-def enthusiastic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
+def enthusiastic(effect: float, measure: MeasureName, chance: float = 0.05) -> NamedPrior:
     """What does an enthusiast believe? The prior is centred on the effect that was hoped for.
 
     It is normal on the analysis scale (Spiegelhalter et al. 1994).
@@ -125,7 +126,7 @@ def enthusiastic(effect: float, measure: str, chance: float = 0.05) -> NamedPrio
     return _named(Normal(distance, sd), kind, "enthusiastic", why, SPIEGELHALTER)
 
 
-def pessimistic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior:
+def pessimistic(effect: float, measure: MeasureName, chance: float = 0.05) -> NamedPrior:
     """What does a pessimist believe? The prior is centred on the opposite of the effect that was hoped for.
 
     It is the enthusiast's prior, mirrored about no effect on the analysis scale.
@@ -143,7 +144,7 @@ def pessimistic(effect: float, measure: str, chance: float = 0.05) -> NamedPrior
     return _named(Normal(-distance, sd), kind, "pessimistic", why, SPIEGELHALTER)
 
 
-def community(effect: float, measure: str, chance: float = 0.05) -> dict[str, NamedPrior]:
+def community(effect: float, measure: MeasureName, chance: float = 0.05) -> dict[str, NamedPrior]:
     """Whom should a trial convince? The reference (flat), sceptical, enthusiastic and pessimistic priors, by name.
 
     The last three are normal on the analysis scale, and suit a trial of superiority (Spiegelhalter et al. 1994).
@@ -163,7 +164,7 @@ def community(effect: float, measure: str, chance: float = 0.05) -> dict[str, Na
 
 
 def noninferiority(
-    margin: float, measure: str, chance: float = 0.05, *, effect: float | None = None
+    margin: float, measure: MeasureName, chance: float = 0.05, *, effect: float | None = None
 ) -> dict[str, NamedPrior]:
     """Whom should a non-inferiority trial convince? The reference (flat), sceptical and enthusiastic priors, by name.
 
@@ -204,7 +205,7 @@ def _reference(measure: Measure) -> NamedPrior:
     return _named(Flat(), measure, "reference", "flat on the analysis scale", SPIEGELHALTER)
 
 
-def neutral(measure: str, weak: float = 5.0) -> list[NamedPrior]:
+def neutral(measure: MeasureName, weak: float = 5.0) -> list[NamedPrior]:
     """Zampieri's weak, moderate and strong neutral priors for a ratio, which need no design effect."""
     found, kind = [], effect_measure(measure)
     for strength, sd in (("weak", checks.positive("weak", weak)), ("moderate", 0.355), ("strong", 0.205)):
@@ -213,7 +214,7 @@ def neutral(measure: str, weak: float = 5.0) -> list[NamedPrior]:
     return found
 
 
-def zampieri(effect: float, measure: str = "OR", weak: float = 5.0) -> dict[str, NamedPrior]:
+def zampieri(effect: float, measure: MeasureName = "OR", weak: float = 5.0) -> dict[str, NamedPrior]:
     """Does the result hold under the standard priors for critical care? The nine of Zampieri et al. (2021), by name.
 
     They are neutral, optimistic and pessimistic, each weak, moderate and strong, and normal on the log of the ratio.

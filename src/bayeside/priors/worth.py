@@ -17,11 +17,14 @@ from bayeside.numerics.quadrature import log_integral
 from bayeside.numerics.roots import solve
 from bayeside.priors.earlier import parts
 from bayeside.priors.explained import WorthEvents, own_measure
+from bayeside.terms import MeasureName
 
 METHODS = ("elir", "moment", "morita")
 
 
-def ess(prior: Distribution, method: str = "elir", sd: float | None = None, *, measure: str | None = None) -> float:
+def ess(
+    prior: Distribution, method: str = "elir", sd: float | None = None, *, measure: MeasureName | None = None
+) -> float:
     """How many patients is this prior worth? Its effective sample size.
 
     A prior on 0 to 1 is taken to be for a proportion. A gamma prior is taken to be for a rate, and its worth is in
@@ -75,7 +78,7 @@ class _Sampling:
         return self.axis.log_slope(u) - 2 * math.log(self.sd)
 
 
-def _sampling(prior: Distribution, sd: float | None, measure: str | None) -> tuple[_Sampling, Distribution]:
+def _sampling(prior: Distribution, sd: float | None, measure: MeasureName | None) -> tuple[_Sampling, Distribution]:
     """What one observation is, and the prior on the scale of that observation's mean."""
     kind, (low, high) = None if measure is None else find_measure(measure), prior.support
     gamma = all(isinstance(part, Gamma) for _, part in parts(prior))

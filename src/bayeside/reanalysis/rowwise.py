@@ -20,6 +20,7 @@ from bayeside.priors.explained import own_measure
 from bayeside.progress import Progress
 from bayeside.tables.results.layouts import PRINTED
 from bayeside.tables.results.recognition import Group, Recognised
+from bayeside.terms import MeasureName
 
 _CHUNK = 4096
 _CHUNK_OF_ARMS = 1024  # each of these rows takes integrals of its own
@@ -172,7 +173,7 @@ def _by_shape(rows: Index, evidence: Evidence) -> Iterator[Part]:
 
 
 def _stacked(singles: dict[int, Evidence]) -> Iterator[Part]:
-    alike: dict[tuple[str, str, bool], list[int]] = {}
+    alike: dict[tuple[MeasureName, str, bool], list[int]] = {}
     estimates = {i: evidence.estimate().unrounded for i, evidence in singles.items()}
     for i, estimate in estimates.items():
         alike.setdefault((estimate.measure, estimate.scale, bool(estimate.skewed)), []).append(i)

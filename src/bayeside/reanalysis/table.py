@@ -32,6 +32,7 @@ from bayeside.tables.origin import Origin
 from bayeside.tables.reading import Reading
 from bayeside.tables.results.rows import Results, read_results
 from bayeside.tables.selection import Where
+from bayeside.terms import Better, MeasureName
 
 MeasuresCheck = Callable[[Sequence[Measure]], None]
 
@@ -66,12 +67,12 @@ class Reanalysis(Displayable):
 
 def batch(
     table: TableLike,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     prior: Distribution | None = None,
     *,
     thresholds: Sequence[float] = (),
     level: float = 0.95,
-    better: str | None = None,
+    better: Better | None = None,
     reference: float | None = None,
     noninferiority: float | None = None,
     margin: float | None = None,

@@ -12,7 +12,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution, Draws, Flat
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
-from bayeside.evidence import Estimate
+from bayeside.evidence import Estimate, find_measure
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.standard import cochrane, neutral
 from bayeside.progress import Progress
@@ -31,6 +31,7 @@ from bayeside.regression.table import Table
 from bayeside.tables import Reading
 from bayeside.tables.ledger import Columns, Meant
 from bayeside.tables.selection import Where
+from bayeside.terms import AdjustedMeasure
 
 MIN_DRAWS, MAX_VALUES = 400, 2 * 10**7
 
@@ -101,7 +102,7 @@ class Fit(refits.Sampled, Displayable):
         column: str,
         treated: Any = None,
         control: Any = None,
-        measure: str | None = None,
+        measure: AdjustedMeasure | None = None,
         *,
         at: Any = None,
         subgroup: Mapping[str, Any] | None = None,
@@ -130,7 +131,7 @@ class Fit(refits.Sampled, Displayable):
         column: str,
         treated: Any = None,
         control: Any = None,
-        measure: str | None = None,
+        measure: AdjustedMeasure | None = None,
         *,
         by: str,
         at: Any = None,
@@ -202,7 +203,7 @@ class Fit(refits.Sampled, Displayable):
         column: str,
         treated: Any = None,
         control: Any = None,
-        measure: str | None = None,
+        measure: AdjustedMeasure | None = None,
         *,
         at: Any = None,
     ) -> Community:
@@ -310,8 +311,9 @@ class Fit(refits.Sampled, Displayable):
 def _usual(effect: Effect) -> dict[str, Distribution]:
     """The priors that a printed result with this precision would be tried under."""
     se = effect.transform(effect.quantity.axis.inverse()).sd()
-    found = neutral(effect.measure)[1:] if effect.quantity.is_ratio else []
-    found.append(cochrane(Estimate(effect.median(), effect.measure, se=se)))
+    measure = find_measure(effect.measure).name
+    found = neutral(measure)[1:] if effect.quantity.is_ratio else []
+    found.append(cochrane(Estimate(effect.median(), measure, se=se)))
     return {"default": Flat(), **{prior.name: prior for prior in found}}
 
 

@@ -200,7 +200,7 @@ def describe_two_arms(result: TwoArms, question: Question) -> Document:
     main = result.effect
     headline = Summary(main, MEASURES[main.measure], question)
     document = _describe(main, headline)
-    others = {name: post for name, post in result.effects.items() if post is not main}
+    others: dict[str, Posterior] = {name: post for name, post in result.effects.items() if post is not main}
     summaries, cautions = {}, list(result.cautions)
     for name, post in {**others, "treated": result.treated, "control": result.control}.items():
         summary = Summary(post, MEASURES[post.measure], Question(level=question.level))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError, blaming
-from bayeside.evidence import MEASURES, Evidence, Measure
+from bayeside.evidence import MEASURES, Evidence, Measure, find_measure
 from bayeside.evidence.measures import RELATIVE_RISKS
 from bayeside.inference import Posterior, bayes_factor
 from bayeside.inference.noninferiority import Margin
@@ -16,10 +16,15 @@ from bayeside.requests import fields
 from bayeside.requests.asking import Asking
 from bayeside.requests.findings import measured_prior
 from bayeside.requests.workspace import Workspace
+from bayeside.terms import Better
 
 
 def community_of(
-    measure: Measure, design_effect: float | None, margin: float | None, better: str | None, zampieri: bool = False
+    measure: Measure,
+    design_effect: float | None,
+    margin: float | None,
+    better: Better | None,
+    zampieri: bool = False,
 ) -> dict[str, Distribution]:
     """The published priors for a design effect or a margin of non-inferiority; none if neither is given."""
     if design_effect is None and margin is None:
@@ -29,9 +34,9 @@ def community_of(
     found: dict[str, Distribution] = {}
     if margin is not None:
         Margin.of(margin, measure, better)
-        found |= priors.noninferiority(margin, measure.name, effect=design_effect)
+        found |= priors.noninferiority(margin, find_measure(measure.name).name, effect=design_effect)
     if design_effect is not None and (margin is None or zampieri):
-        found |= (priors.zampieri if zampieri else priors.community)(design_effect, measure.name)
+        found |= (priors.zampieri if zampieri else priors.community)(design_effect, find_measure(measure.name).name)
         if better and (design_effect < (measure.null or 0)) != (better.strip().lower() == "lower"):
             raise InputError(
                 f"community ({design_effect:g}) is a harm, since {better} is better; "

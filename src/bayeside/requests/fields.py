@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from bayeside.errors import InputError
-from bayeside.requests.typed import Number, Texts, Value, as_list, on_the_measure
+from bayeside.requests.typed import Number, Texts, TypedBetter, Value, as_list, on_the_measure
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ Threshold = Annotated[
     Field([], description="A value that matters, such as 0.9 or 0.67%. Can be repeated."),
 ]
 Better = Annotated[
-    str | None, Asks("better"), Field(None, description="'lower' or 'higher': the direction of benefit.")
+    TypedBetter | None, Asks("better"), Field(None, description="'lower' or 'higher': the direction of benefit.")
 ]
 Margin = Annotated[
     Value | None,

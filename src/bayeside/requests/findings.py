@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from bayeside.distributions import Distribution, parse_prior
 from bayeside.errors import InputError, blaming
 from bayeside.evidence import Comparison, Estimate, Evidence, find_measure
+from bayeside.evidence.comparison import MEASURES_FOR
 from bayeside.inference import posterior
 from bayeside.numerics.maps import IDENTITY
 from bayeside.requests import typed
 from bayeside.requests.workspace import Workspace
+from bayeside.terms import MeasureName
 
 if TYPE_CHECKING:
     from bayeside.priors import SavedPrior
@@ -18,19 +20,19 @@ ACCURACY = "a number, a validation study's counts such as 94/100, or a prior suc
 _COUNTS = r"\s*[\d,. ]+(/|(?i: of | out of ))\s*[\d,. ]+"
 
 
-def finding(field: str, text: str, control: str | None = None, measure: str | None = None) -> Evidence:
+def finding(field: str, text: str, control: str | None = None, measure: MeasureName | None = None) -> Evidence:
     """The printed result or the one group that this field holds, or with `control` two groups."""
     name = None if measure is None else find_measure(measure).name
     if control is not None:
         with blaming(field):
             treated = arm(text, name, "treated")
-        usual = {"proportion": "RR", "rate": "IRR", "mean": "MD"}[treated.measure]
+        usual = MEASURES_FOR[type(treated)][0]
         return Comparison(treated, arm(control, name, "control"), name or usual)
     with blaming(field):
         return _one_finding(text, name)
 
 
-def _one_finding(text: str, name: str | None) -> Evidence:
+def _one_finding(text: str, name: MeasureName | None) -> Evidence:
     one_group = name in (None, "proportion", "rate") and re.fullmatch(_COUNTS, text)
     if one_group or (name in (None, "mean") and re.fullmatch(r"([-+−]?[\d.]+ ?, ?){2}\d+", text.strip())):
         return arm(text, name)
@@ -39,7 +41,7 @@ def _one_finding(text: str, name: str | None) -> Evidence:
     return Estimate.parse(text, name)
 
 
-def arm(text: str, measure: str | None, role: str | None = None, known_sd: bool = False) -> Evidence:
+def arm(text: str, measure: MeasureName | None, role: str | None = None, known_sd: bool = False) -> Evidence:
     """One group's counts, rate or mean: whichever the measure needs, or without one, whichever the text looks like."""
     measure = measure and find_measure(measure).name
     counted = "/" in text.replace("+/-", "") or " of " in text.lower()
@@ -74,10 +76,13 @@ def needed_prior(text: str, workspace: Workspace, field: str = "prior") -> Distr
     return prior
 
 
-def opened_prior(text: str, workspace: Workspace, measure: str | None = None, field: str = "prior") -> "SavedPrior":
+def opened_prior(
+    text: str, workspace: Workspace, measure: MeasureName | None = None, field: str = "prior"
+) -> "SavedPrior":
     """As `workspace.prior`, but with all that a file or a builder says about the prior."""
     from bayeside import priors
     from bayeside.priors.explained import own_measure
+    from bayeside.priors.typed import EXPLAINING
 
     needed_prior(text, workspace, field)  # which checks it, and notes its source for a report
     named = workspace.priors.get(text.strip())
@@ -85,7 +90,7 @@ def opened_prior(text: str, workspace: Workspace, measure: str | None = None, fi
     if text.lower().endswith(".json"):
         with blaming(field):
             return priors.read_saved(workspace.read(text), measure)
-    prior = parse_prior(text, priors.EXPLAINING)
+    prior = parse_prior(text, EXPLAINING)
     return priors.SavedPrior(prior, own_measure(prior))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, PlainValidator
 
@@ -10,6 +10,7 @@ from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.evidence import Mean, Proportion, Rate
 from bayeside.evidence.vocabulary import normalise
+from bayeside.terms import AdjustedMeasure, Better, MeasureName
 
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
 
@@ -116,3 +117,12 @@ def mean(text: str, known_sd: bool = False) -> Mean:
     if len(parts) != 3:
         raise InputError(f"{text!r:.60} cannot be read; write counts as 57/125, or mean,SD,n as 0.13,0.03,14")
     return Mean(number(parts[0]), number(parts[1]), whole(parts[2]), known_sd)
+
+
+# These words go as they were typed, in any letter case, to the function that takes them and checks them.
+if TYPE_CHECKING:
+    TypedBetter: TypeAlias = Better
+    TypedMeasure: TypeAlias = MeasureName
+    TypedAdjustedMeasure: TypeAlias = AdjustedMeasure
+else:
+    TypedBetter = TypedMeasure = TypedAdjustedMeasure = str

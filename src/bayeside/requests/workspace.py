@@ -8,6 +8,7 @@ from typing import Protocol
 
 from bayeside.distributions import Distribution, parse_prior
 from bayeside.errors import InputError, blaming, suggestion
+from bayeside.evidence import find_measure
 from bayeside.progress import Progress, unwatched
 from bayeside.report.document import Grounds
 
@@ -78,13 +79,14 @@ class Workspace:
 
     def _prior(self, text: str, measures: tuple[str, ...]) -> Distribution:
         from bayeside import priors
+        from bayeside.priors.typed import FUNCTIONS
 
         name = text = text.strip()
         named = self.priors.get(name)
         source, why = (named.source, named.justification) if named else (None, None)
         text = named.prior.strip() if named else text
         if text.lower().endswith(".json"):
-            saved = priors.read_saved(self.read(text), *measures[:1])
+            saved = priors.read_saved(self.read(text), find_measure(measures[0]).name if measures else None)
             if measures and saved.measure not in (None, *measures):
                 raise InputError(
                     f"prior {text!r:.80} was saved for the measure {saved.measure}, not {measures[0]}", "prior"
@@ -93,7 +95,7 @@ class Workspace:
         elif self.priors and text.isidentifier():
             raise InputError(f"no prior is named {text!r:.60}; {suggestion(text, self.priors)}")
         else:
-            prior = parse_prior(text, priors.FUNCTIONS)
+            prior = parse_prior(text, FUNCTIONS)
         if named or source or why:
             self.consulted[Grounds(name, source, why)] = prior
         return prior

@@ -14,17 +14,18 @@ from bayeside.evidence.effects import OverPooled
 from bayeside.inference.noninferiority import Margin
 from bayeside.inference.tabulated import Tabulated
 from bayeside.priors.standard import analysed
+from bayeside.terms import DIRECTIONS, Better, MeasureName
 
 
 @dataclass(frozen=True)
 class Claim:
     """That the measure lies on one `side` of `threshold`; it is drawn when at least `probability` is there."""
 
-    measure: str
+    measure: MeasureName
     threshold: float
     side: str
     probability: float
-    better: str | None
+    better: Better | None
     margin: Margin | None = None
     """Where the claim is of non-inferiority, its margin, which is then the threshold."""
 
@@ -33,7 +34,7 @@ class Claim:
         cls,
         evidence: Evidence,
         threshold: float | None,
-        better: str | None,
+        better: Better | None,
         probability: float,
         noninferiority: float | None = None,
     ) -> "Claim":
@@ -49,7 +50,7 @@ class Claim:
         if threshold is None and (threshold := measure.null) is None:
             raise InputError(f"a conclusion about one {measure.label} needs a threshold")
         analysed("threshold", threshold, measure)
-        better = None if better is None else checks.choice("better", better, ("lower", "higher"))
+        better = None if better is None else checks.choice("better", better, DIRECTIONS)
         seen = evidence.observed if isinstance(evidence, Comparison) else evidence.estimate().value
         below = better == "lower" if better else seen < threshold
         return cls(measure.name, float(threshold), "below" if below else "above", probability, better)

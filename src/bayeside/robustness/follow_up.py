@@ -24,6 +24,7 @@ from bayeside.numerics.arrays import Array, Flags, Index, Values, log_add, log_m
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 from bayeside.numerics.quadrature import Landmarks, log_integral
 from bayeside.robustness.claims import Claim
+from bayeside.terms import Better
 
 MAP_SIDE = 61
 USUAL = LogNormal(0, 1)
@@ -89,7 +90,7 @@ def loss_to_follow_up(
     odds_ratio: Distribution | Sequence[Distribution] = USUAL,
     threshold: float | None = None,
     *,
-    better: str | None = None,
+    better: Better | None = None,
     probability: float = 0.975,
     noninferiority: float | None = None,
 ) -> LossToFollowUp:

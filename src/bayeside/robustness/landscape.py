@@ -16,6 +16,7 @@ from bayeside.numerics import panels
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.priors.standard import analysed, effect_measure
 from bayeside.robustness.claims import Claim, typical
+from bayeside.terms import Better
 
 MAX_SIDE = 1000
 ACCURACY = 1e-6
@@ -54,7 +55,7 @@ def prior_map(
     evidence: Evidence,
     threshold: float | None = None,
     *,
-    better: str | None = None,
+    better: Better | None = None,
     probability: float = 0.975,
     means: Sequence[float] | None = None,
     sds: Sequence[float] | None = None,

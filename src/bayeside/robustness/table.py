@@ -25,6 +25,7 @@ from bayeside.priors import NamedPrior, cochrane, community
 from bayeside.priors.explained import Explained
 from bayeside.priors.standard import analysed, neutral
 from bayeside.robustness.claims import for_many_priors, one_result
+from bayeside.terms import MeasureName
 
 MAX_PRIORS = 200
 MAX_THRESHOLDS = 200
@@ -182,7 +183,7 @@ def _by_name(priors: Priors, evidence: Evidence) -> dict[str, Distribution | Non
     return {str(name): prior for name, prior in priors.items()}
 
 
-def _need_alike(name: str, stated: str, measure: str) -> None:
+def _need_alike(name: str, stated: str, measure: MeasureName) -> None:
     """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
     if not (MEASURES[stated].is_ratio and MEASURES[measure].is_ratio):
         raise InputError(

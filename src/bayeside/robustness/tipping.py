@@ -21,6 +21,7 @@ from bayeside.priors import discount
 from bayeside.priors.earlier import vague_part
 from bayeside.priors.standard import effect_measure
 from bayeside.robustness.claims import Claim, for_many_priors, typical
+from bayeside.terms import Better
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def tipping_sd(
     evidence: Evidence,
     threshold: float | None = None,
     *,
-    better: str | None = None,
+    better: Better | None = None,
     probability: float = 0.975,
     noninferiority: float | None = None,
 ) -> Tipping:
@@ -108,7 +109,7 @@ def tipping_weight(
     earlier: Distribution | Evidence,
     threshold: float | None = None,
     *,
-    better: str | None = None,
+    better: Better | None = None,
     probability: float = 0.975,
     vague: Distribution | None = None,
     sd: float | None = None,

@@ -15,7 +15,7 @@ from bayeside.inference import bayes_factor, posterior
 from bayeside.meta import meta_analysis
 from bayeside.priors import ess
 from bayeside.regression import regress
-from bayeside.validation.record import Check
+from bayeside.validation.check import Check
 
 
 def _exact(what: str, compute: Callable[[], float], expected: float) -> Check:

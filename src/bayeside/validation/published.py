@@ -12,7 +12,7 @@ from bayeside.evidence import Comparison, Estimate, Mean, Proportion
 from bayeside.inference import posterior
 from bayeside.meta import meta_analysis
 from bayeside.robustness import credibility
-from bayeside.validation.record import Check
+from bayeside.validation.check import Check
 
 
 def _gurrin() -> Iterator[Check]:

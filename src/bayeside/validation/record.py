@@ -4,17 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bayeside.display import Displayable
-
-
-@dataclass(frozen=True)
-class Check:
-    """One number, with what it should be. A relative tolerance is a share of `expected`."""
-
-    what: str
-    compute: Callable[[], float]
-    expected: float
-    tolerance: float
-    relative: bool = False
+from bayeside.validation.check import Check
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from bayeside.report.document import Document
 from bayeside.requests import fields
 from bayeside.requests.findings import measured_prior
 from bayeside.requests.tabular import ReadsATable
+from bayeside.requests.typed import TypedMeasure
 from bayeside.requests.workspace import Workspace
 
 
@@ -19,7 +20,9 @@ class Batch(ReadsATable):
 
     file: str = Field(description="A table with a row for each result: counts, means, estimates or printed text.")
     out: str | None = Field(None, description="Save the table with its answers to this .csv, .xlsx or .parquet file.")
-    measure: str | None = Field(None, description="HR, OR, RR, IRR, RD, IRD, MD, SMD or VE, if no column gives it.")
+    measure: TypedMeasure | None = Field(
+        None, description="HR, OR, RR, IRR, RD, IRD, MD, SMD or VE, if no column gives it."
+    )
     prior: Annotated[
         fields.Prior, Field(description="A prior for every row, in clinical units, as 'LogNormal(0, 0.35)'.")
     ]

@@ -15,7 +15,7 @@ from bayeside.report.inference import describe_two_arms
 from bayeside.requests import findings
 from bayeside.requests.community import AskingOfAnEffect
 from bayeside.requests.patients import EVENT, EXPOSURE, FromPatients
-from bayeside.requests.typed import Text
+from bayeside.requests.typed import Text, TypedMeasure
 from bayeside.requests.workspace import Workspace
 
 _OUTCOMES = {name: arm.measure for arm, names in MEASURES_FOR.items() for name in names}
@@ -31,7 +31,7 @@ class Compare(FromPatients, AskingOfAnEffect):
         description="The treated arm: events/patients, events/person-time, or mean,SD,n; or its label in the file.",
     )
     control: Text | None = Field(None, description="The control arm, in the same form.")
-    measure: str | None = Field(
+    measure: TypedMeasure | None = Field(
         None,
         description="What thresholds and the prior refer to: RR (the default), OR or RD; IRR or IRD, which make "
         "the arms rates; MD (the default for means) or SMD.",

@@ -17,7 +17,7 @@ from bayeside.design import AdaptiveTrial
 from bayeside.errors import InputError
 from bayeside.report.document import Document
 from bayeside.requests.findings import needed_prior
-from bayeside.requests.typed import Number, Whole
+from bayeside.requests.typed import Number, TypedBetter, Whole
 from bayeside.requests.workspace import Workspace
 
 MAX_WORKERS = 61  # the most that Windows can wait on
@@ -30,7 +30,7 @@ class Adaptive(OfATrial):
     example = {"arms": "A, B, C", "better": "lower", "looks": "300 to 2000 by 100", "truths": [0.25, 0.2, 0.3]}
 
     arms: Annotated[list[str], BeforeValidator(items)] = Field(description="The arms' names, such as 'A, B, C'.")
-    better: str = Field(description="'lower' or 'higher': the direction of benefit.")
+    better: TypedBetter = Field(description="'lower' or 'higher': the direction of benefit.")
     truths: NumberList = Field(description="Each arm's true risk or mean, such as '0.25, 0.2, 0.3'.")
     control: Annotated[str, BeforeValidator(str)] | None = Field(
         None, description="The arm that the others are compared with, if any."

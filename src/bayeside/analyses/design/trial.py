@@ -11,6 +11,7 @@ from bayeside import checks
 from bayeside.design import Predictive, Rule, Trial
 from bayeside.design.inputs import MAX_LOOKS, OUTCOMES
 from bayeside.errors import InputError
+from bayeside.evidence import find_measure
 from bayeside.requests import fields, typed
 from bayeside.requests.base import Request
 from bayeside.requests.typed import Number, Value
@@ -83,7 +84,7 @@ def read_rules(texts: list[str]) -> list[Rule | Predictive]:
             rules.append(Predictive(_levels(found[1])))
         elif found := _RULE.fullmatch(text.strip()):
             # P(above) < 0.1 is P(below) > 0.9.
-            name, turned = None if found[1].lower() in _ONE_ARM else found[1], found[4] == "<"
+            name, turned = None if found[1].lower() in _ONE_ARM else find_measure(found[1]).name, found[4] == "<"
             side = "above" if (found[2] in ">≥") != turned else "below"
             rules.append(Rule(name, **{side: typed.number(found[3])}, probability=_levels(found[5], turned)))
         else:

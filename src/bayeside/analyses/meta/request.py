@@ -24,7 +24,7 @@ from bayeside.report.document import Document
 from bayeside.requests import fields
 from bayeside.requests.community import AskingOfAnEffect, describe_on_one_effect, own_priors, with_bayes_factor
 from bayeside.requests.tabular import ReadsATable
-from bayeside.requests.typed import Text, Texts
+from bayeside.requests.typed import Text, Texts, TypedMeasure
 from bayeside.requests.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class FromStudies(ReadsATable):
     positional = ("file",)
 
     file: str = Field(description="A table with a row for each study: counts, means, estimates or printed results.")
-    measure: str | None = Field(
+    measure: TypedMeasure | None = Field(
         None, description="OR, RR, RD, HR, IRR, IRD, MD, SMD or VE, if the table leaves it open."
     )
     heterogeneity: Text | None = Field(

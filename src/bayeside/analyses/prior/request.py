@@ -12,7 +12,8 @@ from bayeside import priors
 from bayeside.analyses.prior.page import PAGE
 from bayeside.distributions import Normal
 from bayeside.errors import InputError, blaming
-from bayeside.evidence import MEASURES, Measure, find_measure
+from bayeside.evidence import Measure, find_measure
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.inference.question import Question
 from bayeside.priors import Elicited, NamedPrior, SavedPrior
 from bayeside.report.document import Document, Note
@@ -22,7 +23,7 @@ from bayeside.report.summary import Summary
 from bayeside.requests import fields, typed
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding, needed_prior, opened_prior
-from bayeside.requests.typed import Number, Numbers, Text, Texts
+from bayeside.requests.typed import Number, Numbers, Text, Texts, TypedMeasure
 from bayeside.requests.workspace import Workspace
 
 _SOURCES = {  # each way to state a prior, and the fields that only it uses
@@ -55,7 +56,9 @@ class Prior(Request):
     prior: Annotated[
         fields.Prior, Field(description="A prior as it is typed, such as 'Beta(20, 80)', or its .json file.")
     ]
-    measure: str | None = Field(None, description="What it is for: proportion, rate, mean, RR, OR, HR, RD, MD, ...")
+    measure: TypedMeasure | None = Field(
+        None, description="What it is for: proportion, rate, mean, RR, OR, HR, RD, MD, ..."
+    )
     quantile: Texts = Field([], description="Elicit from probability=value, such as 25%=0.2. Give two or more.")
     guess: Number | None = Field(None, description="Elicit from this best guess (the median), with low and high.")
     chips: Text | None = Field(None, description="Elicit from the chips in equal bins from low to high: '1 4 9 5 1'.")
@@ -101,7 +104,7 @@ class Prior(Request):
         saved = replace(built, **{name: getattr(self, name) for name in _SAVED_WITH_IT if self._given(name)})
         measure = measure_of(saved.prior, saved.measure)
         question = self.question(measure, workspace)
-        saved = replace(saved, measure=measure.name if measure.name in MEASURES else None)
+        saved = replace(saved, measure=measure.name if isinstance(measure, KnownMeasure) else None)
         if self.robust is not None:
             saved, how = self._made_robust(saved, workspace)
             origin = (origin + how).strip()

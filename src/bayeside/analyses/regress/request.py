@@ -23,8 +23,9 @@ from bayeside.requests.community import (
 )
 from bayeside.requests.findings import needed_prior
 from bayeside.requests.tabular import ReadsPatients
-from bayeside.requests.typed import Numbers, Text, Texts, Whole
+from bayeside.requests.typed import Numbers, Text, Texts, TypedAdjustedMeasure, Whole
 from bayeside.requests.workspace import Workspace
+from bayeside.terms import AdjustedMeasure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +42,7 @@ class Contrast:
     """The one effect that a request is about."""
 
     arms: Compared
-    measure: str | None
+    measure: AdjustedMeasure | None
     at: float | str | None
     """The time or the level, if this measure has one."""
 
@@ -65,7 +66,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
         "which makes no allowance for overdispersion."
     )
     compare: str | None = Field(None, description="The column, treated and control, as arm=treated,control.")
-    measure: str | None = Field(
+    measure: TypedAdjustedMeasure | None = Field(
         None, description="What thresholds refer to, if not the model's own measure: RD, RR, MD, IRD, survival or RMST."
     )
     at: Text | None = Field(None, description="The time for survival, RMST or a risk; or an ordinal level to reach.")

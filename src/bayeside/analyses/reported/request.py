@@ -12,6 +12,7 @@ from bayeside.report.document import Document, Role
 from bayeside.report.inference import describe_posterior
 from bayeside.report.printed import quoted, source_data
 from bayeside.requests.community import AskingOfAnEffect
+from bayeside.requests.typed import TypedMeasure
 from bayeside.requests.workspace import Workspace
 
 _FROM_COUNTS = {"RR": "RR", "OR": "OR", "RD": "RD", "HR": "RR", "IRR": "RR"}
@@ -29,7 +30,9 @@ class Reported(AskingOfAnEffect):
     page = PAGE
 
     result: str = Field(description="The result as printed, such as 'HR 0.76 (95% CI 0.55-1.04)', or a whole abstract.")
-    measure: str | None = Field(None, description="HR, OR, RR, IRR, RD, IRD, MD, SMD or VE, if the text does not say.")
+    measure: TypedMeasure | None = Field(
+        None, description="HR, OR, RR, IRR, RD, IRD, MD, SMD or VE, if the text does not say."
+    )
     pick: int | None = Field(None, description="Which of several results in the text, by its number in their list.")
     counts: bool = Field(False, description="Analyse the arms' counts that the text gives, in place of its estimate.")
 

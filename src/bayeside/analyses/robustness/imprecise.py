@@ -8,7 +8,7 @@ from bayeside.report.document import Document
 from bayeside.requests import fields
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding
-from bayeside.requests.typed import Number
+from bayeside.requests.typed import Number, TypedMeasure
 from bayeside.requests.workspace import Workspace
 from bayeside.robustness import imprecise
 
@@ -19,7 +19,7 @@ class Imprecise(Request):
 
     counts: str = Field(description="Events and patients, such as 5/420; with a control, the treated arm's.")
     control: str | None = Field(None, description="The control arm's events and patients.")
-    measure: str | None = Field(None, description="For two arms: RR (the default), OR or RD.")
+    measure: TypedMeasure | None = Field(None, description="For two arms: RR (the default), OR or RD.")
     strength: Number = Field(2, description="The number of patients that each prior is worth.")
     threshold: fields.Threshold
     level: fields.Level

@@ -9,7 +9,7 @@ from bayeside.evidence import MEASURES, Comparison
 from bayeside.report.document import Document
 from bayeside.requests import fields, typed
 from bayeside.requests.findings import needed_prior
-from bayeside.requests.typed import Whole
+from bayeside.requests.typed import TypedMeasure, Whole
 from bayeside.requests.workspace import Workspace
 from bayeside.robustness import loss_to_follow_up
 
@@ -21,7 +21,7 @@ class Missing(Concluding):
     treated: str = Field(description="Events among the treated who were followed, such as 24/614.")
     control: str = Field(description="Events among the controls who were followed.")
     lost: tuple[Whole, Whole] = Field(description="The numbers lost from the treated arm and from the control arm.")
-    measure: str = Field("RR", description="RR, OR or RD.")
+    measure: TypedMeasure = Field("RR", description="RR, OR or RD.")
     odds_ratio: str = Field(
         "LogNormal(0, 1)", description="A prior on the odds of an event among the lost over those among the followed."
     )

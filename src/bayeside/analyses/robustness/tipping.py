@@ -17,17 +17,18 @@ from bayeside.report.sensitivity import describe_sensitivity
 from bayeside.requests import fields
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding
-from bayeside.requests.typed import Number
+from bayeside.requests.typed import Number, TypedMeasure
 from bayeside.requests.workspace import Workspace
 from bayeside.robustness import credibility, prior_map, sensitivity, tipping_sd, tipping_weight
 from bayeside.robustness.claims import Claim
+from bayeside.terms import Better
 
 
 class Conclusion(TypedDict):
     """A conclusion, as the analyses of robustness take it."""
 
     threshold: float | None
-    better: str | None
+    better: Better | None
     probability: float
     noninferiority: float | None
 
@@ -64,7 +65,9 @@ class Tipping(Concluding):
         description="A printed result, such as 'HR 0.7 (95% CI 0.55-0.89)'; or one arm, such as 24/614."
     )
     control: str | None = Field(None, description="The control arm, if the result is the treated arm.")
-    measure: str | None = Field(None, description="The measure, if the result does not say: RR for counts by default.")
+    measure: TypedMeasure | None = Field(
+        None, description="The measure, if the result does not say: RR for counts by default."
+    )
     borrow: str | None = Field(None, description="An informative prior: finds its weight in a robust mixture.")
     earlier: str | None = Field(None, description="An earlier study's result: finds its weight in a power prior.")
     vague: str | None = Field(None, description="The prior when nothing is borrowed.")

@@ -19,7 +19,7 @@ from bayeside.design.inputs import Truth, one_probability
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import Measure
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.numerics.arrays import Array, Mask, plain, quiet
 from bayeside.numerics.maps import IDENTITY, LOG, Map
 
@@ -53,7 +53,7 @@ class Estimation(Displayable):
     (0.04, 0.95)
     """
 
-    measure: Measure
+    measure: KnownMeasure
     level: float
     truth: Numbers
     bias: Numbers
@@ -81,7 +81,7 @@ def estimation(trial: Design, treated: Truth, control: Truth | None, level: floa
     return Estimation(measure, level, plain(effects.reshape(shape)), bias, mse, coverage, width)
 
 
-def _scale(measure: Measure) -> Map:
+def _scale(measure: KnownMeasure) -> Map:
     return LOG if measure.is_ratio else IDENTITY
 
 
@@ -102,7 +102,7 @@ def _endings(plan: Plan, truths: Truths) -> Iterator[tuple[Look, Array, Decision
             yield look, arms[0] @ arms[1].T if len(arms) == 2 else arms[0], _always if last else _stops
 
 
-def _figures(plan: Plan, truths: Truths, measure: Measure, effect: float, level: float) -> Array:
+def _figures(plan: Plan, truths: Truths, measure: KnownMeasure, effect: float, level: float) -> Array:
     """The bias, mean squared error, coverage and width under one truth."""
     model, tail, found = plan.model, (1 - level) / 2, np.zeros(4)
     # An equal-tailed interval holds the truth when more than one tail's probability lies on each side of it.
@@ -150,7 +150,7 @@ class _Brackets:
 
 @quiet
 def _summed_width(
-    model: Model, look: Look, measure: Measure, weights: Array, mean: Array, sd: Array, tail: float
+    model: Model, look: Look, measure: KnownMeasure, weights: Array, mean: Array, sd: Array, tail: float
 ) -> float:
     """The weighted sum of the intervals' widths. All limits are bracketed together, on ever finer grids of values."""
     counts, scale = np.abs(weights) > _NEGLIGIBLE * np.abs(weights).max(), _scale(measure)

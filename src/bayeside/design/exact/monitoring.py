@@ -15,8 +15,9 @@ from bayeside.design.exact.specification import SPECIMENS, D, D_co, Design
 from bayeside.display import Displayable
 from bayeside.distributions.contrast import contrast
 from bayeside.errors import AccuracyError, InputError
-from bayeside.evidence import Comparison, Estimate, Evidence, Mean, Proportion, Rate
+from bayeside.evidence import Comparison, Estimate, Evidence, Mean, Proportion, Rate, find_measure
 from bayeside.inference import Posterior, posterior
+from bayeside.terms import MeasureName
 
 _LOPSIDED = "The interval is lopsided on the log scale; as in the design, only its width was used."
 _OFF_PLAN = 0.1
@@ -145,7 +146,7 @@ class DataSoFar:
         planned = self.trial.sd or ()
         return [sd / arm.sd for arm, sd in zip(self.arms, planned, strict=False) if isinstance(arm, Mean)]
 
-    def posterior(self, measure: str) -> Posterior:
+    def posterior(self, measure: MeasureName) -> Posterior:
         trial = self.trial
         if not trial.two_arms:
             return posterior(self.arms[0], trial.priors[0] if trial.priors else trial.effect_prior)
@@ -158,7 +159,7 @@ class DataSoFar:
 
     def probability(self, rule: Rule) -> float:
         """The posterior probability of a rule's claim."""
-        effect = self.posterior(str(rule.measure))
+        effect = self.posterior(find_measure(rule.measure).name)
         return float(effect.prob_above(rule.value) if rule.side == "above" else effect.prob_below(rule.value))
 
     def predictive(self, final: bool = False) -> float:

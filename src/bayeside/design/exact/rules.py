@@ -10,6 +10,7 @@ from bayeside import checks
 from bayeside.design.inputs import one, one_probability
 from bayeside.errors import InputError
 from bayeside.evidence import find_measure
+from bayeside.terms import MeasureName
 
 ByLook: TypeAlias = float | Sequence[float | None]
 """One probability for every look, or one for each, with None where the rule is off."""
@@ -34,14 +35,14 @@ class Rule:
     P(RD > 0) > 0.975
     """
 
-    measure: str | None
+    measure: MeasureName | None
     side: str
     value: float
     probability: ByLook
 
     def __init__(
         self,
-        measure: str | None = None,
+        measure: MeasureName | None = None,
         *,
         above: float | None = None,
         below: float | None = None,

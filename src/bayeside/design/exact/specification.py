@@ -19,7 +19,8 @@ from bayeside.design.exact.truths import MAX_TRUTHS, Truths
 from bayeside.design.inputs import OUTCOMES, CheckedTruth, Truth, checked_looks, checked_sd, checked_truth, one
 from bayeside.distributions import Distribution, Flat, difference
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Measure, Proportion, Rate
+from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Proportion, Rate
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.inference.defaults import reference_prior
 from bayeside.inference.updating import usable
 from bayeside.numerics.maps import EXP, IDENTITY
@@ -143,12 +144,12 @@ class Design:
         return tuple(map(sum, self.looks))
 
     @property
-    def arm_measure(self) -> Measure:
+    def arm_measure(self) -> KnownMeasure:
         """What a truth is."""
         return MEASURES[OUTCOMES[self.outcome].arm_measure]
 
     @property
-    def measure(self) -> Measure:
+    def measure(self) -> KnownMeasure:
         """That of the first success rule."""
         return MEASURES[str(self.success[0].measure)]
 
@@ -278,7 +279,7 @@ def _rule(name: str, rule: object, measures: Sequence[str], looks: int) -> Crite
         raise InputError(
             f"{name} ({rule}): the {measure.label} lies between {measure.low:g} and {measure.high:g}", name
         )
-    return Rule(named, **{rule.side: rule.value}, probability=thresholds)
+    return Rule(measure.name, **{rule.side: rule.value}, probability=thresholds)
 
 
 def _need_a_way_to_succeed(success: Sequence[Criterion], looks: int) -> None:
@@ -299,7 +300,7 @@ def _effect_prior(design: Design, prior: Distribution | None) -> Distribution:
     measures = {str(rule.measure) for rule in (*design.success, *design.futility) if isinstance(rule, Rule)}
     if len(measures) > 1:
         raise InputError(f"effect_prior speaks of one measure, but the rules use {' and '.join(sorted(measures))}")
-    return _usable(prior, Comparison(specimen, specimen, measures.pop()), "effect_prior")
+    return _usable(prior, Comparison(specimen, specimen, MEASURES[measures.pop()].name), "effect_prior")
 
 
 def _arm_priors(design: Design, given: object) -> tuple[Distribution, ...]:

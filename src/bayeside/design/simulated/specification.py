@@ -14,6 +14,7 @@ from bayeside.distributions import Beta, Distribution, Flat, Normal
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.numerics.arrays import Array
+from bayeside.terms import DIRECTIONS, Better
 
 MAX_ARMS = 10
 _LEAST_SHAPE = 0.1
@@ -33,7 +34,7 @@ class AdaptiveDesign:
     arms: tuple[str, ...]
     looks: tuple[int, ...]
     _: KW_ONLY
-    better: str
+    better: Better
     superiority: float | None
     inferiority: float | None
     allocation_power: float
@@ -55,7 +56,7 @@ class AdaptiveDesign:
         arms: Sequence[str],
         looks: ArrayLike,
         *,
-        better: str,
+        better: Better,
         superiority: float | None = 0.99,
         inferiority: float | None = 0.01,
         allocation_power: float = 0.5,
@@ -84,7 +85,7 @@ class AdaptiveDesign:
             arms=names,
             looks=tuple(int(n) for (n,) in sizes),
             sd=checked_sd(outcome, sd, len(names)),
-            better=checks.choice("better", better, ("lower", "higher")),
+            better=checks.choice("better", better, DIRECTIONS),
             priors=_priors(outcome, priors, len(names)),
             lag=checks.count("lag", one("lag", lag)),
             control=control,

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from bayeside.errors import InputError
 from bayeside.evidence.estimate import Estimate
-from bayeside.evidence.measures import Measure
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.evidence.printed.consistency import contradictions
 from bayeside.evidence.printed.counts import as_arms
 from bayeside.evidence.printed.measuring import divisor, settle
@@ -67,7 +67,7 @@ def _need_precision(printed: Printed) -> None:
     raise InputError(f"there is no estimate with an interval, a standard error or a P value; write it {EXAMPLE}")
 
 
-def _with_signs(printed: Printed, measure: Measure) -> Printed:
+def _with_signs(printed: Printed, measure: KnownMeasure) -> Printed:
     assert printed.value is not None
     if measure.null != 0:
         return printed
@@ -87,7 +87,7 @@ def _with_signs(printed: Printed, measure: Measure) -> Printed:
     return replace(printed, value=value)
 
 
-def _without_interval(printed: Printed, measure: Measure, unit: int) -> Estimate:
+def _without_interval(printed: Printed, measure: KnownMeasure, unit: int) -> Estimate:
     assert printed.value is not None
     value = float(printed.value / unit)
     if printed.se is None:
@@ -98,7 +98,7 @@ def _without_interval(printed: Printed, measure: Measure, unit: int) -> Estimate
     return Estimate(value, measure.name, se=float(printed.se / unit))
 
 
-def _only_limit(printed: Printed, measure: Measure, unit: int) -> Decimal | None:
+def _only_limit(printed: Printed, measure: KnownMeasure, unit: int) -> Decimal | None:
     """The limit of a one-sided interval, whose other end is missing or is the end of the measure's range."""
     if printed.low is None or printed.high is None:
         return printed.high if printed.low is None else printed.low
@@ -117,7 +117,7 @@ def _level(printed: Printed) -> float:
     return float(2 * level - 1 if printed.one_sided else level)
 
 
-def _from_one_limit(printed: Printed, bound: Decimal, measure: Measure, unit: int) -> Estimate:
+def _from_one_limit(printed: Printed, bound: Decimal, measure: KnownMeasure, unit: int) -> Estimate:
     assert printed.value is not None
     value, limit = float(printed.value / unit), float(bound / unit)
     is_upper = bound is printed.high
@@ -128,7 +128,7 @@ def _from_one_limit(printed: Printed, bound: Decimal, measure: Measure, unit: in
     return Estimate(value, measure.name, ci=sorted((limit, mirrored)), level=_level(printed))
 
 
-def _cautions(found: Printed, printed: Printed, measure: Measure, wanted: str | None) -> list[str]:
+def _cautions(found: Printed, printed: Printed, measure: KnownMeasure, wanted: str | None) -> list[str]:
     has_limit = found.low is not None or found.high is not None
     guessed = (
         found.named == "difference" and found.percent and not (wanted or found.points or found.shares or found.outcome)

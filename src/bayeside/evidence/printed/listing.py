@@ -16,6 +16,7 @@ from bayeside.evidence.printed.measuring import NoMeasure, agrees
 from bayeside.evidence.printed.naming import UNSPECIFIC
 from bayeside.evidence.printed.record import Printed
 from bayeside.evidence.vocabulary import tidy
+from bayeside.terms import MeasureName
 
 MAX_LENGTH = 10_000
 
@@ -76,7 +77,7 @@ class SeveralResults(ListedError):
         self.results = [finding.words for finding in findings if finding.pick]
 
 
-def findings(text: str, measure: str | None = None) -> list[Finding]:
+def findings(text: str, measure: MeasureName | None = None) -> list[Finding]:
     """Everything in a text that looks like a result: the primary outcome's first, and the rest in the order printed.
 
     Args:
@@ -99,7 +100,7 @@ def findings(text: str, measure: str | None = None) -> list[Finding]:
     return _in_its_notation(text, with_points, _list(account_for(text, ","), wanted))
 
 
-def read_result(text: str, measure: str | None = None, pick: int | None = None) -> Estimate:
+def read_result(text: str, measure: MeasureName | None = None, pick: int | None = None) -> Estimate:
     """The result that `pick` chooses; without it, the text's only result."""
     found = findings(text, measure)
     chosen = _only_result(text, found) if pick is None else _picked(text, found, pick)

@@ -4,7 +4,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from bayeside.errors import InputError
-from bayeside.evidence.measures import MEASURES, Measure
+from bayeside.evidence.measures import MEASURES, KnownMeasure
 from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.naming import ONE_GROUP, RATIOS, UNSPECIFIC
 from bayeside.evidence.printed.record import Printed
@@ -32,7 +32,7 @@ def agrees(printed: Printed, wanted: str) -> bool:
     return wanted == printed.named or wanted in _AGREE.get(printed.named or "", ())
 
 
-def settle(printed: Printed, wanted: str | None) -> Measure:
+def settle(printed: Printed, wanted: str | None) -> KnownMeasure:
     """The user's measure outranks a word that only stands near the figures, but not their own label."""
     named = printed.named
     if named == "log":
@@ -122,7 +122,7 @@ def _is_a_fraction(printed: Printed) -> bool:
     return _matches_the_arms(printed, 100) and printed.largest <= 1
 
 
-def divisor(printed: Printed, measure: Measure) -> int:
+def divisor(printed: Printed, measure: KnownMeasure) -> int:
     """What the printed numbers must be divided by. A mean or its difference keeps its printed unit."""
     if printed.percent and measure.is_ratio:
         raise InputError(f"{printed.value}% is a percentage, not a {measure.label}; give the ratio, or say efficacy")

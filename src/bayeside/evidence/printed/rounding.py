@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayeside.evidence.estimate import Estimate
-from bayeside.evidence.measures import SCALES, Measure
+from bayeside.evidence.measures import SCALES, KnownMeasure
 from bayeside.numerics.arrays import quiet
 
 _WITHIN = 0.49
@@ -16,7 +16,7 @@ Three = NDArray[np.float64]
 
 
 @quiet
-def as_rounded(value: float, low: float, high: float, measure: Measure, level: float, step: float) -> Estimate:
+def as_rounded(value: float, low: float, high: float, measure: KnownMeasure, level: float, step: float) -> Estimate:
     """An estimate with these printed figures, whose likelihood rounds to them. `step` is their last digit's unit.
 
     The normal curve that is centred on the estimate, and as wide as the interval, is changed as little as will do.

@@ -6,6 +6,7 @@ from typing import Any
 from bayeside.distributions import Beta, Distribution, Gamma
 from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Measure, find_measure
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.priors import ess
 from bayeside.priors.earlier import ONE_EVENT, parts
 from bayeside.priors.explained import WorthEvents, own_measure
@@ -38,7 +39,7 @@ def worth(prior: Distribution, measure: str | None = None, sd: float | None = No
     found: dict[str, Any] = {"unit": unit or "patients", "why_not": {}}
     for method in METHODS:
         try:
-            found[method] = ess(prior, method, sd, measure=kind.name if kind.name in MEASURES else None)
+            found[method] = ess(prior, method, sd, measure=kind.name if isinstance(kind, KnownMeasure) else None)
         except (InputError, AccuracyError) as error:
             found[method], found["why_not"][method] = None, str(error).partition("; ")[0]
     return found

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayeside.choices import OpenChoice, Option
 from bayeside.errors import InputError
-from bayeside.evidence import Comparison
+from bayeside.evidence import MEASURES, Comparison
 from bayeside.evidence.comparison import MEASURES_FOR
 from bayeside.tables.cells import key
 from bayeside.tables.columns import column_kind, find_label, label_column
@@ -65,7 +65,7 @@ def comparisons(
         if len(others) > 1 or len(controls) > 1:
             ledger.merge(rows_of(others + controls), "its arms were joined into one treated and one control", label)
         pair = [joined([entry.evidence for entry in side]) for side in (others, controls)]
-        evidence = Comparison(pair[0], pair[1], measure or MEASURES_FOR[type(pair[0])][0])
+        evidence = Comparison(pair[0], pair[1], MEASURES[measure].name if measure else MEASURES_FOR[type(pair[0])][0])
         found.append(replace(others[0], evidence=evidence, rows=rows_of(others + controls)))
     if not found:
         raise InputError(

@@ -10,6 +10,7 @@ from bayeside import checks
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Mean, Proportion, Rate
 from bayeside.numerics.arrays import Values, plain, quiet
+from bayeside.terms import MeasureName
 
 _ARMS = ("treated", "control")
 
@@ -33,7 +34,7 @@ class Layout:
 
 
 def _two(words: str, parts: tuple[str, ...], arm: Callable[..., Evidence], measures: tuple[str, ...]) -> Layout:
-    def build(measure: str, _: Any, *values: Any) -> Evidence:
+    def build(measure: MeasureName, _: Any, *values: Any) -> Evidence:
         arms = []
         for name, own in zip(_ARMS, (values[: len(parts)], values[len(parts) :]), strict=True):
             try:
@@ -45,7 +46,7 @@ def _two(words: str, parts: tuple[str, ...], arm: Callable[..., Evidence], measu
     return Layout(words, tuple(f"{name}_{part}" for name in _ARMS for part in parts), build, measures)
 
 
-def _on_analysis_scale(measure: str, _: Values, y: Values, se: Values) -> Evidence:
+def _on_analysis_scale(measure: MeasureName, _: Values, y: Values, se: Values) -> Evidence:
     kind = MEASURES[measure]
     if measure in ("VE", "proportion", "rate"):
         raise InputError(f"yi could be the {kind.label} on any of several scales; give the counts, or the interval")
@@ -54,12 +55,12 @@ def _on_analysis_scale(measure: str, _: Values, y: Values, se: Values) -> Eviden
     return Estimate(plain(kind.axis(y)), measure, se=se)
 
 
-def _with_variance(measure: str, level: Values, y: Values, variance: Values) -> Evidence:
+def _with_variance(measure: MeasureName, level: Values, y: Values, variance: Values) -> Evidence:
     return _on_analysis_scale(measure, level, y, np.sqrt(checks.positive("vi", variance)))
 
 
 @quiet
-def _with_limits(measure: str, level: Values, y: Values, low: Values, high: Values) -> Evidence:
+def _with_limits(measure: MeasureName, level: Values, y: Values, low: Values, high: Values) -> Evidence:
     """The limits of a log ratio may be logs or ratios. They are whichever has the estimate nearer their middle."""
     if not MEASURES[measure].is_ratio:
         return Estimate(y, measure, ci=(low, high), level=level)
@@ -68,7 +69,7 @@ def _with_limits(measure: str, level: Values, y: Values, low: Values, high: Valu
     return Estimate(plain(np.exp(y)), measure, ci=limits, level=level)
 
 
-def _from_log_rank(measure: str, level: Values, o_minus_e: Values, variance: Values) -> Evidence:
+def _from_log_rank(measure: MeasureName, level: Values, o_minus_e: Values, variance: Values) -> Evidence:
     """The log ratio is (O − E)/V, with variance 1/V (Yusuf et al. 1985)."""
     if not MEASURES[measure].is_ratio:
         raise InputError(f"O − E and its variance give a ratio, not the {MEASURES[measure].label}")

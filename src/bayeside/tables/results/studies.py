@@ -23,6 +23,7 @@ from bayeside.tables.results.review import Review, choose_analysis, with_context
 from bayeside.tables.results.review_results import review_results
 from bayeside.tables.results.scales import refuse_codes, require_logs, require_sds
 from bayeside.tables.selection import Where
+from bayeside.terms import MeasureName
 
 MAX_STUDIES = 20_000
 
@@ -75,7 +76,7 @@ class _Asked:
 
 def read_studies(
     table: TableLike,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     columns: Columns = None,
     *,
     sheet: str | int | None = None,

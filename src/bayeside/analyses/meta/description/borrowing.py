@@ -14,6 +14,7 @@ from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Note, Role, Table, TableRole, drawing
 from bayeside.report.priors import describe_prior, measure_of, worth, worth_in_words
 from bayeside.report.summary import Summary
+from bayeside.terms import MeasureName
 
 SCHMIDLI = (
     "Schmidli H, Gsteiger S, Roychoudhury S, O'Hagan A, Spiegelhalter D, Neuenschwander B. Robust "
@@ -51,7 +52,7 @@ def _fit_figure(fit: FittedMixture, summary: Summary, robust: Mixture | None = N
 
 @describer.register
 def describe_fit(
-    fit: FittedMixture, question: Question, *, measure: str | None = None, sd: float | None = None
+    fit: FittedMixture, question: Question, *, measure: MeasureName | None = None, sd: float | None = None
 ) -> Document:
     document = describe_prior(fit, question, measure=measure, sd=sd)
     summary = Summary(fit, measure_of(fit, measure), Question())

@@ -18,9 +18,10 @@ from bayeside.report.distributions import figures_of
 from bayeside.report.document import Document, Figure, Note, Role, drawing
 from bayeside.report.summary import Summary
 from bayeside.report.words import chance
+from bayeside.terms import MeasureName
 
 
-def pooled_summary(effect: Distribution, measure: str, question: Question) -> Summary:
+def pooled_summary(effect: Distribution, measure: MeasureName, question: Question) -> Summary:
     """A pooled effect in answer to a question, which must be one that pooled studies can answer."""
     for name, given in (("predict", question.predict), ("alternative", question.alternative)):
         if given is not None:

@@ -23,8 +23,11 @@ from bayeside.report.describing import describer
 from bayeside.report.document import Document, Figure, Role, Table, UsedPrior, drawing
 from bayeside.report.draws import DrawnSummary
 from bayeside.report.tables import with_reading
+from bayeside.terms import AdjustedMeasure
 
-_ALONGSIDE = {  # what goes beside the effect asked for, without and with `at`
+_ALONGSIDE: dict[
+    str, tuple[tuple[AdjustedMeasure, ...], tuple[AdjustedMeasure, ...]]
+] = {  # what goes beside the effect asked for, without and with `at`
     "logistic": (("OR", "RD", "RR"), ()),
     "poisson": (("IRR", "IRD"), ()),
     "negative_binomial": (("IRR", "IRD"), ()),
@@ -42,7 +45,12 @@ def evident_comparison(fit: Fit) -> tuple[str] | None:
 
 @describer.register
 def describe_fit(
-    fit: Fit, question: Question, *, compare: Sequence[Any] | None = None, measure: str | None = None, at: Any = None
+    fit: Fit,
+    question: Question,
+    *,
+    compare: Sequence[Any] | None = None,
+    measure: AdjustedMeasure | None = None,
+    at: Any = None,
 ) -> Document:
     """`compare` is (column, treated, control). `measure`, `at` and the question are about that effect."""
     compare = (compare,) if isinstance(compare, str) else compare or evident_comparison(fit)
@@ -121,12 +129,14 @@ def time_for(fit: Fit, measure: str | None, at: Any) -> Any:
     return None if (measure or fit.model.measure.name).strip().upper() in untimed else at
 
 
-def _with_effects(fit: Fit, compare: Sequence[Any], measure: str | None, at: Any, question: Question) -> Document:
+def _with_effects(
+    fit: Fit, compare: Sequence[Any], measure: AdjustedMeasure | None, at: Any, question: Question
+) -> Document:
     if len(compare) > 3:
         raise InputError(f"compare ({compare!r:.100}) must be the column, the treated value and the control value")
     column, (treated, control) = compare[0], (*compare, None, None)[1:3]
 
-    def effect(name: str | None) -> Effect:
+    def effect(name: AdjustedMeasure | None) -> Effect:
         return fit.effect(column, treated, control, name, at=time_for(fit, name, at))
 
     main, (always, timed) = effect(measure), _ALONGSIDE.get(fit.model.kind, ((), ()))
