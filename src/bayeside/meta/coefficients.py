@@ -38,6 +38,8 @@ _DIFFERENCE_STEP = 0.05
 """For derivatives, as a share of a likelihood's width. They only place a rule, so they need not be exact."""
 _SETTLED = 1e-6
 """The gain in log density, as Newton's method predicts it, at which the mode counts as found."""
+_USUAL_NEWTON_STEPS, _SETTLED_AFTER_THOSE = 20, 1e-3
+"""At a huge tau, the likelihoods' own error can keep the steps from shrinking. This is still within 0.04 SD."""
 _MAX_NEWTON_STEPS = 100
 
 _NEAR_SDS, _FAR_SDS = 5.0, 40.0
@@ -146,7 +148,7 @@ class Coefficients:
         # The ridge keeps a step finite where every likelihood has gone straight.
         prior_precision = (free.T * prior_precisions) @ free + 1e-10 * np.eye(free.shape[1])
         moving = np.arange(len(start))
-        for _ in range(_MAX_NEWTON_STEPS):
+        for steps in range(_MAX_NEWTON_STEPS):
             here = coefficients[moving]
             slopes, curvatures = self._derivatives(study_logs, here @ self.rough.design.T, row[moving])
             gradient = slopes @ design - ((here - prior_means) * prior_precisions) @ free
@@ -155,7 +157,8 @@ class Coefficients:
             # A logistic-like curvature changes by at most a factor e for each unit moved, so this length must climb.
             longest = np.abs(step @ design.T).max(axis=1, keepdims=True) + 1e-300
             coefficients[moving] = here + (step * np.log1p(longest) / longest) @ free.T
-            moving = moving[(step * gradient).sum(axis=1) > _SETTLED]
+            settled = _SETTLED if steps < _USUAL_NEWTON_STEPS else _SETTLED_AFTER_THOSE
+            moving = moving[(step * gradient).sum(axis=1) > settled]
             if not len(moving):
                 return Modes(coefficients, precision)
         raise AccuracyError("the regression's coefficients have no clear peak; leave a covariate out")
