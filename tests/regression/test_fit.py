@@ -148,7 +148,7 @@ def test_community_against_any_control():
     priors = {"flat": bs.Flat(), "sure": bs.LogNormal(np.log(2), 0.01)}
     found = bs.regress("complication ~ arm", data, "logistic").sensitivity(priors, "arm", "b", "c")
     assert found.effects["sure"].median() == pytest.approx(2, rel=0.01)
-    assert found.refitted == ("sure",)
+    assert [name for name, analysis in found.analyses.items() if analysis.refitted] == ["sure"]
 
 
 def test_missing_rows_are_counted_by_arm():

@@ -61,7 +61,7 @@ def test_an_adjusted_effect(cli, measure, margin, where):
     found = cli.json(line)
     wald = {"OR": np.log(1.8 / (66 * 240 / 234 / 60)) / 0.2006, "RD": 0.08 / 0.03325}[measure]
     assert found["noninferiority"]["probability"] == pytest.approx(stats.norm.cdf(wald), abs=0.006)
-    rows = found[where].get("priors") or found[where]["analyses"]
+    rows = found[where]["analyses"]
     assert rows["sceptical"]["noninferiority"]["probability"] < found["noninferiority"]["probability"]
 
 

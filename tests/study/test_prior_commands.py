@@ -8,9 +8,9 @@ import bayeside as bs
 from bayeside import priors
 from bayeside.analyses import request_type
 from bayeside.inference.question import Question
+from bayeside.report.other_priors import default_sensitivity
 from bayeside.report.priors import conflict_check, worth_in_words
 from bayeside.report.render.image import draw
-from bayeside.report.sensitivity import default_sensitivity
 from bayeside.requests.workspace import Workspace
 
 RESULT = "'HR 0.76 (95% CI 0.55-1.04)'"

@@ -32,7 +32,7 @@ def test_a_form_with_uploads_and_every_figure(tmp_path):
     lost = pd.read_csv(PATIENTS).query("age != age").arm.value_counts()
     assert f"by arm: control {lost['control']}, treated {lost['treated']}" in shown.notes[0].text
     assert set(shown.data["effects"]) == {"HR", "survival", "RMST"}
-    medians = {name: found["median"] for name, found in shown.data["sensitivity"]["priors"].items()}
+    medians = {name: found["median"] for name, found in shown.data["sensitivity"]["analyses"].items()}
     assert medians["default"] < medians["sceptical"] < medians["pessimistic"]
     assert any("outside the range" in caution for caution in shown.cautions)
     assert len({figure.name for figure in shown.figures}) == len(shown.figures) == 10
@@ -76,11 +76,11 @@ def reported(formula, model="logistic", **more):
 
 def test_a_report_tries_the_usual_priors():
     shown = reported("complication ~ arm + age", compare="arm=treated,control", prior="LogNormal(-1, 0.1)")
-    medians = {name: found["median"] for name, found in shown.data["sensitivity"]["priors"].items()}
+    medians = {name: found["median"] for name, found in shown.data["sensitivity"]["analyses"].items()}
     assert medians["as analysed"] == shown.data["median"] < medians["default"] < medians["Cochrane"] < 1
     assert medians["default"] < medians["moderate neutral"] < medians["strong neutral"] < 1
     assert [prior.measure for prior in shown.priors] == ["OR", None, None]
-    assert list(reported("pressure ~ arm", "linear").data["sensitivity"]["priors"]) == ["default", "Cochrane"]
+    assert list(reported("pressure ~ arm", "linear").data["sensitivity"]["analyses"]) == ["default", "Cochrane"]
 
 
 @pytest.mark.parametrize("compare", [None, "age=70,60"])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bayeside.errors import InputError, suggestion
+from bayeside.inference import Sensitivity
 from bayeside.inference.question import Question
 from bayeside.report.describing import describer
 from bayeside.report.document import Document
@@ -18,8 +19,10 @@ _FOLDERS = {"regression": "regress", "reanalysis": "batch"}
 
 def _load_describers(result: object) -> None:
     """Import the descriptions of this result's package, and of its base classes', each of which registers itself."""
-    from bayeside.report import distributions, draws, inference, priors, sensitivity, validation  # noqa: F401
+    from bayeside.report import distributions, draws, inference, other_priors, priors, validation  # noqa: F401
 
+    if isinstance(result, Sensitivity):  # its analyses say which kind it is
+        result = next(iter(result.analyses.values()))
     for kind in type(result).__mro__:
         top, _, rest = kind.__module__.partition(".")
         package = rest.partition(".")[0]

@@ -10,7 +10,7 @@ from bayeside import checks
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Evidence
+from bayeside.evidence import MEASURES, Evidence, Measure
 from bayeside.evidence.base import need_evidence
 from bayeside.inference.updating import log_marginal, usable
 from bayeside.numerics.arrays import quiet
@@ -18,12 +18,24 @@ from bayeside.numerics.arrays import quiet
 
 @dataclass(frozen=True)
 class BayesFactor(Displayable):
-    """How many times more probable the evidence is under `h1` than under `h0`."""
+    """How many times more probable the data are under `h1` than under `h0`.
+
+    Attributes:
+        log: The natural logarithm of the factor.
+        quantity: What the hypotheses are about, such as a risk ratio or the heterogeneity between studies.
+        h1: The first hypothesis: one value of that quantity, or a prior for it.
+        h0: The hypothesis that it is weighed against.
+        evidence: The result that was weighed, if it was a single one.
+
+    >>> round(bayes_factor(Proportion(14, 40), Beta(1, 1), 0.2).probability(prior=0.25), 2)
+    0.41
+    """
 
     log: float
-    evidence: Evidence
+    quantity: Measure
     h1: Distribution | float
     h0: Distribution | float
+    evidence: Evidence | None = None
 
     @property
     @quiet
@@ -46,7 +58,7 @@ def bayes_factor(evidence: Evidence, h1: Distribution | float, h0: Distribution 
     log = _log_support("h1", h1, evidence) - _log_support("h0", h0, evidence)
     if math.isnan(log):
         raise InputError("the evidence is impossible under both h1 and h0")
-    return BayesFactor(log, evidence, h1, h0)
+    return BayesFactor(log, MEASURES[evidence.measure], h1, h0, evidence)
 
 
 def _log_support(name: str, hypothesis: Distribution | float, evidence: Evidence) -> float:

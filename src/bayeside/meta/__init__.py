@@ -1,6 +1,6 @@
 """Meta-analysis, meta-regression, subgroups, and priors borrowed from earlier trials."""
 
-from bayeside.meta.analysis import MetaAnalysis, MetaSensitivity, meta_analysis, shrink_subgroups
+from bayeside.meta.analysis import MetaAnalysis, meta_analysis, shrink_subgroups
 from bayeside.meta.fitting import FittedMixture, fit_mixture
 from bayeside.meta.regression import MetaRegression, meta_regression
 
@@ -8,7 +8,6 @@ __all__ = [
     "FittedMixture",
     "MetaAnalysis",
     "MetaRegression",
-    "MetaSensitivity",
     "fit_mixture",
     "meta_analysis",
     "meta_regression",

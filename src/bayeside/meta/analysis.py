@@ -12,14 +12,17 @@ from bayeside import checks
 from bayeside.display import Displayable
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES, Estimate, Evidence
+from bayeside.evidence import MEASURES, Estimate, Evidence, Measure
 from bayeside.evidence.pooled import BORROWING_MEASURES, NEGLIGIBLE_OVERHANG, possible_difference
+from bayeside.inference import BayesFactor, Sensitivity
+from bayeside.inference.measured import Measured
+from bayeside.inference.sensitivity import UnderPrior
 from bayeside.meta import defaults
 from bayeside.meta.engine import Combination, Fit, Marginal, Target
 from bayeside.meta.small_studies import SmallStudyTest, small_study_test
 from bayeside.meta.sources import gathered
 from bayeside.meta.studies import Studies, effective_size, made_log_concave
-from bayeside.numerics.arrays import Array, Index, quiet
+from bayeside.numerics.arrays import Array, Index
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, LOG, Map, affine
 from bayeside.terms import MeasureName
 
@@ -27,22 +30,11 @@ if TYPE_CHECKING:
     from bayeside.tables import Reading
 
 MAX_REFITTED = 500
-
-
-@dataclass(frozen=True)
-class Factor:
-    """A Bayes factor: how many times more probable the studies are with something than without it."""
-
-    log: float
-
-    @property
-    @quiet
-    def value(self) -> float:
-        return float(np.exp(self.log))
+I_SQUARED = Measure("I2", "I²", EXPIT, None, 0.0, 1.0, percent=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pooled(Displayable):
+class Pooled(Displayable, UnderPrior):
     """What a meta-analysis and a meta-regression share."""
 
     evidence: tuple[Evidence, ...]
@@ -63,20 +55,25 @@ class Pooled(Displayable):
         """The measure that the studies share, such as "OR"."""
         return self.evidence[0].measure
 
-    def _marginal(self, target: Target, label: str) -> Distribution:
-        posterior = Marginal(self.fit, target, self.axis, label)
+    def _marginal(self, target: Target, label: str) -> Measured:
+        """A posterior in the studies' measure. `label` says which, such as "pooled risk ratio"."""
+        posterior: Distribution = Marginal(self.fit, target, self.axis, f"the {label}")
         predicts = isinstance(target, Combination) and target.new_study
-        return possible_difference(posterior) if self.measure == "RD" and not predicts else posterior
+        if self.measure == "RD" and not predicts:
+            posterior = possible_difference(posterior)
+        return Measured(posterior, replace(MEASURES[self.measure], label=label))
 
     @cached_property
-    def heterogeneity(self) -> Distribution:
+    def heterogeneity(self) -> Measured:
         """tau: the SD of the true effects, on the analysis scale."""
         if self.heterogeneity_prior is None:
             raise InputError("a common-effect model has no heterogeneity")
-        return Marginal(self.fit, "heterogeneity", EXP, "the heterogeneity")
+        in_points = self.axis == IDENTITY and MEASURES[self.measure].percent  # as a risk difference is
+        tau = Measure("RD" if in_points else "tau", "heterogeneity (tau)", EXP, None, 0.0, percent=in_points)
+        return Measured(Marginal(self.fit, "heterogeneity", EXP, "the heterogeneity"), tau)
 
     @cached_property
-    def i_squared(self) -> Distribution:
+    def i_squared(self) -> Measured:
         """tau² as a share of itself plus a typical study's variance (Higgins and Thompson 2002)."""
         studies = self.fit.studies
         widths = studies.width[studies.informative] if studies.informative.any() else studies.width
@@ -84,7 +81,7 @@ class Pooled(Displayable):
         pairs = 2 * weights[1:] @ np.cumsum(weights)[:-1]  # the square of their sum less the sum of their squares
         typical = (len(weights) - 1) * weights.sum() / pairs if pairs else 1.0
         shift = -math.log(typical) - 2 * math.log(widths.min())
-        return self.heterogeneity.transform(LOG.then(affine(2, shift)).then(EXPIT))
+        return Measured(self.heterogeneity.transform(LOG.then(affine(2, shift)).then(EXPIT)), I_SQUARED)
 
     @cached_property
     def studies(self) -> tuple[Distribution, ...]:
@@ -92,7 +89,7 @@ class Pooled(Displayable):
         return tuple(map(self._study, range(len(self.evidence))))
 
     def _study(self, i: int) -> Distribution:
-        return self._marginal(i, f"the shrunken effect of study {i + 1}")
+        return self._marginal(i, f"shrunken {MEASURES[self.measure].label} of {self.labels[i]}")
 
     def study_quantiles(self, p: Sequence[float]) -> Array:
         """What are the quantiles of every study's shrunken effect? The array has a row for each study.
@@ -108,21 +105,24 @@ class Pooled(Displayable):
                 found[i] = self._study(i).quantile(probabilities)
         return found
 
-    def bayes_factor_heterogeneity(self) -> Factor:
-        """For heterogeneity, as its prior describes it, against none."""
+    def bayes_factor_heterogeneity(self) -> BayesFactor:
+        """Do the studies differ? The factor is for heterogeneity, as its prior describes it, against none."""
         if self.heterogeneity_prior is None:
             raise InputError("a common-effect model has no heterogeneity to weigh")
-        return Factor(self.fit.log_evidence() - self.common_effect().fit.log_evidence())
+        log = self.fit.log_evidence() - self.common_effect().fit.log_evidence()
+        return BayesFactor(log, self.heterogeneity.quantity, self.heterogeneity_prior, 0.0)
 
     def common_effect(self) -> Self:
         """The same analysis if there were no heterogeneity."""
         return self._under(None)
 
-    def sensitivity(self, others: Mapping[str, Distribution | str | float] | None = None) -> "MetaSensitivity":
-        """This analysis beside those under other priors for the heterogeneity, by name.
+    def sensitivity(self, others: Mapping[str, Distribution | str | float] | None = None) -> Sensitivity[Self]:
+        """Does the conclusion survive other priors for the heterogeneity? The first of its `analyses` is this one.
 
-        By default they are the default prior, half and twice it, any published one that suits, and a common effect.
-        A stated prior for the mean is then set beside the default too.
+        Args:
+            others: Priors by name, each as `meta_analysis` takes its `heterogeneity`. By default they are the default
+                prior, half and twice it, any published one that suits, and a common effect; a stated prior for the
+                mean is then set beside the default too.
         """
         if others is None:
             priors = defaults.other_heterogeneities(self.evidence, self.fit.studies, self.axis)
@@ -135,7 +135,7 @@ class Pooled(Displayable):
         if others is None and "prior" not in self.default_priors:
             usual = self.with_default_prior()
             found |= {} if usual.fit.prior == self.fit.prior else {"default prior for the mean": usual}
-        return MetaSensitivity(found)
+        return Sensitivity(found, MEASURES[self.measure])
 
     def _under(self, tau: Distribution | None) -> Self:
         left_out = self.default_priors - {"heterogeneity"}
@@ -149,13 +149,6 @@ class Pooled(Displayable):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of the {MEASURES[self.measure].label}, k = {len(self.evidence):,}>"
-
-
-@dataclass(frozen=True, eq=False)
-class MetaSensitivity(Displayable):
-    """The same studies under several priors, by name. The first is the analysis itself."""
-
-    analyses: Mapping[str, Pooled]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,14 +173,19 @@ class MetaAnalysis(Pooled):
     """Whether the studies are one trial's subgroups."""
 
     @cached_property
-    def effect(self) -> Distribution:
+    def effect(self) -> Measured:
         """The centre of the true effects. For subgroups it is the trial's own effect, stratified by subgroup."""
         return self._headline.mean_effect
 
+    @property
+    def main_effect(self) -> Distribution:
+        """The `effect`, which a sensitivity analysis follows."""
+        return self.effect
+
     @cached_property
-    def mean_effect(self) -> Distribution:
+    def mean_effect(self) -> Measured:
         """The centre of the true effects, which for subgroups is that of a population of subgroups like these."""
-        return self._marginal(Combination(), f"the pooled {MEASURES[self.measure].label}")
+        return self._marginal(Combination(), f"pooled {MEASURES[self.measure].label}")
 
     @cached_property
     def _headline(self) -> "MetaAnalysis":
@@ -224,10 +222,14 @@ class MetaAnalysis(Pooled):
     @cached_property
     def prediction(self) -> Distribution:
         """The true effect in a new study: the meta-analytic-predictive prior."""
-        return self._marginal(Combination(new_study=True), f"the {MEASURES[self.measure].label} in a new study")
+        return self._marginal(Combination(new_study=True), f"{MEASURES[self.measure].label} in a new study")
 
-    def bayes_factor_effect(self, null: float | None = None) -> Factor:
-        """For a mean effect as its proper prior describes it, against `null`, which by default is no effect."""
+    def bayes_factor_effect(self, null: float | None = None) -> BayesFactor:
+        """Is there an effect? The factor is for a mean effect as its proper prior describes it, against one value.
+
+        Args:
+            null: The value to weigh against; by default, no effect.
+        """
         measure = MEASURES[self.measure]
         if "prior" in self.default_priors or not self.prior.proper:
             raise InputError(
@@ -240,7 +242,8 @@ class MetaAnalysis(Pooled):
         message = f"null ({{}}) must lie between {measure.low:g} and {measure.high:g}"
         checks.require(measure.low < null < measure.high, message, null)
         fit = self._headline.fit
-        return Factor(fit.log_evidence() - fit.log_evidence(float(self.axis.inverse()(null))))
+        log = fit.log_evidence() - fit.log_evidence(float(self.axis.inverse()(null)))
+        return BayesFactor(log, replace(measure, label=f"pooled {measure.label}"), self.prior, null)
 
     def for_borrowing(self) -> "MetaAnalysis":
         """The analysis that `bayeside borrow` makes: any default prior for the heterogeneity is the customary one."""

@@ -11,6 +11,8 @@ import numpy as np
 from bayeside import checks
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
+from bayeside.evidence import MEASURES, Measure
+from bayeside.inference.measured import Measured
 from bayeside.meta import defaults
 from bayeside.meta.analysis import Pooled, meta_analysis, on_analysis_scale
 from bayeside.meta.engine import Combination, Marginal
@@ -45,10 +47,16 @@ class MetaRegression(Pooled):
     def slopes(self) -> dict[str, Distribution]:
         """For each covariate, the change on the analysis scale per unit of it; `.exp()` gives a ratio of ratios."""
         unit = np.eye(len(self.covariates) + 1)
-        return {
-            name: Marginal(self.fit, Combination(tuple(unit[i] / values.std())), IDENTITY, f"the slope of {name}")
-            for i, (name, values) in enumerate(self.covariates.items(), 1)
-        }
+        slopes: dict[str, Distribution] = {}
+        for i, (name, values) in enumerate(self.covariates.items(), 1):
+            slope = Marginal(self.fit, Combination(tuple(unit[i] / values.std())), IDENTITY, f"the slope of {name}")
+            slopes[name] = Measured(slope, Measure("slope", f"slope of {name}", IDENTITY, 0.0))
+        return slopes
+
+    @property
+    def main_effect(self) -> Distribution:
+        """The `effect` at the studies' average covariates, which a sensitivity analysis follows."""
+        return self.effect()
 
     def effect(self, at: Mapping[str, float] | None = None) -> Distribution:
         """What is the mean effect in studies with these values of the covariates?
@@ -56,7 +64,7 @@ class MetaRegression(Pooled):
         Args:
             at: A value for each covariate, by name. One that is left out is at the studies' average.
         """
-        return self._marginal(Combination(self._weights(at or {})), "the mean effect")
+        return self._marginal(Combination(self._weights(at or {})), f"pooled {MEASURES[self.measure].label}")
 
     def prediction(self, at: Mapping[str, float] | None = None) -> Distribution:
         """What will the true effect be in a new study with these values of the covariates?
@@ -64,7 +72,8 @@ class MetaRegression(Pooled):
         Args:
             at: A value for each covariate, by name. One that is left out is at the studies' average.
         """
-        return self._marginal(Combination(self._weights(at or {}), new_study=True), "the effect in a new study")
+        label = f"{MEASURES[self.measure].label} in a new study"
+        return self._marginal(Combination(self._weights(at or {}), new_study=True), label)
 
     def _weights(self, at: Mapping[str, float]) -> tuple[float, ...]:
         if not isinstance(at, Mapping):

@@ -11,6 +11,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution, Draws
 from bayeside.errors import InputError
 from bayeside.evidence import Measure
+from bayeside.inference.sensitivity import UnderPrior
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.progress import Progress
 from bayeside.regression import measures
@@ -132,13 +133,18 @@ class Subgroups(Displayable):
 
 
 @dataclass(frozen=True, eq=False)
-class Community(Displayable):
-    """One effect under each of several priors for the treatment's coefficient."""
+class Reweighted(UnderPrior):
+    """One effect under another prior for the treatment's coefficient."""
 
-    effects: Mapping[str, Effect]
-    priors: Mapping[str, Distribution]
+    effect: Effect
+    prior: Distribution
     subject: str
-    refitted: tuple[str, ...]
-    """The priors for which reweighting was too poor to use."""
+    """What the prior is for, such as "the odds ratio for arm=treated"."""
+    refitted: bool
+    """Whether reweighting was too poor to use, so that the model was fitted again."""
     by_default: Effect
-    """The model's own measure under its default prior, which the other priors are checked against."""
+    """The model's own measure under its default prior, which this prior is checked against."""
+
+    @property
+    def main_effect(self) -> Effect:
+        return self.effect

@@ -13,13 +13,14 @@ from bayeside.distributions import Distribution, Draws, Flat
 from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Estimate, find_measure
+from bayeside.inference import Sensitivity
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.standard import cochrane, neutral
 from bayeside.progress import Progress
 from bayeside.regression import checking, effects, prediction, refits, subgroups
 from bayeside.regression.arms import Arms
 from bayeside.regression.cautions import cautions
-from bayeside.regression.effects import Community, Effect, Subgroups
+from bayeside.regression.effects import Effect, Reweighted, Subgroups
 from bayeside.regression.loo import LeaveOneOut, leave_one_out
 from bayeside.regression.model import build
 from bayeside.regression.proportionality import Proportionality
@@ -206,10 +207,17 @@ class Fit(refits.Sampled, Displayable):
         measure: AdjustedMeasure | None = None,
         *,
         at: Any = None,
-    ) -> Community:
-        """The effect under each named prior for the model's own measure. A flat prior stands for the default.
+    ) -> Sensitivity[Reweighted]:
+        """Does the effect survive other priors? A prior stated for the fit comes first, as "as analysed".
 
-        None gives the usual ones, which favour no direction. A prior stated for the fit comes first, as "as analysed".
+        Args:
+            priors: Priors by name, for the model's own measure; a flat one stands for the default. None gives the
+                usual ones, which favour no direction.
+            column: The column of arms.
+            treated: The treated arm's label, if that is not evident.
+            control: The control arm's label, likewise.
+            measure: The measure of the effect, as in `effect`; by default the model's own.
+            at: The time or the ordinal level, for a measure that has one.
         """
         arms = Arms.of(self.model, column, treated, control)
         if not arms.variable.levels:
@@ -231,13 +239,12 @@ class Fit(refits.Sampled, Displayable):
             if fits[label] is not base and not fits[label].diagnostics.reweighted:
                 fitted_afresh.append(label)
         average = "average " if isinstance(base.model.family, Stratified) else ""
-        return Community(
-            {label: fit.effect(column, treated, control, measure, at=at) for label, fit in fits.items()},
-            {label: fit.priors[coefficient] for label, fit in fits.items()},
-            f"the {average}{self.model.measure.label} for {coefficient}",
-            tuple(fitted_afresh),
-            by_default,
-        )
+        subject = f"the {average}{self.model.measure.label} for {coefficient}"
+        analyses = {}
+        for label, fit in fits.items():
+            effect = fit.effect(column, treated, control, measure, at=at)
+            analyses[label] = Reweighted(effect, fit.priors[coefficient], subject, label in fitted_afresh, by_default)
+        return Sensitivity(analyses, effect.quantity)
 
     def _with_default_for(self, arms: Arms) -> "Fit":
         """The fit with the control as its reference, and with no stated prior for either arm."""

@@ -8,7 +8,7 @@ from bayeside.evidence import MEASURES
 from bayeside.inference.question import Question
 from bayeside.report import priors
 from bayeside.report.document import Document, TableRole, UsedPrior
-from bayeside.report.sensitivity import default_sensitivity
+from bayeside.report.other_priors import default_sensitivity
 
 _MOST_THRESHOLDS = 4
 """Each is a column, and the table must fit a page."""

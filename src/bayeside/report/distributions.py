@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
+from bayeside.inference.measured import Measured
 from bayeside.inference.noninferiority import Margin
 from bayeside.inference.question import Question
 from bayeside.report import words
@@ -48,4 +49,22 @@ def describe_distribution(distribution: Distribution, question: Question) -> Doc
         figures=figures_of(summary, "distribution"),
         data=summary.data(),
         question=question,
+    )
+
+
+@describer.register
+def describe_measured(posterior: Measured, question: Question) -> Document:
+    return describe_summary(Summary(posterior, posterior.quantity, question))
+
+
+def describe_summary(summary: Summary) -> Document:
+    """One posterior out of a larger model, which has its own account of the priors and the methods."""
+    return Document(
+        words.capital(summary.measure.label),
+        summary.sentence(),
+        tables=[estimates_table([summary.row()], summary.question.level), *summary.thresholds_table()],
+        figures=figures_of(summary),
+        data=summary.data(),
+        measure=summary.measure,
+        question=summary.question,
     )

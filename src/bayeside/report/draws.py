@@ -73,7 +73,6 @@ class DrawnSummary(Summary):
         for row in found["thresholds"]:
             row["monte_carlo_error"] = draws.probability_error(row["threshold"])
         return found | {
-            "measure": self.asked_as,
             "median_monte_carlo_error": draws.quantile_error(),
             "effective_draws": draws.effective_size,
         }

@@ -1,158 +1,210 @@
-"""One result under many priors."""
+"""One effect under several priors: the sentence, table, figure and JSON that every sensitivity analysis has.
 
-from dataclasses import replace
+Each kind of analysis says what is particular to it by registering with `row_of` and `completed`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import singledispatch
 from typing import Any
 
-from bayeside.distributions import Flat
+from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
-from bayeside.evidence import MEASURES, Comparison
-from bayeside.inference import Posterior
+from bayeside.evidence import MEASURES
 from bayeside.inference.question import Question
+from bayeside.inference.sensitivity import Sensitivity, UnderPrior
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
-from bayeside.report.document import Document, Figure, Note, PriorToCheck, Role, Table, TableRole, drawing
-from bayeside.report.evidence import evidence_data
+from bayeside.report.document import Document, Figure, Note, Role, Table, TableRole, drawing
 from bayeside.report.figures.forest import draw_forest
-from bayeside.report.inference import GURRIN, prior_data, prior_in_words
 from bayeside.report.printed import ASSUMING
-from bayeside.report.priors import describe_priors
 from bayeside.report.summary import Summary
-from bayeside.report.words import Units, chance
-from bayeside.robustness import Sensitivity, sensitivity
-from bayeside.robustness.table import Analysis
+from bayeside.report.words import Units
+
+_MOST_THRESHOLDS = 3
+"""As many as the sentence and the figure have room for, and the table if it has further columns."""
+
+Chances = dict[str, dict[str, float]]
+"""For each side of a threshold, such as "below 1", its probability under each prior."""
 
 
-def default_sensitivity(post: Posterior, question: Question) -> Document:
-    """This posterior beside those under priors that need no design effect."""
-    return describe_sensitivity(with_stated(sensitivity(post.evidence), post), question)
+@dataclass(frozen=True)
+class Row:
+    """What is shown of the analysis under one prior."""
+
+    effect: Summary
+    subject: str
+    """What the effect is, such as "the mean risk ratio"."""
+    prior: str | list[str]
+    """For JSON: the prior as it is typed, or each arm's."""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """For JSON: whatever this kind of analysis has besides the prior, the estimate and the probabilities."""
+    beside: Mapping[str, Summary] = field(default_factory=dict)
+    """Further columns of the table, by heading."""
+    drawn_prior: Distribution | None = None
+    """The prior, if it is one for this effect, to draw behind the posterior."""
+    own_difference: Callable[[], Distribution] | None = None
+    """Computes the risk difference, if the analysis has its own and so needs no baseline risk."""
 
 
-def with_stated(table: Sensitivity, post: Posterior) -> Sensitivity:
-    """The table, led by the analysis under the user's own prior if there was one."""
-    own = (
-        {}
-        if post.reference
-        else {"stated": Analysis(None if post.arms or post.source else post.prior, post, headline=True)}
-    )
-    return replace(table, analyses={**own, **table.analyses})
+@singledispatch
+def row_of(analysis: UnderPrior, result: Sensitivity[Any], question: Question) -> Row:
+    """The row of one of the result's analyses."""
+    raise TypeError(f"{type(analysis).__name__} has no row in a sensitivity analysis")
 
 
-@describer.register
-def describe_sensitivity(result: Sensitivity, question: Question) -> Document:
-    asked, measure = question, MEASURES[result.evidence.measure]
-    cuts = list(dict.fromkeys([*result.thresholds, *asked.thresholds]))
-    question = replace(asked, thresholds=[x for x in cuts if x != measure.null], margin=None, between=())
-    summaries = {name: Summary(post, measure, question) for name, post in result.posteriors.items()}
-    first = next(iter(summaries.values()))
-    units, level = min((r.units for r in summaries.values()), key=lambda u: u.width), words.percent(question.level)
-    sides = [first.side(cut) for cut in first.cuts]
-    columns = {
-        f"{side} {units.exact(cut.threshold)}": {name: getattr(r.cuts[i], side) for name, r in summaries.items()}
-        for i, (cut, side) in enumerate(zip(first.cuts, sides, strict=True))
-    }
-    rows = [
-        [words.capital(name), units.value(median), units.span(low, high), *(chance(c[name]) for c in columns.values())]
-        for name, summary in summaries.items()
-        for low, median, high in [summary.quantiles]
-    ]
-    header = ["Prior", "Median", f"{level} interval", *(f"P({where})" for where in columns)]
-    given = {name: a.prior for name, a in result.analyses.items() if a.prior is not None and a.scale is None}
-    given = {name: result.posteriors[name].prior if isinstance(p, Flat) else p for name, p in given.items()}
-    priors = describe_priors(given, measure, "The priors", question.level)
-    notes = [
-        Note(Role.PRIOR, f"In the {name} row, {words.continued(prior_in_words(a.posterior))}")
-        for name, a in result.analyses.items()
-        if a.prior is None and isinstance(result.evidence, Comparison)
-    ]
-    rescaled = any(analysis.scale for analysis in result.analyses.values())
-    method = "The analysis was repeated under each prior, with the same likelihood"
-    method += ", and by the normal approximation on each scale, since no prior is flat on both." if rescaled else "."
-    data = {
-        name: {
-            "prior": prior_data(post),
-            "scale": result.analyses[name].scale,
-            "median": summary.quantiles[1],
-            "interval": summary.quantiles[::2],
-            **summary.probabilities(),
-        }
-        for (name, summary), post in zip(summaries.items(), result.posteriors.values(), strict=True)
-    }
-    tables = [Table(f"The {measure.label} under each prior", header, rows, TableRole.BY_PRIOR)]
-    if result.baseline is not None or result.own_differences:
-        try:
-            table, method_notes = _absolute(result, summaries, data)
-            tables, notes = [*tables, table], [*notes, *method_notes]
-        except AccuracyError as error:  # the table that was asked for still stands
-            notes.append(Note.result("Risk difference", f"It is not given under each prior: {error}."))
-    caption = f"The median and {level} interval of the {measure.label} under each prior; pale bars are the priors' own."
-    shown = drawing(draw_forest, summaries, given, dict(list(columns.items())[:3]))
-    figure = with_margin(Figure("sensitivity", caption, shown, (7.4, 1.5 + 0.36 * len(rows))), first.margin)
-    return Document(
+@singledispatch
+def completed(first: UnderPrior, result: Sensitivity[Any], rows: Mapping[str, Row], document: Document) -> Document:
+    """The document with the priors and the methods of the kind of analysis that `first` is."""
+    raise TypeError(f"{type(first).__name__} has no sensitivity analysis")
+
+
+@describer.register(Sensitivity)
+def describe_sensitivity(result: Sensitivity[UnderPrior], question: Question) -> Document:
+    own = [threshold for threshold in result.thresholds if threshold != result.measure.null]
+    question = replace(question, thresholds=list(dict.fromkeys([*own, *question.thresholds])))
+    rows, left_out = _rows(result, question)
+    if left_out:
+        result = replace(result, analyses={name: result.analyses[name] for name in rows})
+    units = min((row.effect.units for row in rows.values()), key=lambda each: each.width)
+    chances = _chances(rows, units)
+    document = Document(
         "Sensitivity to the prior",
-        units.prose(_answer(summaries, columns, units)),
-        tables=[*tables, *(priors.tables if given else ())],
-        notes=[*priors.notes, *notes, Note(Role.METHOD, method)],
-        cautions=result.cautions,
-        figures=[figure, *priors.figures],
+        _answer(rows, chances, units),
+        tables=[_table(rows, chances, units)],
+        cautions=[*result.cautions, *left_out],
+        figures=[_figure(rows, chances)],
         data={
-            "measure": measure.name,
-            "evidence": evidence_data(result.evidence),
+            "measure": _first(rows).effect.asked_as,
             "level": question.level,
             "baseline": result.baseline,
-            "analyses": data,
+            "analyses": {name: _data(row) for name, row in rows.items()},
         },
-        references=[*priors.references, *[GURRIN] * rescaled],
-        to_check=[
-            PriorToCheck(name, analysis.posterior.prior, analysis.posterior.evidence)
-            for name, analysis in result.analyses.items()
-            if analysis.prior is not None and not analysis.headline
-        ],
-        measure=measure,
+        measure=result.measure,
         question=question,
         priors_varied=True,
     )
+    try:
+        document = _with_risk_differences(document, result, rows)
+    except AccuracyError as error:  # the table that was asked for still stands
+        note = Note.result("Risk difference", f"It is not given under each prior: {error}.")
+        document = document.adding(notes=[note])
+    return completed(next(iter(result.analyses.values())), result, rows, document)
 
 
-def _answer(summaries: dict[str, Summary], columns: dict[str, dict[str, float]], units: Units) -> str:
-    if len(summaries) == 1:
-        name, summary = next(iter(summaries.items()))
-        return summary.sentence(f"Only the {name} prior was tried, under which ")
-
-    def spread(values: dict[str, float], write: Any) -> str:
-        low, high = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
-        if write(values[low]) == write(values[high]):
-            return f"is always {write(values[low])}"
-        return f"runs from {write(values[low])} ({low}) to {write(values[high])} ({high})"
-
-    opening, label = f"Across {len(summaries)} analyses the", units.measure.label
-    if not columns:
-        return f"{opening} median {label} {spread({n: r.quantiles[1] for n, r in summaries.items()}, units.value)}."
-    leading = next(iter(summaries.values()))
-    if leading.margin:
-        chances = {name: summary.prob_noninferior for name, summary in summaries.items()}
-        return f"{opening} probability of {leading.noninferiority_in_words()} {spread(chances, chance)}."
-    first, *others = (f"{where} {spread(column, chance)}" for where, column in list(columns.items())[:3])
-    return f"{opening} probability that the {label} is {first}{''.join(f'; that it is {x}' for x in others)}."
+def _first(rows: Mapping[str, Row]) -> Row:
+    return next(iter(rows.values()))
 
 
-def _absolute(result: Sensitivity, summaries: dict[str, Summary], data: dict[str, Any]) -> tuple[Table, list[Note]]:
-    """The risk difference under each prior: the trial's own, or that at a baseline risk which the user gave."""
-    level = next(iter(summaries.values())).question.level
-    if result.own_differences:
-        changes = {
-            name: list(Summary(difference, MEASURES["RD"], Question(level=level)).quantiles)
-            for name, difference in result.own_differences.items()
-        }
+def _rows(result: Sensitivity[UnderPrior], question: Question) -> tuple[dict[str, Row], list[str]]:
+    """The rows, and a caution for each that cannot be computed: one extreme prior should not cost the others."""
+    rows: dict[str, Row] = {}
+    left_out = []
+    for name, analysis in result.analyses.items():
+        try:
+            row = row_of(analysis, result, question)
+            _ = row.effect.quantiles, row.effect.probabilities()
+        except AccuracyError as error:
+            if not rows:
+                raise
+            left_out.append(f"The sensitivity analysis named {name!r} is left out: {error}.")
+        else:
+            rows[name] = row
+    return rows, left_out
+
+
+def _chances(rows: Mapping[str, Row], units: Units) -> Chances:
+    """Each threshold is taken on the side that the first row gives it."""
+    first, chances = _first(rows).effect, {}
+    for i, cut in enumerate(first.cuts):
+        side = first.side(cut)
+        chances[f"{side} {units.exact(cut.threshold)}"] = {n: row.effect.cuts[i].on(side) for n, row in rows.items()}
+    return chances
+
+
+def _leading(chances: Chances) -> Chances:
+    return dict(list(chances.items())[:_MOST_THRESHOLDS])
+
+
+def _answer(rows: Mapping[str, Row], chances: Chances, units: Units) -> str:
+    first = _first(rows)
+    if len(rows) == 1:
+        return first.effect.sentence(f"Only the {next(iter(rows))} prior was tried, under which ")
+
+    def chance(name: str, p: float) -> str:
+        return rows[name].effect.chance(p)
+
+    medians = {name: row.effect.quantiles[1] for name, row in rows.items()}
+    clauses = [
+        f"Across {len(rows)} analyses the median of {first.subject} {_spread(medians, lambda _, x: units.value(x))}"
+    ]
+    if first.effect.margin:
+        noninferior = {name: row.effect.prob_noninferior for name, row in rows.items()}
+        clauses.append(f"the probability of {first.effect.noninferiority_in_words()} {_spread(noninferior, chance)}")
+    elif chances:
+        claims = [f"that it is {where} {_spread(column, chance)}" for where, column in _leading(chances).items()]
+        clauses.append(f"the probability {'; '.join(claims)}")
+    return units.prose("; ".join(clauses)) + "."
+
+
+def _spread(values: Mapping[str, float], write: Callable[[str, float], str]) -> str:
+    """The lowest and the highest of the values, each with its prior's name."""
+    lowest, highest = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
+    low, high = write(lowest, values[lowest]), write(highest, values[highest])
+    return f"is always {low}" if low == high else f"runs from {low} ({lowest}) to {high} ({highest})"
+
+
+def _table(rows: Mapping[str, Row], chances: Chances, units: Units) -> Table:
+    first = _first(rows)
+    further = list(dict.fromkeys(heading for row in rows.values() for heading in row.beside))
+    if further:
+        chances = _leading(chances)
+    lines = []
+    for name, row in rows.items():
+        low, median, high = row.effect.quantiles
+        line = [words.capital(name), units.value(median), units.span(low, high)]
+        line += [row.effect.chance(column[name]) for column in chances.values()]
+        line += [row.beside[heading].cell() if heading in row.beside else "" for heading in further]
+        lines.append(line)
+    interval = f"{words.percent(first.effect.question.level)} interval"
+    header = ["Prior", "Median", interval, *(f"P({where})" for where in chances), *further]
+    return Table(f"{words.capital(first.subject)} under each prior", header, lines, TableRole.BY_PRIOR)
+
+
+def _figure(rows: Mapping[str, Row], chances: Chances) -> Figure:
+    first = _first(rows)
+    priors = {name: row.drawn_prior for name, row in rows.items() if row.drawn_prior is not None}
+    caption = (
+        f"The median and {words.percent(first.effect.question.level)} interval of {first.subject} under each prior"
+    )
+    caption += "; pale bars are the priors' own." if any(prior.proper for prior in priors.values()) else "."
+    draw = drawing(draw_forest, {name: row.effect for name, row in rows.items()}, priors, _leading(chances))
+    return with_margin(Figure("sensitivity", caption, draw, (7.4, 1.5 + 0.36 * len(rows))), first.effect.margin)
+
+
+def _data(row: Row) -> dict[str, Any]:
+    return {"prior": row.prior, **row.effect.brief_data(), **row.data}
+
+
+def _with_risk_differences(document: Document, result: Sensitivity[UnderPrior], rows: Mapping[str, Row]) -> Document:
+    """The risk difference under each prior: the trial's own, or that at a baseline risk, if there is either."""
+    level = _first(rows).effect.question.level
+    own = {name: row.own_difference() for name, row in rows.items() if row.own_difference}
+    if len(own) == len(rows):
+        changes = {name: list(Summary(d, MEASURES["RD"], Question(level=level)).quantiles) for name, d in own.items()}
         title, notes = "The risk difference under each prior", []
-    else:
-        assert result.baseline is not None
-        changes = {name: sorted(result.absolute(summary.quantiles).tolist()) for name, summary in summaries.items()}
-        risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.evidence.measure, "")
+    elif result.baseline is not None:
+        changes = {name: sorted(result.absolute(row.effect.quantiles).tolist()) for name, row in rows.items()}
+        risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.measure.name, "")
         title = f"Change in risk from {risk}"
         notes = [Note(Role.METHOD, f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]
-    units, rows = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values())), []
+    else:
+        return document
+    units = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values()))
+    lines, analyses = [], {}
     for name, (low, median, high) in changes.items():
-        data[name]["risk_difference"] = {"median": median, "interval": [low, high]}
-        rows.append([words.capital(name), units.value(median), units.span(low, high)])
-    return Table(title, ["Prior", "Median", f"{words.percent(level)} interval"], rows, TableRole.BY_PRIOR), notes
+        lines.append([words.capital(name), units.value(median), units.span(low, high)])
+        analyses[name] = _data(rows[name]) | {"risk_difference": {"median": median, "interval": [low, high]}}
+    table = Table(title, ["Prior", "Median", f"{words.percent(level)} interval"], lines, TableRole.BY_PRIOR)
+    return document.adding(tables=[table], notes=notes, data={"analyses": analyses})

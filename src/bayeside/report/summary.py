@@ -126,6 +126,11 @@ class Summary:
         return words.chance(p)
 
     @property
+    def asked_as(self) -> str:
+        """The measure's name, as the user gave it."""
+        return self.measure.name
+
+    @property
     def symbol(self) -> str:
         """The measure's short name in a claim, as in "HR below 1"."""
         return self.measure.name
@@ -134,6 +139,11 @@ class Summary:
         """A row with the median and the interval."""
         low, median, high = self.quantiles
         return [name, self.units.value(median), self.units.span(low, high)]
+
+    def cell(self) -> str:
+        """The median with its interval, for one cell of a table."""
+        low, median, high = self.quantiles
+        return f"{self.units.value(median)} ({self.units.span(low, high)})"
 
     def sentence(self, opening: str = "", interval: str = "credible") -> str:
         """The estimate and the probabilities asked for, fit for a paper. `interval` is "credible" or "prior"."""
@@ -199,7 +209,7 @@ class Summary:
     def data(self) -> dict[str, Any]:
         (low, median, high), (mean, sd) = self.quantiles, self.moments
         return {
-            "measure": self.measure.name,
+            "measure": self.asked_as,
             "median": median,
             "interval": [low, high],
             "level": self.question.level,
@@ -207,6 +217,11 @@ class Summary:
             "sd": sd,
             **self.probabilities(),
         }
+
+    def brief_data(self) -> dict[str, Any]:
+        """JSON without the mean and SD, which for a ratio rest on the farthest tails and often do not exist."""
+        low, median, high = self.quantiles
+        return {"median": median, "interval": [low, high], **self.probabilities()}
 
     def probabilities(self) -> dict[str, Any]:
         """The JSON of each probability that was asked for."""

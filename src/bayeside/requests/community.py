@@ -50,7 +50,7 @@ def describe_on_one_effect(
     alone: Evidence, priors: Mapping[str, Distribution], method: str, question: Question, baseline: float | None = None
 ) -> Document:
     """A community set against one effect of a larger model. `alone` is what the model says of it by default."""
-    from bayeside.report.sensitivity import describe_sensitivity
+    from bayeside.report.other_priors import describe_sensitivity
     from bayeside.robustness import sensitivity
 
     table = describe_sensitivity(sensitivity(alone, priors, baseline=baseline), question)
@@ -79,7 +79,7 @@ def with_other_priors(
     baseline: float | None = None,
 ) -> Document:
     """The document of a posterior, with its analysis repeated under each of these priors."""
-    from bayeside.report.sensitivity import describe_sensitivity, with_stated
+    from bayeside.report.other_priors import describe_sensitivity, with_stated
     from bayeside.robustness import sensitivity
 
     result = with_stated(sensitivity(post.evidence, priors, baseline=baseline), post)

@@ -3,7 +3,7 @@
 from bayeside.robustness.credible import Credibility, credibility
 from bayeside.robustness.follow_up import LossToFollowUp, loss_to_follow_up
 from bayeside.robustness.landscape import PriorMap, prior_map
-from bayeside.robustness.table import Sensitivity, sensitivity
+from bayeside.robustness.table import sensitivity
 from bayeside.robustness.tipping import Tipping, tipping_sd, tipping_weight
 from bayeside.robustness.walley import Imprecise, imprecise
 
@@ -12,7 +12,6 @@ __all__ = [
     "Imprecise",
     "LossToFollowUp",
     "PriorMap",
-    "Sensitivity",
     "Tipping",
     "credibility",
     "imprecise",

@@ -9,16 +9,16 @@ from pydantic import Field
 from bayeside.analyses.meta.description.checks import pooled_evidence
 from bayeside.analyses.meta.description.pooled import describe_meta_analysis, describe_meta_regression
 from bayeside.analyses.meta.description.repeats import with_bayes_factors, with_repeats
-from bayeside.analyses.meta.description.sensitivity import describe_meta_sensitivity
+from bayeside.analyses.meta.description.sensitivity import describe_sensitivity
 from bayeside.analyses.meta.description.subgroups_of_studies import describe_apart, with_subgroups
 from bayeside.analyses.meta.page import PAGE
 from bayeside.choices import Choice
 from bayeside.distributions import Distribution, Flat
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
+from bayeside.inference import BayesFactor
 from bayeside.inference.question import Question
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
-from bayeside.meta.analysis import Factor
 from bayeside.meta.defaults import COMMON
 from bayeside.report.document import Document
 from bayeside.requests import fields
@@ -152,7 +152,7 @@ class Meta(FromStudies, AskingOfAnEffect):
         if self.bayes_factors:
             document = with_bayes_factors(document, self._factors(m))
         if self.sensitivity:
-            table = describe_meta_sensitivity(m.sensitivity(), of_the_posterior)
+            table = describe_sensitivity(m.sensitivity(), of_the_posterior)
             document = document.including("sensitivity", table)
         if self.names_other_priors:
             document = document.including("community", self._community(m, of_the_posterior, workspace))
@@ -184,7 +184,7 @@ class Meta(FromStudies, AskingOfAnEffect):
         tried |= {"reference": Flat()} | self.published_priors(MEASURES[m.measure]) | own_priors(self, workspace)
         return describe_on_one_effect(pooled_evidence(m), tried, _COMMUNITY_METHOD, question, self.baseline)
 
-    def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, Factor]]:
+    def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, BayesFactor]]:
         factors, common = [], m.heterogeneity_prior is None
         if isinstance(m, MetaAnalysis) and (self.prior or common):
             factors.append(("effect", m.bayes_factor_effect(self.reference)))

@@ -215,7 +215,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
     def _with_other_priors(
         self, document: Document, fit: "Fit", contrast: Contrast, question: Question, workspace: Workspace
     ) -> Document:
-        from bayeside.analyses.regress.description.effects import describe_community
+        from bayeside.analyses.regress.description.sensitivity import describe_sensitivity
 
         named = self.published_priors(self._own_measure) | own_priors(self, workspace)
         named.pop("reference", None)
@@ -227,7 +227,8 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
                 table = fit.sensitivity(None, *contrast.arms, contrast.measure, at=contrast.at)
         if table is not None:
-            document = document.including("sensitivity", describe_community(table, question))
+            table = replace(table, baseline=self.baseline)
+            document = document.including("sensitivity", describe_sensitivity(table, question))
         if self.noninferiority is not None and not self._on_own_measure:
             # A standardised effect is no parameter of the model, so its margin's priors are set against its estimate.
             alone, method = _as_an_estimate(fit, contrast)

@@ -13,7 +13,7 @@ from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.document import Document, Note, Role
 from bayeside.report.evidence import stated
-from bayeside.report.sensitivity import describe_sensitivity
+from bayeside.report.other_priors import describe_sensitivity
 from bayeside.requests import fields
 from bayeside.requests.base import Request
 from bayeside.requests.findings import finding

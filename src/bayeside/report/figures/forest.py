@@ -13,7 +13,7 @@ from bayeside.numerics.arrays import Array
 from bayeside.report import words
 from bayeside.report.figures import style
 from bayeside.report.summary import Summary
-from bayeside.report.words import Units, chance
+from bayeside.report.words import Units
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,8 @@ def draw_forest(
         guide(axes, cut)
     for j, (where, column) in enumerate(columns.items()):
         cells = [(-0.85, "P(" + where.replace(" ", "\n", 1).replace(" points", "") + ")")]
-        for y, text in [*cells, *enumerate(map(chance, column.values()))]:
+        cells += [(i, summaries[name].chance(p)) for i, (name, p) in enumerate(column.items())]
+        for y, text in cells:
             axes.annotate(
                 text,
                 (1, y),

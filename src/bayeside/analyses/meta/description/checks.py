@@ -15,8 +15,7 @@ from bayeside.report.summary import Summary
 def pooled_evidence(m: MetaAnalysis | MetaRegression) -> Evidence:
     """What the studies alone say of the headline effect, with the heterogeneity integrated out."""
     alone = m if "prior" in m.default_priors else m.with_default_prior()
-    effect = alone.effect() if isinstance(alone, MetaRegression) else alone.effect
-    return as_evidence(effect, m.measure, m.axis)
+    return as_evidence(alone.main_effect, m.measure, m.axis)
 
 
 def checked(document: Document, m: MetaAnalysis | MetaRegression, headline: Summary) -> Document:

@@ -9,7 +9,7 @@ import numpy as np
 from bayeside.analyses.meta.figures import draw_forest, draw_heterogeneity
 from bayeside.analyses.meta.lines import Line, Span, cell
 from bayeside.distributions import Distribution
-from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Measure, Proportion
+from bayeside.evidence import MEASURES, Comparison, Estimate, Evidence, Proportion
 from bayeside.evidence.pooled import BORROWING_MEASURES, compares_counts
 from bayeside.inference.question import Question
 from bayeside.meta.analysis import Pooled
@@ -25,7 +25,6 @@ from bayeside.report.tables import with_reading
 from bayeside.report.words import Units
 
 MAX_LISTED = 200
-I_SQUARED = Measure("I2", "I²", EXPIT, None, 0.0, 1.0, percent=True)
 SOURCES = {
     "Turner": "Turner RM, Jackson D, Wei Y, Thompson SG, Higgins JPT. Predictive distributions for between-study "
     "heterogeneity and simple methods for their application in Bayesian meta-analysis. Stat Med 2015;34:984-998.",
@@ -52,12 +51,6 @@ def scale_in_words(m: Pooled) -> str:
     return {IDENTITY: label, EXP: f"log {label}", EXPIT: "log odds"}.get(m.axis, "-log(1 - efficacy)")
 
 
-def brief_data(summary: Summary) -> dict[str, Any]:
-    """Without the mean and SD, which for a ratio rest on the farthest tails and often do not exist."""
-    low, median, high = summary.quantiles
-    return {"median": median, "interval": [low, high], **summary.probabilities()}
-
-
 def posterior_table(summaries: dict[str, Summary], level: float) -> Table:
     rows = [summary.brief(name) for name, summary in summaries.items()]
     return Table("Posterior", ["", "Median", f"{words.percent(level)} interval"], rows)
@@ -67,11 +60,10 @@ def spread_summaries(m: Pooled, level: float) -> dict[str, Summary]:
     """The heterogeneity and I², if the model has them."""
     if m.heterogeneity_prior is None:
         return {}
-    percent = m.axis == IDENTITY and MEASURES[m.measure].percent
-    tau = Measure("RD" if percent else "tau", f"heterogeneity: the SD of the {scale_in_words(m)}", EXP, None, 0.0)
+    tau = replace(m.heterogeneity.quantity, label=f"heterogeneity: the SD of the {scale_in_words(m)}")
     return {
-        "Heterogeneity (tau)": Summary(m.heterogeneity, replace(tau, percent=percent), Question(level=level)),
-        "I²": Summary(m.i_squared, I_SQUARED, Question(level=level)),
+        "Heterogeneity (tau)": Summary(m.heterogeneity, tau, Question(level=level)),
+        "I²": Summary(m.i_squared, m.i_squared.quantity, Question(level=level)),
     }
 
 
@@ -109,7 +101,7 @@ def completed(
     document = replace(
         document,
         notes=[Note(Role.READ_AS, counts), *document.notes],
-        data={**brief_data(effect), **document.data},  # the headline is at the top level too, as in every command
+        data={**effect.brief_data(), **document.data},  # the headline is at the top level too, as in every command
         priors=[UsedPrior(mean_in_words(m), m.prior, "prior" in m.default_priors, m.measure)],
         kind=Kind.ESTIMATE,
         measure=effect.measure,
@@ -170,7 +162,7 @@ def _with_heterogeneity(document: Document, m: Pooled, spread: dict[str, Summary
     publisher = source(m)
     return replace(document, priors=[*document.priors, used]).adding(
         figures=[Figure("heterogeneity", caption, drawing(draw_heterogeneity, m.heterogeneity_prior, tau))],
-        data={"heterogeneity": brief_data(tau), "i_squared": brief_data(share)},
+        data={"heterogeneity": tau.brief_data(), "i_squared": share.brief_data()},
         references=[SOURCES[publisher]] if publisher else [],
     )
 

@@ -53,12 +53,12 @@ def _review(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: dict[
         disagreement(m, effect.units, level),
     ]
     summaries, lines = {main: effect}, [*studies, Line(main, effect.quantiles, kind="summary")]
-    data = {"level": level, "effect": parts.brief_data(effect)}
+    data = {"level": level, "effect": effect.brief_data()}
     beside, cautions = {}, []
     if not common:
         new = Summary(m.prediction, measure, effect.question)
         low, _, high = new.quantiles
-        summaries["A new study"], data["prediction"] = new, parts.brief_data(new)
+        summaries["A new study"], data["prediction"] = new, new.brief_data()
         lines.append(Line("A new study", new.quantiles, kind="prediction"))
         sentences.append(
             f"In a new study the true {measure.label} lies, with probability {words.percent(level)}, "
@@ -98,7 +98,7 @@ def _only_study(m: MetaAnalysis, effect: Summary) -> str:
 def _subgroups(m: MetaAnalysis, effect: Summary, studies: list[Line], spread: dict[str, Summary]) -> Document:
     level, main = effect.question.level, "The whole trial"
     answer = effect.sentence(f"In the whole trial, over its {parts.counted(m)}, ")
-    data = {"level": level, "effect": parts.brief_data(effect)}
+    data = {"level": level, "effect": effect.brief_data()}
     if studies and m.heterogeneity_prior is not None:
         answer += f" {subgroups_sentence(m, effect)}"
     tables = [parts.posterior_table({main: effect} | spread, level), *effect.thresholds_table()]
@@ -150,8 +150,8 @@ def describe_meta_regression(m: MetaRegression, question: Question) -> Document:
         figures.insert(i, Figure(f"regression-{i + 1}" if i else "regression", caption, bubbles))
     data = {
         "level": level,
-        "effect": parts.brief_data(effect),
-        "slopes": {name: parts.brief_data(r) for name, r in slopes.items()},
+        "effect": effect.brief_data(),
+        "slopes": {name: r.brief_data() for name, r in slopes.items()},
         "slopes_are": "factors" if ratio else "changes",
     }
     tables = [parts.posterior_table(rows | {main: effect} | spread, level), *effect.thresholds_table()]

@@ -6,13 +6,13 @@ from dataclasses import replace
 from bayeside.analyses.meta.description import parts
 from bayeside.analyses.meta.lines import Line, cell
 from bayeside.evidence import MEASURES
+from bayeside.inference import BayesFactor
 from bayeside.inference.question import Question
 from bayeside.meta import MetaAnalysis
-from bayeside.meta.analysis import Factor
 from bayeside.progress import Progress
 from bayeside.report import words
 from bayeside.report.document import Document, Note, Table
-from bayeside.report.hypotheses import times
+from bayeside.report.hypotheses import factor_data, factor_in_words
 from bayeside.report.summary import Summary
 
 
@@ -34,7 +34,7 @@ def with_repeats(document: Document, m: MetaAnalysis, cumulative: bool, level: f
         rows.append([lines[-1].label, cell(effect.quantiles, units), *(cell(t.quantiles, t.units) for t in tau)])
         data.append({"label": label, "median": effect.quantiles[1], "interval": effect.quantiles[::2]})
         if tau:
-            data[-1]["heterogeneity"] = parts.brief_data(tau[0])
+            data[-1]["heterogeneity"] = tau[0].brief_data()
         advance(i + 1, len(m.labels))
     header = ["", words.capital(measure.label), "Heterogeneity (tau)"][: len(rows[0])]
     caption = f"The pooled {measure.label} " + ("as each study is added." if cumulative else "without each study.")
@@ -47,17 +47,8 @@ def with_repeats(document: Document, m: MetaAnalysis, cumulative: bool, level: f
     )
 
 
-def with_bayes_factors(document: Document, factors: Sequence[tuple[str, Factor]]) -> Document:
+def with_bayes_factors(document: Document, factors: Sequence[tuple[str, BayesFactor]]) -> Document:
     """Each factor is named "effect" or "heterogeneity"."""
-    sentences = []
-    for name, factor in factors:
-        sides = ["with an effect as its prior describes it", "with the null value"]
-        if name == "heterogeneity":
-            sides = ["with heterogeneity as its prior describes it", "with none"]
-        favoured, other = sides if factor.log >= 0 else sides[::-1]
-        other = other.replace("with none", "without") if factor.log >= 0 else other
-        favoured = favoured.replace("with none", "without heterogeneity")
-        sentences.append(f"The data are {times(abs(factor.log))} times as probable {favoured} as {other}.")
-    data = {name: {"value": factor.value, "log": factor.log} for name, factor in factors}
-    notes = [Note.result("Bayes factors", " ".join(sentences)), *document.notes]
-    return replace(document, notes=notes, data={**document.data, "bayes_factors": data})
+    note = Note.result("Bayes factors", " ".join(factor_in_words(factor) for _, factor in factors))
+    data = {name: factor_data(factor) for name, factor in factors}
+    return replace(document, notes=[note, *document.notes]).adding(data={"bayes_factors": data})

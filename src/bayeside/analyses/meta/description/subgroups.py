@@ -52,5 +52,5 @@ def with_subgroup_probabilities(document: Document, m: MetaAnalysis, trial: Summ
     if len(columns) > 1:
         rows = list(zip(*columns.values(), strict=True))
         tables.append(Table("Each subgroup's probability, after shrinkage", list(columns), rows))
-    shrunken = [parts.brief_data(summary) for _, summary in subgroups]
+    shrunken = [summary.brief_data() for _, summary in subgroups]
     return document.adding(tables=tables, data={"studies": parts.studies_data(m, shrunken)})

@@ -91,7 +91,7 @@ def _side_by_side(pooled: Mapping[str, MetaAnalysis], question: Question) -> tup
     lines = [(_short(name), e.quantiles[1], e.quantiles[0], e.quantiles[2]) for name, e in effects.items()]
     caption = f"The pooled {measure.label} in each subgroup of studies."
     draw = drawing(draw_intervals, lines, measure, measure.null)
-    data = {name: {"count": len(pooled[name].evidence), **parts.brief_data(e)} for name, e in effects.items()}
+    data = {name: {"count": len(pooled[name].evidence), **e.brief_data()} for name, e in effects.items()}
     return (
         Table("Each subgroup, pooled", header, rows),
         Figure("subgroups", caption, draw, (7.4, 1.3 + 0.4 * len(lines))),

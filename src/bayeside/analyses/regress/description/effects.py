@@ -1,21 +1,18 @@
-"""One effect, and the same effect by subgroup or under several priors."""
+"""One effect, and the same effect by subgroup."""
 
 from collections.abc import Mapping
 
-from bayeside.analyses.regress.description.conflict import effect_evidence
 from bayeside.analyses.regress.description.proportionality import with_proportionality
 from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
 from bayeside.inference.question import Question
-from bayeside.regression.effects import Community, Effect, Subgroups
+from bayeside.regression.effects import Effect, Subgroups
 from bayeside.regression.stratified import Stratified
 from bayeside.regression.survival import Survival
 from bayeside.report import words
 from bayeside.report.describing import describer
 from bayeside.report.distributions import estimates_table, figures_of
-from bayeside.report.document import Document, Figure, Kind, Note, PriorToCheck, Role, Table, TableRole, drawing
+from bayeside.report.document import Document, Kind, Note, Role, Table
 from bayeside.report.draws import DrawnSummary
-from bayeside.report.figures.densities import draw_overlaid
-from bayeside.report.priors import with_checks
 
 
 @describer.register
@@ -121,47 +118,3 @@ def describe_subgroups(result: Subgroups, question: Question) -> Document:
         measure=measure,
         question=question,
     )
-
-
-@describer.register
-def describe_community(result: Community, question: Question) -> Document:
-    summaries = {name: summary_of(effect, question) for name, effect in result.effects.items()}
-    (header, chances), measure = _chances(summaries), next(iter(summaries.values())).measure
-    rows = [[*r.brief(name), *p] for (name, r), p in zip(summaries.items(), chances, strict=True)]
-    each = "; ".join(f"{name}, {words.formula(prior, 3)}" for name, prior in result.priors.items())
-    refits = (
-        f" The weights were too poor for {words.listed(result.refitted)}, so the model was fitted again."
-        if result.refitted
-        else ""
-    )
-    notes = [
-        Note(Role.PRIOR, f"The priors tried for {result.subject} were: {each}."),
-        Note(Role.METHOD, f"Other priors were applied by Pareto-smoothed reweighting of the draws.{refits}"),
-    ]
-    caption = f"The posterior of the {measure.label} under each prior."
-    figures = [
-        forest("priors", caption, summaries),
-        Figure("posteriors", caption, drawing(draw_overlaid, result.effects, measure, [measure.null or 0])),
-    ]
-    data = {
-        name: r.data() | {"prior": repr(result.priors[name]), "refitted": name in result.refitted}
-        for name, r in summaries.items()
-    }
-    title = f"{words.capital(measure.label)} under each prior"
-    table = Table(title, [*brief_header("Prior", question.level), *header], rows, TableRole.BY_PRIOR)
-    cited = dict.fromkeys(filter(None, (getattr(prior, "citation", None) for prior in result.priors.values())))
-    document = Document(
-        "Other priors",
-        _span(summaries),
-        tables=[table],
-        notes=notes,
-        figures=figures,
-        data={"priors": data},
-        references=list(cited),
-        measure=measure,
-        question=question,
-        priors_varied=True,
-    )
-    alone = effect_evidence(result.by_default)
-    tried = [name for name in result.priors if name not in ("default", "reference", "as analysed")]
-    return with_checks(document, [PriorToCheck(name, result.priors[name], alone) for name in tried])

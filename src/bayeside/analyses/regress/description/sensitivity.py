@@ -1,0 +1,48 @@
+"""A regression's effect under other priors: what is particular to its sensitivity analysis."""
+
+from collections.abc import Mapping
+
+from bayeside.analyses.regress.description.conflict import effect_evidence
+from bayeside.analyses.regress.description.summaries import summary_of
+from bayeside.inference import Sensitivity
+from bayeside.inference.question import Question
+from bayeside.priors import NamedPrior
+from bayeside.regression.effects import Reweighted
+from bayeside.report import words
+from bayeside.report.document import Document, Figure, Note, PriorToCheck, Role, drawing
+from bayeside.report.figures.densities import draw_overlaid
+from bayeside.report.priors import with_checks
+from bayeside.report.sensitivity import Row, completed, describe_sensitivity, row_of
+
+__all__ = ["describe_sensitivity"]  # imported from here, it is sure to know this kind of analysis
+
+_NOT_CHECKED_HERE = ("default", "reference", "as analysed")
+"""The first two say too little to conflict with the data, and the fit checks its own."""
+
+
+@row_of.register
+def _row(analysis: Reweighted, result: Sensitivity[Reweighted], question: Question) -> Row:
+    effect = summary_of(analysis.effect, question)
+    data = effect.data() | {"refitted": analysis.refitted}
+    return Row(effect, subject=f"the {effect.measure.label}", prior=repr(analysis.prior), data=data)
+
+
+@completed.register
+def _completed(
+    first: Reweighted, result: Sensitivity[Reweighted], rows: Mapping[str, Row], document: Document
+) -> Document:
+    priors = {name: analysis.prior for name, analysis in result.analyses.items()}
+    each = "; ".join(f"{name}, {words.formula(prior, 3)}" for name, prior in priors.items())
+    method = "Other priors were applied by Pareto-smoothed reweighting of the draws."
+    if refitted := [name for name, analysis in result.analyses.items() if analysis.refitted]:
+        method += f" The weights were too poor for {words.listed(refitted)}, so the model was fitted again."
+    measure = result.measure
+    densities = drawing(draw_overlaid, result.effects, measure, [measure.null or 0])
+    document = document.adding(
+        notes=[Note(Role.PRIOR, f"The priors tried for {first.subject} were: {each}."), Note(Role.METHOD, method)],
+        figures=[Figure("posteriors", f"The posterior of the {measure.label} under each prior.", densities)],
+        references=[prior.citation for prior in priors.values() if isinstance(prior, NamedPrior)],
+    )
+    alone = effect_evidence(first.by_default)
+    tried = [PriorToCheck(name, prior, alone) for name, prior in priors.items() if name not in _NOT_CHECKED_HERE]
+    return with_checks(document, tried)
