@@ -57,6 +57,7 @@ def slips_are_rejected(post: bs.Posterior, frame: pd.DataFrame) -> None:
     bs.Estimate(0.76, "HZ", se=0.1)  # type: ignore[arg-type]
     bs.batch(frame, better="smaller")  # type: ignore[arg-type]
     bs.regress("died ~ arm", frame, "logistic").effect("arm", "drug", "placebo", measure="SMD")  # type: ignore[arg-type]
+    bs.Comparison((24, 614), bs.Proportion(22, 626), "RR")  # type: ignore[arg-type]
     bs.Proportion("5", 420)  # type: ignore[arg-type]
     bs.posterior(bs.Beta(1, 1), bs.Proportion(5, 420))  # type: ignore[arg-type]
     post.summary(better="smaller")  # type: ignore[arg-type]

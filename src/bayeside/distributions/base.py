@@ -22,7 +22,11 @@ MAX_DRAWS = 10**8
 
 
 class Distribution(Curve, Displayable):
-    """What is believed about one quantity. Methods take a number or an array and return the same.
+    """What is believed about one quantity, in clinical units. Priors and posteriors are both distributions.
+
+    Build one from a family such as `Normal` or `Beta`. A method that is given a number returns a float, and one that is
+    given a list or an array returns an array. Arithmetic with a number gives the distribution of the result, as in
+    `100 * risk` or `1 - ratio`. The quantity is taken to be continuous.
 
     >>> round(Normal(10, 3).prob_above(5), 3)
     0.952
@@ -62,7 +66,14 @@ class Distribution(Curve, Displayable):
     @overload
     def prob_above(self, x: Several) -> Array: ...
     def prob_above(self, x: Numbers) -> Values:
-        """The probability of a value above x."""
+        """The probability of a value above x.
+
+        Args:
+            x: One value or several, in clinical units.
+
+        >>> round(Normal(0, 1).prob_above(1.96), 3)
+        0.025
+        """
         return plain(np.exp(self._log_tail(x, True)))
 
     @overload
@@ -70,7 +81,14 @@ class Distribution(Curve, Displayable):
     @overload
     def prob_below(self, x: Several) -> Array: ...
     def prob_below(self, x: Numbers) -> Values:
-        """The probability of a value below x."""
+        """The probability of a value below x.
+
+        Args:
+            x: One value or several, in clinical units.
+
+        >>> Uniform(0, 1).prob_below([0.1, 0.5]).round(3).tolist()
+        [0.1, 0.5]
+        """
         return plain(np.exp(self._log_tail(x, False)))
 
     @overload
@@ -80,7 +98,15 @@ class Distribution(Curve, Displayable):
     @overload
     def prob_between(self, a: float, b: Several) -> Array: ...
     def prob_between(self, a: Numbers, b: Numbers) -> Values:
-        """The probability of a value from a to b."""
+        """The probability of a value from a to b.
+
+        Args:
+            a: The lower limit, or several.
+            b: The upper limit, or several. It cannot be below `a`.
+
+        >>> round(Normal(0, 1).prob_between(-1, 1), 3)
+        0.683
+        """
         a, b = checks.number("a", a), checks.number("b", b)
         checks.require(a <= b, "a ({}) cannot exceed b ({}); did you swap them?", a, b)
         upper = self._log_tail(a, True) < math.log(0.5)  # subtract within the smaller tail, or far ranges come to 0
@@ -106,7 +132,14 @@ class Distribution(Curve, Displayable):
     def pdf(self, x: Several) -> Array: ...
     @quiet
     def pdf(self, x: Numbers) -> Values:
-        """The density at x."""
+        """The density at x, which is 0 outside the support.
+
+        Args:
+            x: One value or several, in clinical units.
+
+        >>> round(Beta(2, 2).pdf(0.5), 3)
+        1.5
+        """
         x, (low, high) = checks.number("x", x), self.support
         # The ends of the axis are at infinity: step just inside them to get the limit.
         u = self.axis.inverse()(np.clip(x, np.nextafter(low, high) + 1e-300, np.nextafter(high, low) - 1e-300))
@@ -118,7 +151,14 @@ class Distribution(Curve, Displayable):
     @overload
     def quantile(self, p: Several) -> Array: ...
     def quantile(self, p: Numbers) -> Values:
-        """The value that has probability p below it."""
+        """The value that has probability p below it.
+
+        Args:
+            p: One probability or several, from 0 to 1.
+
+        >>> round(Normal(0, 1).quantile(0.975), 2)
+        1.96
+        """
         self._need_proper()
         p, (low, high) = checks.probability("p", p, closed=True), self.support
         tail = np.minimum(p, 1 - p)
@@ -126,17 +166,32 @@ class Distribution(Curve, Displayable):
         return plain(np.where(p == 0, low, np.where(p == 1, high, np.clip(x, low, high))))
 
     def median(self) -> float:
+        """The value that is as likely to be exceeded as not."""
         return self.quantile(0.5)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The equal-tailed credible interval."""
+        """The equal-tailed credible interval.
+
+        Args:
+            level: The probability inside the interval.
+
+        >>> [round(limit, 2) for limit in Uniform(0, 1).interval(0.9)]
+        [0.05, 0.95]
+        """
         tail = (1 - checks.probability("level", level)) / 2
         low, high = self.quantile([tail, 1 - tail] if self.rows is None else [[tail], [1 - tail]])
         return per_row(low), per_row(high)
 
     @quiet
     def hdi(self, level: float = 0.95) -> tuple[float, float]:
-        """The shortest single interval with this probability. Unlike `interval`, it depends on the scale."""
+        """The shortest single interval with this probability. Unlike `interval`, it depends on the scale.
+
+        Args:
+            level: The probability inside the interval.
+
+        >>> [round(limit, 2) for limit in HalfNormal(1).hdi()]
+        [0.0, 1.96]
+        """
         outside = 1 - checks.probability("level", level)
 
         def limits(below: Values) -> Array:
@@ -168,7 +223,15 @@ class Distribution(Curve, Displayable):
         return per_row(self._sd()) if self.rows or all(end.has_moment(2) for end in self.ends) else math.inf
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
-        """n independent draws: fresh at every call, unless a seed is given to make them repeatable."""
+        """Independent random draws.
+
+        Args:
+            n: How many, up to 100 million.
+            seed: A whole number or a NumPy generator, to make them repeatable. Without it they are fresh at every call.
+
+        >>> Beta(2, 8).sample(1000, seed=1).shape
+        (1000,)
+        """
         self._need_proper()
         n = checks.count("n", n)
         checks.require(n <= MAX_DRAWS, "n ({}) is past the limit of 100 million draws", n)
@@ -187,6 +250,7 @@ class Distribution(Curve, Displayable):
         return self if axis == self.axis else Transformed(self, Map(), axis)
 
     def exp(self) -> "Distribution":
+        """The distribution of exp(x), as from a log ratio to the ratio."""
         return self.transform(EXP)
 
     def expit(self) -> "Distribution":
@@ -194,6 +258,7 @@ class Distribution(Curve, Displayable):
         return self.transform(EXPIT)
 
     def log(self) -> "Distribution":
+        """The distribution of the natural logarithm of a quantity that cannot be negative."""
         return self.within("log()", 0, math.inf).transform(LOG)
 
     def logit(self) -> "Distribution":
@@ -201,10 +266,19 @@ class Distribution(Curve, Displayable):
         return self.within("logit()", 0, 1).transform(LOGIT)
 
     def odds(self) -> "Distribution":
+        """From a probability to its odds."""
         return self.within("odds()", 0, 1).transform(LOGIT.then(EXP))
 
     def truncate(self, lower: float = -math.inf, upper: float = math.inf) -> "Distribution":
-        """The same distribution, given that the value lies from `lower` to `upper`."""
+        """The same distribution, given that the value lies from `lower` to `upper`.
+
+        Args:
+            lower: The lowest value that is kept.
+            upper: The highest value that is kept.
+
+        >>> round(Normal(0, 1).truncate(lower=0).prob_above(1.96), 3)
+        0.05
+        """
         from bayeside.distributions.numerical import Truncated
 
         return Truncated(self, lower, upper)

@@ -21,7 +21,11 @@ _NAMES = {IDENTITY: "difference", EXP: "ratio", EXPIT: "odds_ratio"}
 
 
 def difference(a: Distribution, b: Distribution) -> Distribution:
-    """The distribution of a - b, where a and b are independent.
+    """The distribution of a - b. It assumes that the two are independent.
+
+    Args:
+        a: The first quantity, such as the treated arm's risk. It must be proper.
+        b: The quantity that is subtracted. If one of the two is `Draws`, both must be, and they are paired in order.
 
     >>> round(difference(Beta(24.5, 590.5), Beta(22.5, 604.5)).prob_above(0), 3)
     0.643
@@ -30,7 +34,11 @@ def difference(a: Distribution, b: Distribution) -> Distribution:
 
 
 def ratio(a: Distribution, b: Distribution) -> Distribution:
-    """The distribution of a / b, where a and b are independent and positive.
+    """The distribution of a / b. It assumes that the two are independent, and neither may allow a negative value.
+
+    Args:
+        a: The numerator, such as the treated arm's risk or rate. It must be proper.
+        b: The denominator. If one of the two is `Draws`, both must be, and they are paired in order.
 
     >>> round(ratio(Beta(24.5, 590.5), Beta(22.5, 604.5)).median(), 3)
     1.111
@@ -39,7 +47,11 @@ def ratio(a: Distribution, b: Distribution) -> Distribution:
 
 
 def odds_ratio(a: Distribution, b: Distribution) -> Distribution:
-    """The distribution of odds(a) / odds(b), where a and b are independent probabilities.
+    """The distribution of odds(a) / odds(b). It assumes that the two are independent, and both must lie from 0 to 1.
+
+    Args:
+        a: The first probability, such as the treated arm's risk. It must be proper.
+        b: The probability that it is compared with. If one is `Draws`, both must be, and they are paired in order.
 
     >>> round(odds_ratio(Beta(24.5, 590.5), Beta(22.5, 604.5)).median(), 3)
     1.116

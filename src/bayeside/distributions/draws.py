@@ -20,10 +20,16 @@ from bayeside.numerics.quadrature import Landmarks
 
 @dataclass(frozen=True, repr=False, eq=False, init=False)
 class Draws(Distribution):
-    """Draws of one quantity from any sampler, as a list or as chains by draws. It has no density.
+    """A distribution that is known through draws from any sampler. It has no density, and so cannot be a prior.
 
-    `variable` picks the quantity out of an ArviZ or PyMC result, a CmdStanPy or PyStan fit, a frame or a dict.
-    With `weights`, a plain list is taken as independent draws, as in importance sampling.
+    It assumes that the sampler has converged. Monte Carlo errors allow for correlation along each chain, except that a
+    plain list with weights is taken as independent draws, as in importance sampling.
+
+    Args:
+        values: A list of draws, an array of chains by draws, an ArviZ or PyMC result, a CmdStanPy or PyStan fit, a
+            frame or a dict.
+        weights: A weight for each draw, on any scale but not as logs. Without them all count equally.
+        variable: The name of the quantity, where `values` holds several.
 
     >>> Draws([1, 2, 3, 4]).prob_above(1.5)
     0.75
@@ -135,7 +141,14 @@ class Draws(Distribution):
     @overload
     def probability_error(self, x: Several) -> Array: ...
     def probability_error(self, x: Numbers) -> Values:
-        """The Monte Carlo standard error of `prob_below(x)` and of `prob_above(x)`."""
+        """The Monte Carlo standard error of `prob_below(x)` and of `prob_above(x)`.
+
+        Args:
+            x: One value or several, in clinical units.
+
+        >>> Draws([1, 2, 3, 4]).probability_error(2.5)
+        0.25
+        """
         return plain(np.vectorize(lambda at: self._error(self.points < at), [float])(checks.number("x", x)))
 
     @overload
@@ -143,7 +156,14 @@ class Draws(Distribution):
     @overload
     def quantile_error(self, p: Several) -> Array: ...
     def quantile_error(self, p: Numbers = 0.5) -> Values:
-        """The Monte Carlo standard error of `quantile(p)`; by default, of the median."""
+        """The Monte Carlo standard error of `quantile(p)`.
+
+        Args:
+            p: One probability or several. The default gives the error of the median.
+
+        >>> round(Draws(Normal(0, 1).sample(10_000, seed=1)).quantile_error(), 2)
+        0.01
+        """
         p = checks.probability("p", p, closed=True)
         error = self.probability_error(self.quantile(p))
         low, high = self.quantile(np.maximum(p - 2 * error, 0)), self.quantile(np.minimum(p + 2 * error, 1))

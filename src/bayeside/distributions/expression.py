@@ -40,7 +40,14 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
 
 
 def parse_prior(text: str, functions: _Functions | None = None) -> Distribution:
-    """The distribution that this text would be in Python. `functions` adds to the names that it may call.
+    """The distribution that this text would be in Python. The text is never run as code, so it may come from anyone.
+
+    It may use the families, `Mixture`, `difference`, `ratio`, `odds_ratio`, `log`, `exp` and `sqrt`, arithmetic, and
+    the methods that transform or truncate. Values are taken to be in clinical units.
+
+    Args:
+        text: The prior, such as "Beta(1, 1)". Names may be in any letter case.
+        functions: Further functions that the text may call, by name.
 
     >>> parse_prior("Normal(log(1), 0.35).exp()")
     LogNormal(0, 0.35)

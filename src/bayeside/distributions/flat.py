@@ -14,7 +14,15 @@ from bayeside.numerics.quadrature import Landmarks
 
 @dataclass(frozen=True, repr=False)
 class Uniform(Distribution):
-    """Every value from `low` to `high` is as likely as any other."""
+    """Every value from `low` to `high` is as likely as any other, and no data can move belief outside them.
+
+    Args:
+        low: The lowest possible value.
+        high: The highest possible value.
+
+    >>> round(Uniform(0, 2).prob_below(0.5), 3)
+    0.25
+    """
 
     low: float
     high: float
@@ -52,7 +60,11 @@ class Uniform(Distribution):
 class Flat(Distribution):
     """The improper flat prior: on the log of a ratio, on an estimate's analysis scale, else on the value itself.
 
+    It has no parameters and no probabilities of its own, and assumes that the data alone bound the quantity.
     `Flat().expit()` is flat on the log odds and `Flat().exp()` on the log.
+
+    >>> posterior(Estimate(2, "MD", se=1), Flat()).distribution
+    Normal(2, 1)
     """
 
     @property

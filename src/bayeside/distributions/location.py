@@ -46,7 +46,14 @@ class _Gaussian(Distribution):
 
 @dataclass(frozen=True, repr=False, init=False)
 class Normal(_Gaussian):
-    """The normal distribution. Its parameters are kept as `location` and `spread`.
+    """The normal distribution, for a quantity that can have either sign. For a ratio, use `LogNormal`.
+
+    Its tails are light, so as a prior it does not give way to data that conflict with it. Its parameters are kept as
+    `location` and `spread`, since `mean` and `sd` are methods.
+
+    Args:
+        mean: Its centre.
+        sd: Its standard deviation, not its variance.
 
     >>> round(Normal(10, 3).prob_between(12.5, 15), 3)
     0.155
@@ -75,7 +82,17 @@ class Normal(_Gaussian):
 
 @dataclass(frozen=True, repr=False, init=False)
 class LogNormal(_Gaussian):
-    """A positive quantity whose natural logarithm is normal: the usual prior for a ratio."""
+    """A positive quantity whose natural logarithm is normal: the usual prior for a ratio.
+
+    It takes a halving and a doubling of its median to be equally likely.
+
+    Args:
+        log_mean: The mean of the logarithm, which is the log of the median: 0 for a ratio centred on no effect.
+        log_sd: The standard deviation of the logarithm.
+
+    >>> [round(limit, 2) for limit in LogNormal(0, 0.354).interval()]
+    [0.5, 2.0]
+    """
 
     location: Values
     spread: Values
@@ -103,7 +120,16 @@ class LogNormal(_Gaussian):
 
 @dataclass(frozen=True, repr=False)
 class StudentT(Distribution):
-    """Student's t: like the normal, but with heavy tails that give way when the data disagree."""
+    """Student's t: like the normal, but with heavy tails that give way when the data disagree.
+
+    Args:
+        df: The degrees of freedom. Fewer give heavier tails; it has a mean above 1, and an SD above 2.
+        loc: Its centre.
+        scale: Its width, which is smaller than its standard deviation.
+
+    >>> round(StudentT(10).quantile(0.975), 3)
+    2.228
+    """
 
     df: Values
     loc: Values = 0.0
@@ -154,7 +180,15 @@ class StudentT(Distribution):
 
 
 class Cauchy(StudentT):
-    """Student's t with one degree of freedom. It has no mean."""
+    """Student's t with one degree of freedom. Its tails are so heavy that it has no mean.
+
+    Args:
+        loc: Its median.
+        scale: The distance from its median to either quartile.
+
+    >>> round(Cauchy(0, 2.5).prob_between(-2.5, 2.5), 3)
+    0.5
+    """
 
     def __init__(self, loc: Values = 0.0, scale: Values = 1.0) -> None:
         super().__init__(1.0, loc, scale)
@@ -196,7 +230,16 @@ class _Folded(Distribution):
 
 
 class HalfNormal(_Folded):
-    """The size of a Normal(0, scale) variable: the usual prior for heterogeneity."""
+    """The size of a Normal(0, scale) variable: the usual prior for heterogeneity.
+
+    It takes 0 as the likeliest value, and more than twice the scale as unlikely.
+
+    Args:
+        scale: The standard deviation of the normal before it is folded.
+
+    >>> round(HalfNormal(0.5).quantile(0.95), 2)
+    0.98
+    """
 
     _square = Gamma(0.5, 0.5)
 
@@ -212,7 +255,14 @@ class HalfNormal(_Folded):
 
 
 class HalfCauchy(_Folded):
-    """The size of a Cauchy(0, scale) variable."""
+    """The size of a Cauchy(0, scale) variable. It takes 0 as the likeliest value, but allows very large ones.
+
+    Args:
+        scale: Its median.
+
+    >>> round(HalfCauchy(0.5).prob_above(0.5), 3)
+    0.5
+    """
 
     _square = Beta(0.5, 0.5)
 

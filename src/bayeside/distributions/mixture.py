@@ -18,7 +18,13 @@ from bayeside.numerics.roots import solve
 
 @dataclass(frozen=True, repr=False, init=False)
 class Mixture(Distribution):
-    """Belief shared between several accounts, from (weight, distribution) pairs whose weights add up to 1.
+    """Belief shared between several accounts of one quantity. It assumes that one of them is right.
+
+    Data move the weight toward the components that predicted them.
+
+    Args:
+        parts: Pairs of a weight and a proper distribution. The weights must add up to 1; a total within 0.02 of that,
+            as from rounding, is rescaled.
 
     >>> Mixture([(0.8, Beta(20, 80)), (0.2, Beta(1, 1))]).weights
     (0.8, 0.2)

@@ -19,7 +19,13 @@ from bayeside.numerics.quadrature import Landmarks
 
 @dataclass(frozen=True, repr=False)
 class Beta(Distribution):
-    """Belief about a proportion, as if a events and b non-events had been seen.
+    """Belief about a proportion, as if a events and b non-events had been seen among independent patients.
+
+    Beta(1, 1) is uniform, and Beta(0.5, 0.5) is Jeffreys' prior.
+
+    Args:
+        a: The events. It must be above 0, and need not be whole.
+        b: The non-events, likewise. The mean is a / (a + b).
 
     >>> round(Beta(6, 416).prob_above(0.0067), 3)
     0.934
@@ -74,7 +80,15 @@ class Beta(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Gamma(Distribution):
-    """Belief about a rate, as if `shape` events had been seen in `rate` person-time. A rate of 0 is improper."""
+    """Belief about a constant rate, as if `shape` events had been seen in `rate` person-time.
+
+    Args:
+        shape: The events. It must be above 0, and need not be whole.
+        rate: The person-time, in the unit of the data; not its inverse, the scale. At 0 the distribution is improper.
+
+    >>> Gamma(12, 400).mean()
+    0.03
+    """
 
     shape: Values
     rate: Values

@@ -20,7 +20,11 @@ HALF_ADDED = "A count of zero has no normal approximation, so a half was added t
 
 @dataclass(frozen=True, init=False)
 class Proportion(Evidence):
-    """`events` among `n` independent patients.
+    """The events in one group. It assumes that patients are independent and share one risk, so the count is binomial.
+
+    Args:
+        events: How many patients had the event.
+        n: How many patients there were, with or without it.
 
     >>> round(Proportion(5, 420).p_value(0.0067), 3)
     0.191
@@ -72,7 +76,11 @@ def _lowest_risk(events: Values, n: Values, level: float) -> Values:
 
 @dataclass(frozen=True, init=False)
 class Rate(Evidence):
-    """`events` at a constant rate over `exposure` person-time. The rate is per unit of that time.
+    """The events in one group's person-time. It assumes one constant rate for all patients, so the count is Poisson.
+
+    Args:
+        events: How many events there were.
+        exposure: The total person-time, in any unit. The rate, and any prior for it, is per that unit.
 
     >>> round(Rate(12, 340).estimate().value, 4)
     0.0353
@@ -120,7 +128,14 @@ class Rate(Evidence):
 
 @dataclass(frozen=True, init=False)
 class Mean(Evidence):
-    """The mean and SD of `n` normal measurements. Unless the SD is known, it is integrated out, flat on its log.
+    """The measurements of one group. It assumes that they are independent and normal.
+
+    Args:
+        mean: Their mean.
+        sd: Their standard deviation, not the standard error of the mean.
+        n: How many there were.
+        known_sd: Whether `sd` is the true value, known from elsewhere. If not, the true value is integrated out, under
+            a prior that is flat on its log.
 
     >>> [round(x, 3) for x in Mean(0.13, 0.03, 14, known_sd=True).confidence_interval()]
     [0.114, 0.146]

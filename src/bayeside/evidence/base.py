@@ -27,7 +27,13 @@ Alternative = Literal["two-sided", "less", "greater"]
 
 
 class Evidence(Rows, ABC):
-    """What a study found about one quantity."""
+    """What a study found about one quantity: a `Proportion`, `Rate`, `Mean`, `Comparison` or `Estimate`.
+
+    Pass one to `posterior` with any prior. Each also gives the conventional analysis, under its own assumptions.
+
+    >>> isinstance(Proportion(5, 420), Evidence)
+    True
+    """
 
     measure: MeasureName
 
@@ -39,7 +45,15 @@ class Evidence(Rows, ABC):
 
     @abstractmethod
     def estimate(self, scale: str | None = None) -> "Estimate":
-        """The conventional estimate and its normal approximation, on the identity, log or logit scale."""
+        """The conventional estimate, with its normal approximation.
+
+        Args:
+            scale: The scale on which it is taken as normal. A proportion has "identity" or "logit", and a rate "log" or
+                "identity"; the first is the default. An effect has only its measure's own.
+
+        >>> Proportion(20, 100).estimate().value
+        0.2
+        """
 
     @abstractmethod
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
@@ -54,7 +68,14 @@ class Evidence(Rows, ABC):
         return None
 
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The conventional interval."""
+        """The conventional interval.
+
+        Args:
+            level: The confidence level.
+
+        >>> [round(limit, 3) for limit in Proportion(81, 263).confidence_interval()]
+        [0.255, 0.366]
+        """
         return self.estimate().confidence_interval(level)
 
     @overload
@@ -62,7 +83,15 @@ class Evidence(Rows, ABC):
     @overload
     def p_value(self, null: Several, alternative: Alternative = "two-sided") -> Array: ...
     def p_value(self, null: Numbers | None = None, alternative: Alternative = "two-sided") -> Values:
-        """The conventional P value against `null` (no effect, if left out): "two-sided", "less" or "greater"."""
+        """The usual P value: a score test of counts, a t or z test of means, or Wald's of an SMD or an estimate.
+
+        Args:
+            null: The value to test against, or several. The default is no effect; one group has no default.
+            alternative: "two-sided", or the side of `null` that counts against it: "less" or "greater".
+
+        >>> round(Estimate(1.96, "MD", se=1).p_value(), 3)
+        0.05
+        """
         alternative = checks.choice("alternative", alternative, get_args(Alternative))
         measure = MEASURES[self.measure]
         if null is None and (null := measure.null) is None:

@@ -33,9 +33,15 @@ def scale_of(measure: MeasureName) -> Map:
     return EXPIT if measure == "OR" else MEASURES[measure].axis
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Comparison(Evidence):
-    """A treated arm against an independent control: RR, OR or RD of proportions, IRR or IRD of rates, MD or SMD.
+    """A treated arm against a control, on one measure. It assumes that the arms are independent, and so not paired.
+
+    Args:
+        treated: The treated arm's `Proportion`, `Rate` or `Mean`.
+        control: The control arm's, of the same kind.
+        measure: "RR", "OR" or "RD" for proportions, "IRR" or "IRD" for rates, and "MD" or "SMD" for means. It is
+            treated over control, or treated minus control.
 
     >>> round(Comparison(Proportion(24, 614), Proportion(22, 626), "RR").estimate().value, 2)
     1.11
@@ -47,14 +53,15 @@ class Comparison(Evidence):
 
     _internal = frozenset({"pooled_sd", "scale", "silent", "smd_with_separate_sds", "standardised"})
 
-    def __post_init__(self) -> None:
+    def __init__(self, treated: Evidence, control: Evidence, measure: MeasureName) -> None:
+        checks.store(self, treated=treated, control=control)
         kind = type(self.treated)
         if kind not in MEASURES_FOR or type(self.control) is not kind:
             raise InputError(
                 "treated and control must both be a Proportion, both a Rate or both a Mean, "
                 f"not {self.treated!r:.60} and {self.control!r:.60}"
             )
-        measure = find_measure(self.measure).name
+        measure = find_measure(measure).name
         if measure not in MEASURES_FOR[kind]:
             usable = " or ".join(MEASURES_FOR[kind])
             raise InputError(f"measure {measure!r} does not compare two {self.treated.measure}s; use {usable}")

@@ -26,7 +26,13 @@ OFF_CENTRE = 0.05
 
 @dataclass(frozen=True)
 class CriticalInterval:
-    """The confidence interval that has a threshold as one of its limits."""
+    """The confidence interval that has a threshold as one of its limits.
+
+    Attributes:
+        lower: Its lower limit.
+        upper: Its upper limit.
+        level: Its confidence level.
+    """
 
     lower: float
     upper: float
@@ -35,9 +41,22 @@ class CriticalInterval:
 
 @dataclass(frozen=True, init=False)
 class Estimate(Evidence):
-    """An estimate with one of `ci`, `se` or a two-sided `p`. The `se` of a ratio or of VE is on the log scale.
+    """A result known only by its estimate and one of an interval, a standard error or a P value.
 
-    It is taken as normal on its analysis scale, or as skewed if it lies off its interval's centre or `skewed` is set.
+    It is taken as normal on its analysis scale, which is the log for a ratio, or as skewed if it lies off the centre of
+    its interval. Where the counts are known, a `Comparison` needs no such approximation.
+
+    Args:
+        value: The estimate, in clinical units: a ratio and not its log, a fraction and not a percentage.
+        measure: What it measures, such as "HR", "OR", "RR", "RD" or "MD". It must be given.
+        ci: The lower and the upper limit of its confidence interval.
+        se: Its standard error on the analysis scale: of the log for a ratio, and of log(1 - VE) for an efficacy.
+        p: Its two-sided P value against no effect. Beside `ci` it is only recorded.
+        level: The confidence level of `ci`.
+        scale: The analysis scale, where there is a choice: "identity" or "logit" for a proportion, and "log" or
+            "identity" for a rate.
+        skewed: Whether to pass the likelihood through both limits of `ci`, even if the estimate is near their centre.
+        cautions: Sentences to repeat in every analysis of this result.
 
     >>> round(Estimate(0.76, "HR", ci=(0.55, 1.04)).se, 3)
     0.163
@@ -186,6 +205,12 @@ class Estimate(Evidence):
         """The interval about the estimate that just reaches the threshold (Gurrin et al. 2000).
 
         Under a flat prior the value lies on the estimate's side of the threshold with probability (1 + level) / 2.
+
+        Args:
+            threshold: A value that matters, in clinical units.
+
+        >>> round(Estimate(3, "MD", se=1).critical_interval(2).level, 3)
+        0.683
         """
         shape, axis = self.likelihood.shape, self.likelihood.axis
         threshold = checks.finite("threshold", threshold)

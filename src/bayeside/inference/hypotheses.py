@@ -44,12 +44,27 @@ class BayesFactor(Displayable):
         return float(np.exp(self.log))
 
     def probability(self, prior: float = 0.5) -> float:
-        """The probability of `h1`, if it had this probability beforehand and `h0` had the rest."""
+        """The probability of `h1` after the data. It assumes that one of the two hypotheses is true.
+
+        Args:
+            prior: The probability of `h1` beforehand.
+
+        >>> round(bayes_factor(Proportion(14, 40), Beta(1, 1), 0.2).probability(), 2)
+        0.68
+        """
         return float(special.expit(special.logit(checks.probability("prior", prior)) + self.log))
 
 
 def bayes_factor(evidence: Evidence, h1: Distribution | float, h0: Distribution | float) -> BayesFactor:
-    """How strongly does the evidence favour h1 over h0? Each is one value or a proper prior, in clinical units.
+    """How strongly does the evidence favour h1 over h0?
+
+    It assumes that each prior is what its hypothesis really predicts: a wider prior lowers the support for its
+    hypothesis, even in a large study.
+
+    Args:
+        evidence: A `Proportion`, `Rate`, `Mean`, `Comparison` or `Estimate`.
+        h1: The first hypothesis: one value or a proper prior, in clinical units.
+        h0: The hypothesis that it is weighed against, often the value that means no effect.
 
     >>> round(bayes_factor(Proportion(14, 40), Beta(1, 1), 0.2).value, 2)
     2.12

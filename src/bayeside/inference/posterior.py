@@ -30,7 +30,16 @@ from bayeside.terms import MeasureName
 
 @dataclass(frozen=True, repr=False)
 class Posterior(Delegating):
-    """What to believe after the evidence. `distribution` is the Beta, Gamma, Normal or Mixture itself, if it is one."""
+    """What to believe after the evidence: a `Distribution` that remembers how it came about. `posterior` makes one.
+
+    Attributes:
+        distribution: The same belief alone. It is the Beta, Gamma, Normal or Mixture itself, if it is one.
+        evidence: The data that it was last updated by.
+
+    >>> post = posterior(Proportion(5, 420), Beta(1, 1))
+    >>> post.prior, post.measure, post.method
+    (Beta(1, 1), 'proportion', 'closed form')
+    """
 
     distribution: Distribution
     evidence: Evidence
@@ -49,10 +58,12 @@ class Posterior(Delegating):
 
     @property
     def measure(self) -> MeasureName:
+        """What it is the posterior of, such as "HR" or "proportion"."""
         return self.evidence.measure
 
     @property
     def method(self) -> str:
+        """How it was computed: "closed form" or "quadrature"."""
         return "quadrature" if _by_quadrature(self.distribution) else "closed form"
 
     @cached_property
@@ -68,11 +79,28 @@ class Posterior(Delegating):
         return self.evidence.cautions + cautions_for(self.distribution, self.prior, self.evidence)
 
     def update(self, evidence: Evidence) -> "Posterior":
-        """This posterior used as the prior for more, independent evidence on the same quantity."""
+        """This posterior used as the prior for more evidence. It assumes new patients, and the same true value.
+
+        Args:
+            evidence: The new data, on the same measure.
+
+        >>> posterior(Proportion(5, 20), Beta(1, 1)).update(Proportion(3, 10)).distribution
+        Beta(9, 23)
+        """
         return posterior(evidence, self)
 
     def predict(self, n: float = 1) -> Any:
-        """The events in n new patients or n person-time, as `Counts`; or the distribution of n new patients' mean."""
+        """What will new patients show? It assumes that they are like those seen, and is for one group, not an effect.
+
+        Args:
+            n: The number of new patients or, for a rate, their person-time.
+
+        Returns:
+            The number of events, as `Counts`; or, for a mean, the distribution of the new patients' mean.
+
+        >>> round(posterior(Proportion(3, 8), Beta(1, 1)).predict(10).mean(), 3)
+        4.0
+        """
         return predict(self.distribution, self.evidence, n, flat=isinstance(self.prior, Flat))
 
     @cached_property
@@ -87,10 +115,13 @@ class Posterior(Delegating):
 
 
 def posterior(evidence: Evidence, prior: Distribution | None = None) -> Posterior:
-    """How probable is each value, given this evidence? The prior is in clinical units; for two arms, on the effect.
+    """How probable is each value, given this evidence? It assumes that the prior was not drawn from the same data.
 
-    Without one it is Jeffreys' for each arm, or flat on the analysis scale of an estimate. Two arms with a count of
-    zero have LogNormal(0, 3) on their ratio.
+    Args:
+        evidence: A `Proportion`, `Rate`, `Mean`, `Comparison` or `Estimate`.
+        prior: Any distribution, in clinical units; for two arms, on the effect. An earlier posterior will do. Without
+            one it is Jeffreys' for each arm, or flat on the analysis scale of an estimate. Two arms with a count of
+            zero have LogNormal(0, 3) on their ratio.
 
     >>> posterior(Proportion(5, 420), Beta(1, 1)).distribution
     Beta(6, 416)

@@ -39,7 +39,14 @@ def predict(belief: Distribution, evidence: Evidence, n: float, flat: bool) -> "
 
 @dataclass(frozen=True)
 class Counts(Displayable):
-    """The number of events in `n` patients or `n` person-time, when the risk or rate follows `belief`.
+    """The number of events among new patients. `Posterior.predict` makes one.
+
+    It assumes that they are independent and share one risk or rate, and allows for the uncertainty about that.
+
+    Args:
+        belief: The distribution of the risk or the rate.
+        n: The number of patients, or the person-time.
+        measure: "proportion" or "rate".
 
     >>> round(posterior(Proportion(5, 420)).predict(1000).at_least(15), 3)
     0.362
@@ -51,6 +58,7 @@ class Counts(Displayable):
 
     @property
     def most(self) -> float:
+        """The highest possible count, which is infinite for a rate."""
         return self.n if self.measure == "proportion" else math.inf
 
     @overload
@@ -58,7 +66,14 @@ class Counts(Displayable):
     @overload
     def pmf(self, k: Several) -> Array: ...
     def pmf(self, k: Numbers) -> Values:
-        """The probability of exactly k events."""
+        """The probability of exactly k events.
+
+        Args:
+            k: One count or several.
+
+        >>> round(Counts(Beta(1, 1), 9, "proportion").pmf(3), 3)
+        0.1
+        """
         k = np.asarray(checks.number("k", k))
         possible, result = np.isfinite(k) & (k >= 0) & (k <= self.most) & (k == np.floor(k)), np.zeros(k.shape)
         if possible.any():
@@ -71,7 +86,14 @@ class Counts(Displayable):
     @overload
     def at_least(self, k: Several) -> Array: ...
     def at_least(self, k: Numbers) -> Values:
-        """The probability of k events or more."""
+        """The probability of k events or more.
+
+        Args:
+            k: One count or several.
+
+        >>> round(Counts(Beta(1, 1), 9, "proportion").at_least(3), 3)
+        0.7
+        """
         return self._tail(np.ceil(checks.number("k", k)), True)
 
     @overload
@@ -79,7 +101,14 @@ class Counts(Displayable):
     @overload
     def at_most(self, k: Several) -> Array: ...
     def at_most(self, k: Numbers) -> Values:
-        """The probability of k events or fewer."""
+        """The probability of k events or fewer.
+
+        Args:
+            k: One count or several.
+
+        >>> round(Counts(Beta(1, 1), 9, "proportion").at_most(3), 3)
+        0.4
+        """
         return self._tail(np.floor(checks.number("k", k)) + 1, False)
 
     @overload
@@ -87,6 +116,14 @@ class Counts(Displayable):
     @overload
     def prob_above(self, x: Several) -> Array: ...
     def prob_above(self, x: Numbers) -> Values:
+        """The probability of more than x events.
+
+        Args:
+            x: One number or several. A count equal to it is not included.
+
+        >>> round(Counts(Beta(1, 1), 9, "proportion").prob_above(3), 3)
+        0.6
+        """
         return self.at_least(np.floor(checks.number("x", x)) + 1)
 
     @overload
@@ -94,6 +131,14 @@ class Counts(Displayable):
     @overload
     def prob_below(self, x: Several) -> Array: ...
     def prob_below(self, x: Numbers) -> Values:
+        """The probability of fewer than x events.
+
+        Args:
+            x: One number or several. A count equal to it is not included.
+
+        >>> round(Counts(Beta(1, 1), 9, "proportion").prob_below(3), 3)
+        0.3
+        """
         return self.at_most(np.ceil(checks.number("x", x)) - 1)
 
     @overload
@@ -101,7 +146,14 @@ class Counts(Displayable):
     @overload
     def quantile(self, p: Several) -> Array: ...
     def quantile(self, p: Numbers) -> Values:
-        """The smallest count that has probability p or more at or below it."""
+        """The smallest count that has probability p or more at or below it.
+
+        Args:
+            p: One probability or several, from 0 to 1.
+
+        >>> Counts(Beta(1, 1), 9, "proportion").quantile(0.75)
+        7.0
+        """
         p = np.asarray(checks.probability("p", p, closed=True))
         inner = np.where(p < 1, p, 0.0) * (1 - 1e-9)  # a tie counts as reached, whatever the rounding
         low, high = np.full(p.shape, -1.0), np.full(p.shape, np.ceil(self.n * self.belief.median()))
@@ -114,23 +166,42 @@ class Counts(Displayable):
         return plain(np.where(p < 1, high, self.most))
 
     def median(self) -> float:
+        """The smallest count that has half of the probability at or below it."""
         return float(self.quantile(0.5))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Equal tails; as counts are whole, it holds at least this probability."""
+        """The equal-tailed prediction interval. As counts are whole, it may hold more than was asked.
+
+        Args:
+            level: The least probability inside the interval, its limits included.
+
+        >>> Counts(Beta(1, 1), 9, "proportion").interval(0.7)
+        (1.0, 8.0)
+        """
         tail = (1 - checks.probability("level", level)) / 2
         low, high = self.quantile([tail, 1 - tail])
         return float(low), float(high)
 
     def mean(self) -> float:
+        """The expected number of events."""
         return float(self.n * self.belief.mean())
 
     def sd(self) -> float:
+        """The standard deviation of the count, from chance and from the uncertain risk or rate together."""
         mean, variance = self.belief.mean(), self.belief.sd() ** 2
         within = mean * (1 - mean) - variance if self.measure == "proportion" else mean
         return math.sqrt(self.n * within + self.n**2 * variance)
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Index:
+        """Independent random counts, each at its own draw of the risk or the rate.
+
+        Args:
+            n: How many counts to draw.
+            seed: A whole number or a NumPy generator, to make them repeatable. Without it they are fresh at every call.
+
+        >>> Counts(Beta(1, 1), 9, "proportion").sample(100, seed=1).shape
+        (100,)
+        """
         rng = np.random.default_rng(seed)
         truth = self.belief.sample(n, rng)
         return rng.binomial(int(self.n), truth) if self.measure == "proportion" else rng.poisson(self.n * truth)

@@ -15,7 +15,17 @@ from bayeside.terms import MeasureName
 
 @dataclass(frozen=True)
 class TwoArms(Displayable):
-    """Each arm's posterior and the effect on each measure, the one asked for first."""
+    """Two arms compared on every measure, all from one joint posterior. `compare` makes one.
+
+    Attributes:
+        treated: The posterior of the treated arm's own risk, rate or mean.
+        control: The same for the control arm.
+        effects: The posterior of the effect on each measure, by name. The one asked for comes first.
+        cautions: What a reader should know before relying on these.
+
+    >>> round(compare(Proportion(5, 50), Proportion(5, 50)).effects["RD"].prob_below(0), 3)
+    0.5
+    """
 
     treated: Posterior
     control: Posterior
@@ -24,6 +34,7 @@ class TwoArms(Displayable):
 
     @property
     def effect(self) -> Posterior:
+        """The posterior of the effect on the leading measure."""
         return next(iter(self.effects.values()))
 
 
@@ -36,11 +47,19 @@ def compare(
     treated_prior: Distribution | None = None,
     control_prior: Distribution | None = None,
 ) -> TwoArms:
-    """How do two independent arms differ? Give a prior on the effect, priors for the arms, or neither.
+    """How do two arms differ? It assumes that they are independent, and so not paired.
 
-    `treated` and `control` are both proportions, both rates or both means. `measure` leads the answer, and is the
-    one that `prior` speaks of; `treated_prior` and `control_prior` are for the arms' own values. Every measure and
-    both arms come from the one posterior that those priors give.
+    Give a prior on the effect, priors for the arms, or neither. Every measure and both arms come from the one posterior
+    that those priors give.
+
+    Args:
+        treated: The treated arm's `Proportion`, `Rate` or `Mean`.
+        control: The control arm's, of the same kind.
+        measure: The measure that leads the answer. The default is "RR" for proportions, "IRR" for rates and "MD" for
+            means.
+        prior: A prior for that measure, in clinical units.
+        treated_prior: A prior for the treated arm's own risk, rate or mean.
+        control_prior: The same for the control arm, such as one borrowed from earlier trials.
 
     >>> list(compare(Proportion(24, 614), Proportion(22, 626)).effects)
     ['RR', 'OR', 'RD']
@@ -76,7 +95,14 @@ def _nothing_about(ratios: list[MeasureName], evidence: Comparison) -> str:
 class NumberNeeded:
     """Patients treated for one more event (positive) or one fewer (negative), at the risk difference's quantiles.
 
-    When the difference may be zero the interval runs from `at_lower` through infinity to `at_upper`.
+    Attributes:
+        median: At the median of the risk difference.
+        at_lower: At the lower limit of its interval.
+        at_upper: At the upper limit.
+        level: The probability inside that interval.
+
+    >>> number_needed(Normal(-0.01, 0.02)).through_infinity
+    True
     """
 
     median: float
@@ -86,11 +112,18 @@ class NumberNeeded:
 
     @property
     def through_infinity(self) -> bool:
+        """Whether the difference may be zero, so that the interval runs from `at_lower` to `at_upper` by infinity."""
         return self.at_lower < 0 < self.at_upper
 
 
 def number_needed(risk_difference: Distribution, level: float = 0.95) -> NumberNeeded:
     """How many must be treated to change one outcome? It has no mean, so it is given at quantiles (Altman 1998).
+
+    It holds for patients with the baseline risk and the follow-up of those in the study.
+
+    Args:
+        risk_difference: The distribution of the treated risk minus the control risk, as fractions.
+        level: The probability inside the interval.
 
     >>> number_needed(Normal(-0.04, 0.01)).median
     -25.0
