@@ -49,6 +49,8 @@ def counted(header):
         (with_row(arm="plcebo"), "row 82, column 'arm': 'plcebo' looks like 'placebo'"),
         (with_row(arm="drug."), "'drug.' looks like 'drug'"),
         (counted("Freq"), None),
+        (counted("count").rename_axis("rownames").reset_index(), None),
+        (stacked("id", "etype", [1, 2]), "80 patients"),
         (redcap(), None),
         (with_row(ill="Don't know"), None),
         (with_row(arm="Total", ill=28), None),
@@ -74,6 +76,18 @@ def test_a_cdisc_flag_is_no_where_blank(cli):
 def test_censored_times_are_no_measurements(cli):
     trial().assign(AVAL=np.arange(80) + 1, CNSR=np.arange(80) % 2).to_csv("t.csv", index=False)
     assert "some times in 'AVAL' are censored" in cli.refusal("compare t.csv --outcome AVAL --arm arm")
+
+
+def test_a_status_makes_a_time_censored_and_a_start_is_not_ignored(cli):
+    trial().assign(futime=np.arange(80) + 2, status=np.arange(80) % 2, start=[0, 1] * 40).to_csv("t.csv", index=False)
+    assert "set event to status=VALUE" in cli.refusal("mean t.csv --outcome futime")
+    assert "begin after time 0" in cli.refusal("regress t.csv 'futime ~ arm' --model survival --event status")
+
+
+def test_patients_numbered_within_centres_are_not_one_cluster():
+    table = stacked("number", "week", [1, 2]).assign(id=np.arange(160) % 40, centre=np.arange(160) % 80 // 40)
+    with pytest.raises(bs.OpenChoice, match="each of the 80 patients"):
+        bs.regress("ill ~ arm + (1 | id)", table, "logistic")
 
 
 def test_the_analysis_flag_is_offered_before_any_visit(cli):

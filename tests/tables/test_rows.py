@@ -98,6 +98,18 @@ def test_a_serial_number_does_not_hide_a_shared_control(saved):
     assert counts(studies) == CLEAN[:2]
 
 
+def test_one_papers_arms_and_their_sum_count_once(saved):
+    rows = "Ito all,77,3,51,9,48\nIto low,77,1,26,9,48\nIto high,77,2,25,9,48\nKay,78,7,80,12,77"
+    assert counts(bs.read_studies(saved("study,PMID,Ee,Ne,Ec,Nc\n" + rows))) == CLEAN[:2]
+
+
+def test_three_rows_of_headers_after_a_pair_of_sizes(saved):
+    lines = [",,,Weight,,,,BMI,,,", ",Patients,,Drug,,Placebo,,Drug,,Placebo,"]
+    lines.append("Study,Drug,Placebo" + ",Mean ,SD,Mean,SD" * 2)
+    frame = bs.read_table(saved("\n".join([*lines, "A,1,2,3,4,5,6,7,8,9,10"])))
+    assert [frame[name][0] for name in ("Weight Placebo SD", "BMI Drug Mean", "BMI Placebo SD")] == [6, 7, 10]
+
+
 def test_an_author_with_two_years_is_two_studies(saved):
     assert bs.read_studies(saved("study,year,r,n\nIto,2001,1,9\nIto,2004,2,9")).labels == ["Ito 2001", "Ito 2004"]
 

@@ -50,6 +50,8 @@ MORE = """\
             None,
             bs.Comparison(MEANS.treated, MEANS.control, "SMD"),
         ),
+        ("int_death,int_alive,pla_death,pla_alive\n4,119,11,128", None, COUNTS),
+        ("Low dose events,Low dose total,Placebo events,Placebo total\n4,123,11,139", None, COUNTS),
         ("Ee,Ne,Ec,Nc\n4,123,11,139", None, COUNTS),
         ("r0,n0,r1,n1\n11,139,4,123", None, COUNTS),
         ("n (placebo),N (placebo),n (aspirin),N (aspirin)\n11,139,4,123", None, COUNTS),

@@ -99,8 +99,8 @@ def _refuse_reversed(marks: _Marks) -> None:
             )
     elif not labels and marks_censoring(column):
         raise InputError(
-            f"event ({column!r}) seems to mark censoring, where 1 is no event; set censored to {column!r} instead, "
-            f"or if its 1 does mean an event, set censored to '{column}=0'",
+            f"event ({column!r}) seems to mark censoring, but data sets differ in what its 1 means: if 1 is no event, "
+            f"as in CDISC data, set censored to {column!r}; if 1 is the event, set censored to '{column}=0'",
             "event",
         )
     elif _CENSORED.search(key(column)) and any(label in YES for label in labels):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from bayeside.tables.cells import key
 
 _CONTROL = re.compile(
-    r"(matching |matched |active |historical |wait(ing)? ?list )?"
-    r"(controls?|ctrl|placebo|pbo|sham|comparator|vehicle)( (group|arm))?"
+    r"(\d+ )?(matching |matched |active |historical |wait(ing)? ?list )?"
+    r"(controls?|ctrl|cont|placebo|pbo|sham|comparator|vehicle)( (group|arm))?"
     r"|(usual|standard|routine|conventional|best supportive)( of)? (care|treatment|therapy)|treatment as usual"
     r"|no (treatment|intervention|contact)|untreated|unexposed|none|wait(ing)? ?list|soc|tau"
 )

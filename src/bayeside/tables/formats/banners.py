@@ -71,12 +71,13 @@ def _joined(above: list[str], header: list[str]) -> list[str]:
     joined = [name or above[i] for i, name in enumerate(header)] + [x for x in above[len(header) :] if x]
     blocks = _blocks(header)
     spread = _spread(above) if _is_banner(above) else [""] * len(above)
+    # Labels that were centred over their blocks stand at the same place in each, though not at its start.
+    places = [[place for place, i in enumerate(block) if above[i]] for block in blocks]
+    centred = _is_banner(above) and all(len(own) == 1 and own == places[0] for own in places)
     for block in blocks:
-        within = [above[i] for i in block if above[i]]
-        # A label that was centred over its block may be in any of the block's columns.
-        centred = len(set(within)) == 1 and _is_banner(above)
         for i in block:
-            joined[i] = f"{within[0] if centred else spread[i]} {header[i]}".strip()
+            label = above[block[places[0][0]]] if centred else spread[i]
+            joined[i] = f"{label} {header[i]}".strip()
     return joined
 
 
@@ -84,7 +85,7 @@ def _blocks(header: list[str]) -> list[list[int]]:
     """The columns with repeated names, in runs that end where a name comes round again."""
     blocks: list[list[int]] = []
     for i in _repeated(header):
-        if not blocks or header[i] in [header[j] for j in blocks[-1]]:
+        if not blocks or _tidy(header[i]) in [_tidy(header[j]) for j in blocks[-1]]:
             blocks.append([])
         blocks[-1].append(i)
     return blocks

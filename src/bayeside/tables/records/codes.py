@@ -26,7 +26,11 @@ _SENTINELS = [9, 99, 999, 9999, 99999, 999999, 88, 888, 8888, 77, 777, 7777, 97,
 _SENTINELS += [-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999]
 _SMALL_CODE = 9
 _FEWEST_VALUES = 5
-_TIME = re.compile(r"aval|.*(time|days|weeks|months|years|survival|duration).*|os|pfs")
+_TIME = re.compile(
+    r"aval|os|pfs|survival.*|time[ _.]to.*|(fu|s|rfs|pfs|dfs|os|event|follow ?up|surv)?[ _.]?(time|days|months)"
+)
+_STATUS = re.compile(r"(vital[ _.]?)?status|fustat|event|death|died|dead|delta")
+_ENTRY = re.compile(r"t?start|entry([ _.]?time)?")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"(?i)(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}"
@@ -157,13 +161,31 @@ def _stands_off(code: float, others: Array, enough: float) -> bool:
 
 
 def refuse_censored_times(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
-    """Beside a column that marks censoring, a time to an event is no plain measurement."""
-    marks = [header for header in ledger.frame.columns if marks_censoring(header)]
-    times = [header for header, role in outcomes.items() if role == "outcome" and _TIME.fullmatch(key(header))]
-    is_censored = bool(marks) and ledger.frame[marks[0]].nunique() > 1
-    if is_censored and times and len(outcomes) == 1 and not ledger.meant.cover(times[0]):
+    """Beside a column that says how follow-up ended, a time is no plain measurement."""
+    (outcome, *others) = outcomes
+    if others or not _TIME.fullmatch(key(outcome)) or ledger.meant.cover(outcome):
+        return
+    endings = [header for header in ledger.frame.columns if marks_censoring(header)]
+    if key(outcome) != "aval":  # which is a time only beside CNSR
+        endings += [header for header in ledger.frame.columns if _STATUS.fullmatch(key(header))]
+    for header in (header for header in endings if ledger.frame[header].nunique() > 1):
         raise OpenChoice(
-            f"by column {marks[0]!r}, some times in {times[0]!r} are censored, so their mean is not that of "
-            f"the time to the event; use regress with the model survival, and censored set to {marks[0]!r}",
-            [Option.of("meant", times[0], "to analyse the time followed, whatever ended it")],
+            f"by column {header!r}, some times in {outcome!r} are censored, so their mean is not that of the time to "
+            f"the event; use regress with the model survival, and set event to {header}=VALUE, with the value that "
+            "marks the event",
+            [Option.of("meant", outcome, "to analyse the time as it stands, whatever ended it")],
         )
+
+
+def refuse_late_entry(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
+    """A survival model follows every row from time 0, which rows with a start and a stop do not."""
+    if not {"event", "censored"} & set(outcomes.values()):
+        return
+    (outcome, *_) = outcomes
+    for header in (h for h in ledger.frame.columns if _ENTRY.fullmatch(key(h)) and h not in outcomes):
+        starts, stops = (scan_numbers(ledger.frame, name)[0] for name in (header, outcome))
+        if np.any(starts > 0) and not np.any(starts > stops) and not ledger.meant.cover(header):
+            raise OpenChoice(
+                f"by column {header!r}, some rows begin after time 0, and the survival model does not allow for that",
+                [Option.of("meant", header, f"if {outcome!r} is the whole time followed")],
+            )

@@ -70,6 +70,7 @@ class Records:
         ledger, uses = self.ledger, self.uses
         codes.blank_no_answers(ledger, list(uses.outcomes))
         codes.refuse_censored_times(ledger, uses.outcomes)
+        codes.refuse_late_entry(ledger, uses.outcomes)
         codes.refuse_dates(ledger, list(uses.predictors))
         codes.refuse_sentinels(ledger, [*uses.outcomes, *uses.predictors])
         used = list(uses.columns)

@@ -26,7 +26,7 @@ _IDENTIFIERS = (  # the surest first
 _OCCASIONS = (  # what tells a patient's rows apart, the likeliest first
     "paramcd|param|parameter|[a-z]{2}testcd",
     "redcapeventname|eventname|redcaprepeat(instrument|instance)|repeat(instrument|instance)",
-    "a?visit(n|num|no|number|name)?|time(point)?|week|month|day|period|occasion|wave|atptn?|eye|side",
+    "a?visit(n|num|no|number|name)?|time(point)?|weeks?|months?|days?|period|occasion|wave|atptn?|eye|side",
 )
 _COPIES = {
     "parameters": "paramcd|param|[a-z]{2}testcd",
@@ -36,6 +36,9 @@ _CENTRES = "(site|cent(er|re)|clinic|hospital|study|trial)(id|no|number|code|nam
 _COUNTS = "counts?|freq|frequency|fweight"
 _MAYBE_COUNTS = "n|num|number|patients|(n|no|number)(of)?(patients|subjects)|total|weights?|wt|cases"
 _POPULATIONS = "(itt|fas|saf|eff|pprot|pp|rand|compl|mitt)fl"
+_SMALLEST_GROUP = 5
+_MIXES_FOR_EACH_ROW = 3
+"""A table of frequencies may leave out its empty cells, but seldom more than two in three."""
 _MOST_OPTIONS = 40
 
 
@@ -99,26 +102,22 @@ def _values(frame: pd.DataFrame, header: str, rows: Mask) -> list[str]:
 
 
 def count_column(ledger: Ledger, used: list[str], named: str | None, patient: str | None) -> str | None:
-    """The column of counts in a table of frequencies, whose other columns are categories with a row for each mix."""
+    """The column of counts in a table of frequencies. One that only may be such a column is asked about."""
     frame = ledger.frame
-    if named is not None or patient is not None:
+    if named is not None:
         return named
     for header in _headers_like(frame, _COUNTS, _MAYBE_COUNTS):
         values = scan_numbers(frame, header)[0]
-        if (
-            header in used
-            or ledger.meant.cover(header)
-            or not np.nanmax(values, initial=0) > 1
-            or np.any(values % 1 > 0)
-        ):
+        are_counts = np.nanmax(values, initial=0) > 1 and not np.any(values % 1 > 0)
+        if header in used or ledger.meant.cover(header) or not are_counts:
             continue
-        shares = _headers_like(frame, r"(cum|cumulative|row|col)?(percent(age)?|pct|prop(ortion)?|)")
-        others = [other for other in frame.columns if other != header and other not in shares]
-        mixes = math.prod(frame[other].nunique(dropna=False) for other in others)
-        is_crosstab = mixes <= 3 * len(frame) and not frame.duplicated(others).any()
-        if is_crosstab and _headers_like(frame[[header]], _COUNTS):
+        says_so = bool(_headers_like(frame[[header]], _COUNTS))
+        is_crosstab = _is_crosstab(frame, header)
+        if is_crosstab and says_so and patient is None:
             return header
-        if is_crosstab or (_headers_like(frame[[header]], "n|total|freq|frequency|patients") and values.min() >= 5):
+        is_a_size = bool(_headers_like(frame[[header]], "n|total|patients")) and np.nanmin(values) >= _SMALLEST_GROUP
+        is_frequency = bool(_headers_like(frame[[header]], "freq|fweight"))
+        if is_frequency or (is_crosstab and says_so) or (patient is None and (is_crosstab or is_a_size)):
             raise OpenChoice(
                 f"column {header!r} of {ledger.name} seems to count patients, so a row is not one patient "
                 "(for events out of a total, type them, as 10/100)",
@@ -128,6 +127,21 @@ def count_column(ledger: Ledger, used: list[str], named: str | None, patient: st
                 ],
             )
     return None
+
+
+def _is_crosstab(frame: pd.DataFrame, counts: str) -> bool:
+    """Whether the other columns are categories, with one row for each mix of them and few mixes left out.
+
+    Percentages, and a column that only numbers the rows, are no categories.
+    """
+    shares = _headers_like(frame, r"(cum|cumulative|row|col)?(percent(age)?|pct|prop(ortion)?|)")
+    others = [h for h in frame.columns if h != counts and h not in shares and not _numbers_the_rows(frame[h])]
+    mixes = math.prod(frame[other].nunique(dropna=False) for other in others)
+    return bool(others) and mixes <= _MIXES_FOR_EACH_ROW * len(frame) and not frame.duplicated(others).any()
+
+
+def _numbers_the_rows(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and len(column) > 2 and column.is_unique and column.is_monotonic_increasing
 
 
 def expand(ledger: Ledger, header: str) -> None:
@@ -154,6 +168,7 @@ def unit_of_a_row(ledger: Ledger, complete: Mask, used: list[str], patient: str 
         _set_aside_spare_rows(ledger, ids, complete)
         return "patient"
     if patient in used or (cluster is not None and _is_same_grouping(frame[complete], patient, cluster)):
+        _require_one_centre_each(ledger, frame[complete], patient)
         patients = int((rows_of_each > 0).sum())
         ledger.remarks.append(f"The {int(complete.sum()):,} complete rows belong to {patients:,} patients.")
         return "visit"
@@ -165,6 +180,18 @@ def unit_of_a_row(ledger: Ledger, complete: Mask, used: list[str], patient: str 
             ledger.remarks.append(f"Patients are numbered within each {centre!r}.")
             return "patient"
     raise _repeated(ledger, complete, patient, used)
+
+
+def _require_one_centre_each(ledger: Ledger, frame: pd.DataFrame, patient: str) -> None:
+    """Patients who are numbered within their centres would be taken for one another."""
+    for centre in _headers_like(frame, _CENTRES):
+        pairs = len(frame.drop_duplicates([centre, patient]))
+        if pairs > frame[patient].nunique() and not ledger.meant.cover(patient):
+            raise OpenChoice(
+                f"the same {patient!r} comes in more than one {centre!r}, as when patients are numbered within each; "
+                f"give each of the {pairs:,} patients a number of their own",
+                [Option.of("meant", patient, "if the same patients were seen in several")],
+            )
 
 
 def _is_same_grouping(frame: pd.DataFrame, first: str, second: str) -> bool:
@@ -213,6 +240,7 @@ def _selectors(frame: pd.DataFrame, used: list[str]) -> Iterator[tuple[str | Non
     for flag in _headers_like(frame, r"anl\d\dfl")[:1]:
         yield from ((flag, occasion) for occasion in (None, *occasions))
     yield from ((None, occasion) for occasion in occasions)
+    yield from ((None, str(header)) for header in frame.columns[:_MOST_OPTIONS] if header not in (*used, *occasions))
 
 
 def _options_for_one_row(frame: pd.DataFrame, patient: str, selector: tuple[str | None, str | None]) -> list[Option]:
@@ -227,7 +255,9 @@ def _options_for_one_row(frame: pd.DataFrame, patient: str, selector: tuple[str 
         return []
     repeats = frame.duplicated([patient, occasion]).to_numpy()
     clean = [label for label in labels.categories if not repeats[np.asarray(labels == label)].any()]
-    if 2 * len(clean) <= len(labels.categories):
+    # An occasion is one that many patients had, which a measurement that happens to differ between rows is not.
+    is_common = labels.value_counts().max() >= frame[patient].nunique() / 2
+    if 2 * len(clean) <= len(labels.categories) or not is_common:
         return []
     return [Option((*flagged, ("where", f"{occasion}={label}"))) for label in clean]
 

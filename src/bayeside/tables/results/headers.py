@@ -29,7 +29,7 @@ class Heading:
 
 
 ARM_PARTS = {  # a header is the first of these for which it has a word
-    "others": "nonevents neg negative",
+    "others": "nonevents neg negative alive survived survivors",
     "events": "events event ev cases case deaths death died dead responders responder response responses resp "
     "successes success pos positive r x d",
     "sd": "sd stdev stddev",
@@ -103,6 +103,8 @@ _NEED_AN_ARM = ("d", "time")
 """Alone, these headers could mean anything."""
 _SHORT = re.compile(r"(?P<part>e|x|r|d|n|m|sd|s|py)(?P<arm>[etc])i?")
 """A letter for the part and one for the arm, as in Ee, Ne, Ec, Nc or xTi, nTi."""
+_CAPITAL_ARM = re.compile(r"^([a-z]|sd)([A-Z])i?$")
+"""A part and then a capital for the arm, as in nA and sdB."""
 _SHORT_PARTS = {"e": "events", "s": "sd"}
 _LEVEL = re.compile(r"(?<![\d.])(\d\d?(?:\.\d+)?) ?%|(?<![\d.])(80|90|95|99)(?![\d.])")
 
@@ -182,7 +184,7 @@ def heading_of(header: str, banner: str = "") -> Heading:
     effect = _as_effect(header, banner)
     if effect is not None:
         return effect
-    words = words_in(re.sub(r"^([a-zA-Z])([TCE])i$", r"\1 \2", header))
+    words = words_in(_CAPITAL_ARM.sub(r"\1 \2", header))
     words = [piece for word in words for piece in _short_pieces(word, len(words))]
     part = None if "%" in words or "percent" in words else _part_among(words, ARM_PARTS)
     if part is None and set(naming_words(words)) - {TREATED, CONTROL, "placebo"} in [{word} for word in _SIZE_ALONE]:
@@ -224,6 +226,8 @@ def _as_effect(header: str, banner: str) -> Heading | None:
     measures = [word for word in words if word in _MEASURES and not (word == "or" and inner_or)]
     part = _part_among(words, _EFFECT_PARTS) or ("estimate" if measures else None)
     if part is None or (part == "estimate" and not measures and _part_among(words, ARM_PARTS)):
+        return None
+    if {"low", "high"} & set(words) and _part_among(words, ARM_PARTS) and not measures:  # as in "Low dose events"
         return None
     log = "log" in words or "yi" in words
     spent = {"log", "te", "giv", *measures, *_EFFECT_PARTS[part].split(), *_EFFECT_PARTS["estimate"].split()}

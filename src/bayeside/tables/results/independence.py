@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from bayeside.choices import OpenChoice, Option
-from bayeside.evidence import Comparison, Mean
+from bayeside.evidence import Comparison, Evidence, Mean
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.reading import some_of
 from bayeside.tables.results.entries import Entry, by_label, joined, rows_of
 from bayeside.tables.results.headers import words_in
-from bayeside.tables.results.keys import texts
+from bayeside.tables.results.keys import study_columns, texts
 from bayeside.tables.results.recognition import Recognised
 
 _ALIKE_IN_SIZE = 0.15
@@ -70,11 +70,19 @@ def merged_doses(ledger: Ledger, entries: list[Entry]) -> list[Entry]:
                 found += doses
                 continue
             pairs = [entry.evidence for entry in doses if isinstance(entry.evidence, Comparison)]
-            evidence = Comparison(joined([pair.treated for pair in pairs]), pairs[0].control, pairs[0].measure)
+            evidence = Comparison(_all_treated([pair.treated for pair in pairs]), pairs[0].control, pairs[0].measure)
             subgroups = {entry.subgroup for entry in doses}
             found.append(Entry(label, evidence, rows_of(doses), subgroups.pop() if len(subgroups) == 1 else None))
             ledger.merge(rows_of(doses), "the treated arms were joined, and their shared control counts once", label)
     return sorted(found, key=lambda entry: entry.rows[0])
+
+
+def _all_treated(arms: list[Evidence]) -> Evidence:
+    """The arms joined, unless one of them is the others joined already."""
+    for i, arm in enumerate(arms if len(arms) > 2 else ()):
+        if arm == joined(arms[:i] + arms[i + 1 :]):
+            return arm
+    return joined(arms)
 
 
 def independent(ledger: Ledger, found: Recognised, entries: list[Entry]) -> list[Entry]:
@@ -107,7 +115,7 @@ def telling_columns(ledger: Ledger, found: Recognised, repeats: Sequence[Sequenc
         labels = texts(ledger.frame, header)
         apart = sum(len({labels[entry.rows[0]] for entry in own}) == len(own) for own in repeats)
         distinct = len(set(labels))
-        if apart and distinct <= _MOST_VALUES and distinct < len(labels):
+        if apart and distinct <= min(_MOST_VALUES, max(2, len(labels) / 2)):
             scores[header] = (-apart, distinct)
     return sorted(scores, key=lambda header: scores[header])
 
@@ -126,6 +134,9 @@ def repeated_label(
             label or "" for label, used in zip(texts(ledger.frame, header), ledger.used, strict=True) if used
         )
         options += [Option.of("where", f"{header}={value}") for value in values]
+    for header in study_columns(ledger.frame):
+        if header != column and ledger.frame[header][ledger.used].is_unique:
+            options.append(Option.of("column", f"study={header}", "if that column names the studies"))
     options.append(Option.of("meant", column, "if such rows are separate patients"))
     return OpenChoice(question, options)
 

@@ -53,8 +53,9 @@ def key_columns(frame: pd.DataFrame, taken: set[str], named: Mapping[str, str]) 
 
 
 def study_columns(frame: pd.DataFrame) -> list[str]:
-    """Every column whose header says that it names studies."""
-    return [header for header in frame.columns if re.fullmatch("|".join(_PATTERNS["study"]), squashed(header))]
+    """Every column whose header says that it names studies, or their papers or registrations."""
+    pattern = "|".join([*_PATTERNS["study"], "pmid|doi|nct(id|no|number)?|registration"])
+    return [header for header in frame.columns if re.fullmatch(pattern, squashed(header))]
 
 
 def _naming_column(frame: pd.DataFrame, taken: set[str]) -> str | None:
