@@ -23,14 +23,23 @@ class Displayable:
         better: Better | None = None,
         **options: Any,
     ) -> Any:
-        """A matplotlib figure of this result, saved as SVG, PNG or PDF if `file` is given.
+        """What does this result look like? A matplotlib figure.
 
-        `kind` picks one of the result's figures. The options are those of `summary`.
+        Args:
+            kind: The name of one of the result's figures. By default, its main one.
+            file: An .svg, .png or .pdf file to save the figure in.
+            better: "lower" or "higher", the direction of benefit.
+            **options: Those of `summary`.
         """
         return Displayable._presenter().plot(self, kind, file, **_with_direction(options, better))
 
     def summary(self, *, better: Better | None = None, **options: Any) -> Any:
-        """This result in words and tables. Distributions take `thresholds`, `level` and `better`."""
+        """What does this result say, in words and tables? The same as the command line prints.
+
+        Args:
+            better: "lower" or "higher", the direction of benefit. Without it nothing is called benefit or harm.
+            **options: What else to report. A distribution takes `thresholds` and `level`, among others.
+        """
         return Displayable._presenter().describe(self, **_with_direction(options, better))
 
     def _repr_html_(self) -> str:
