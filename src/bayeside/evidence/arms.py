@@ -156,6 +156,7 @@ class Mean(Evidence):
 
     @property
     def se(self) -> float:
+        """The standard error of the mean."""
         return per_row(self.sd / np.sqrt(self.n))
 
     @cached_property

@@ -61,6 +61,7 @@ class Evidence(Rows, ABC):
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        """What had to be assumed in reading or approximating these data."""
         return ()
 
     def conjugate(self, prior: Distribution) -> Distribution | None:

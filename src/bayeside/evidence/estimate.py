@@ -32,6 +32,9 @@ class CriticalInterval:
         lower: Its lower limit.
         upper: Its upper limit.
         level: Its confidence level.
+
+    >>> Estimate(3, "MD", se=1).critical_interval(2).upper
+    4.0
     """
 
     lower: float
