@@ -86,3 +86,10 @@ def test_a_report_tries_the_usual_priors():
 @pytest.mark.parametrize("compare", [None, "age=70,60"])
 def test_a_report_without_two_arms_has_no_sensitivity(compare):
     assert "sensitivity" not in reported("died ~ age", compare=compare).data
+
+
+def test_a_baseline_risk_gives_absolute_effects_under_each_prior():
+    shown = reported("complication ~ arm", compare="arm=treated,control", baseline="20%")
+    for row in shown.data["sensitivity"]["analyses"].values():
+        odds = row["median"] * 0.2 / 0.8
+        assert row["risk_difference"]["median"] == pytest.approx(odds / (1 + odds) - 0.2)

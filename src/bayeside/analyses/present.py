@@ -16,21 +16,37 @@ from bayeside.report.document import Document
 _FOLDERS = {"regression": "regress", "reanalysis": "batch"}
 """A package's results are described in the folder of the same name, but for these."""
 
+_MODULES = {
+    "bayeside.evidence.printed.listing": "bayeside.report.findings",
+    "bayeside.tables.reading": "bayeside.report.reading",
+    "bayeside.tables.results.studies": "bayeside.analyses.meta.unpooled",
+}
+"""What was read belongs to no one analysis. For each module that defines such a result, the one that describes it."""
+
 
 def _load_describers(result: object) -> None:
-    """Import the descriptions of this result's package, and of its base classes', each of which registers itself."""
+    """Import the descriptions of this result's class and of its base classes, each of which registers itself."""
     from bayeside.report import distributions, draws, inference, other_priors, priors, validation  # noqa: F401
 
     if isinstance(result, Sensitivity):  # its analyses say which kind it is
         result = next(iter(result.analyses.values()))
     for kind in type(result).__mro__:
-        top, _, rest = kind.__module__.partition(".")
-        package = rest.partition(".")[0]
-        folder = Path(__file__).parent / _FOLDERS.get(package, package)
-        for path in (
-            sorted([*folder.glob("description.py"), *folder.glob("description/[!_]*.py")]) if top == "bayeside" else ()
-        ):
-            import_module(".".join([__package__, *path.relative_to(folder.parent).with_suffix("").parts]))
+        for module in _describing(kind.__module__):
+            import_module(module)
+
+
+def _describing(module: str) -> list[str]:
+    """The modules that describe the results which this one defines."""
+    if module in _MODULES:
+        return [_MODULES[module]]
+    top, _, rest = module.partition(".")
+    if top != "bayeside":
+        return []
+    package = rest.partition(".")[0]
+    analyses = Path(__file__).parent
+    folder = analyses / _FOLDERS.get(package, package)
+    files = sorted([*folder.glob("description.py"), *folder.glob("description/[!_]*.py")])
+    return [".".join([__package__, *file.relative_to(analyses).with_suffix("").parts]) for file in files]
 
 
 def describe(result: object, **options: Any) -> Document:

@@ -19,8 +19,14 @@ CONFLICTING = (
 def cautions_for(after: Distribution, prior: Distribution, evidence: Evidence) -> tuple[str, ...]:
     found = [_impossible(after, evidence), _one_sided(prior, evidence), _unequal_sds(evidence)]
     if prior.proper:
-        found += [_prior_cut(prior, evidence), _overturned(prior, after) or _conflicting(prior, evidence)]
+        found += [_prior_cut(prior, evidence), overturned(prior, after) or _conflicting(prior, evidence)]
     return tuple(caution for caution in found if caution)
+
+
+def of_the_prior_alone(prior: Distribution, evidence: Evidence) -> list[str]:
+    """Those of the cautions that would hold for any result of this measure."""
+    found = [_one_sided(prior, evidence), _prior_cut(prior, evidence) if prior.proper else None]
+    return [caution for caution in found if caution]
 
 
 def under_priors(names: Sequence[str], caution: str) -> str:
@@ -72,7 +78,7 @@ def _conflicting(prior: Distribution, evidence: Evidence) -> str | None:
     return CONFLICTING if in_conflict(prior, evidence) else None
 
 
-def _overturned(prior: Distribution, after: Distribution) -> str | None:
+def overturned(prior: Distribution, after: Distribution) -> str | None:
     """The components more precise than the vaguest have lost their weight, or one of several rivals has."""
     if not (isinstance(prior, Mixture) and isinstance(after, Mixture)):
         return None

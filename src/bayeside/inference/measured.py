@@ -1,8 +1,9 @@
-"""A posterior of a larger model, which knows what it measures."""
+"""Posteriors out of a larger model, which know what they measure."""
 
 from dataclasses import dataclass
 
-from bayeside.distributions import Distribution
+from bayeside import checks
+from bayeside.distributions import Distribution, Draws
 from bayeside.distributions.delegating import Delegating
 from bayeside.evidence import Measure
 
@@ -21,3 +22,13 @@ class Measured(Delegating):
     @property
     def support(self) -> tuple[float, float]:
         return self.distribution.support
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class MeasuredDraws(Draws):
+    """The same for a posterior that was sampled."""
+
+    quantity: Measure
+
+    def __init__(self, draws: Draws, quantity: Measure) -> None:
+        checks.store(self, points=draws.points, weights=draws.weights, quantity=quantity)

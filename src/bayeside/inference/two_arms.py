@@ -92,7 +92,7 @@ def _nothing_about(ratios: list[MeasureName], evidence: Comparison) -> str:
 
 
 @dataclass(frozen=True)
-class NumberNeeded:
+class NumberNeeded(Displayable):
     """Patients treated for one more event (positive) or one fewer (negative), at the risk difference's quantiles.
 
     Attributes:

@@ -1,7 +1,7 @@
 """The effect of changing one column: predict every patient both ways, average, then contrast."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Distribution, Draws
 from bayeside.errors import InputError
 from bayeside.evidence import Measure
+from bayeside.inference.measured import MeasuredDraws
 from bayeside.inference.sensitivity import UnderPrior
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.progress import Progress
@@ -129,7 +130,9 @@ class Subgroups(Displayable):
             name: The subgroup's label in `effects`.
         """
         one, first = self.effects[name], next(iter(self.effects.values()))
-        return Draws(one.points / first.points if one.quantity.is_ratio else one.points - first.points, one.weights)
+        gap = one.points / first.points if one.quantity.is_ratio else one.points - first.points
+        label = f"{'ratio' if one.quantity.is_ratio else 'difference'} between the subgroups' effects"
+        return MeasuredDraws(Draws(gap, one.weights), replace(one.quantity, label=label))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from bayeside.distributions.base import need_distribution
 from bayeside.errors import InputError
 from bayeside.evidence import Estimate, find_measure
 from bayeside.inference import Sensitivity
+from bayeside.inference.measured import MeasuredDraws
 from bayeside.numerics.arrays import Array, Index
 from bayeside.priors.standard import cochrane, neutral
 from bayeside.progress import Progress
@@ -96,7 +97,10 @@ class Fit(refits.Sampled, Displayable):
         if len(found) > 1:
             raise InputError(f"parameter {name!r} stands for several; name one, such as {found[0]!r}")
         i = list(self.priors).index(found[0])
-        return self.sample.draws(self.sample.values[i]).transform(self.model.parameters[i].axis)
+        draws = self.sample.draws(self.sample.values[i]).transform(self.model.parameters[i].axis)
+        if i >= len(self.model.covariates.coefficients):
+            return draws
+        return MeasuredDraws(draws, replace(self.model.measure, label=f"{self.model.measure.label} for {found[0]}"))
 
     def effect(
         self,

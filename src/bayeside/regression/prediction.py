@@ -12,6 +12,7 @@ from bayeside.display import Displayable
 from bayeside.distributions import Draws
 from bayeside.errors import InputError
 from bayeside.evidence import Measure
+from bayeside.inference.measured import MeasuredDraws
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.regression.covariates import require_domain
 from bayeside.regression.families import Family, Poisson
@@ -70,7 +71,8 @@ class Predictions(Displayable):
             patient: The patient's row among the new patients, counted from 0.
         """
         function = self._family(patient).expectation(self.at)[1]
-        return self.sample.draws(function(self._predictor(patient)[0], self.sample.values[self.model.own])[0])
+        each = function(self._predictor(patient)[0], self.sample.values[self.model.own])[0]
+        return MeasuredDraws(self.sample.draws(each), self.measure)
 
     @quiet
     def outcome(self, patient: int = 0) -> Draws:

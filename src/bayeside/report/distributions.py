@@ -40,15 +40,19 @@ def describe_distribution(distribution: Distribution, question: Question) -> Doc
     if not distribution.proper:
         return Document("Distribution", "This prior is improper: it has no probabilities of its own.", notes=notes)
     summary = Summary(distribution, Measure("value", "value", distribution.axis, None), question)
-    tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
+    return describe_unnamed(summary).adding(notes=notes)
+
+
+def describe_unnamed(summary: Summary) -> Document:
+    """A distribution that may be a prior or a posterior, of anything."""
+    estimates = estimates_table([summary.row()], summary.question.level, "Distribution")
     return Document(
         "Distribution",
         summary.sentence(),
-        tables=tables,
-        notes=notes,
+        tables=[estimates, *summary.thresholds_table()],
         figures=figures_of(summary, "distribution"),
         data=summary.data(),
-        question=question,
+        question=summary.question,
     )
 
 

@@ -248,7 +248,7 @@ class Document:
     def figure(self, name: str | None = None) -> Figure:
         """The figure of this name, or the main one."""
         if not self.figures:
-            raise InputError("this result has no figure")
+            raise InputError(f"this result has no figure. {self.answer}")
         by_name = {figure.name: figure for figure in self.figures}
         return self.figures[0] if name is None else by_name[checks.choice("figure", name, by_name)]
 

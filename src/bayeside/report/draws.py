@@ -8,10 +8,11 @@ from typing import Any
 
 from bayeside.distributions import Draws
 from bayeside.evidence import Measure
+from bayeside.inference.measured import MeasuredDraws
 from bayeside.inference.question import Question
 from bayeside.report import words
 from bayeside.report.describing import describer
-from bayeside.report.distributions import estimates_table, figures_of
+from bayeside.report.distributions import describe_summary, describe_unnamed
 from bayeside.report.document import Document, Note, Role, Table
 from bayeside.report.summary import Summary
 
@@ -82,17 +83,14 @@ class DrawnSummary(Summary):
 def describe_draws(draws: Draws, question: Question) -> Document:
     """Draws on their own, which do not know what they measure."""
     summary = DrawnSummary(draws, Measure("value", "value", draws.axis, None), question)
-    tables = [estimates_table([summary.row()], question.level, "Distribution"), *summary.thresholds_table()]
-    note = Note(
-        Role.ACCURACY, f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones."
-    )
-    figures = figures_of(summary, "distribution")
-    return Document(
-        "Distribution",
-        summary.sentence(),
-        tables=tables,
-        notes=[note],
-        figures=figures,
-        data=summary.data(),
-        question=question,
-    )
+    return describe_unnamed(summary).adding(notes=[_accuracy(draws)])
+
+
+@describer.register
+def describe_measured_draws(draws: MeasuredDraws, question: Question) -> Document:
+    return describe_summary(DrawnSummary(draws, draws.quantity, question)).adding(notes=[_accuracy(draws)])
+
+
+def _accuracy(draws: Draws) -> Note:
+    worth = f"The {draws.points.size:,} draws are worth {draws.effective_size:,.0f} independent ones."
+    return Note(Role.ACCURACY, worth)

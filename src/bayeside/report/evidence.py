@@ -16,9 +16,9 @@ def stated(evidence: Evidence) -> str:
         case Proportion(events=events, n=n):
             return f"{events:,} of {n:,}"
         case Rate(events=events, exposure=exposure):
-            return f"{events:,} event{'s' * (events != 1)} in {exposure:,.10g} units of person-time"
+            return f"{events:,} {'event' if events == 1 else 'events'} in {exposure:,.10g} units of person-time"
         case Mean(mean=mean, sd=sd, n=n, known_sd=known):
-            return f"mean {mean:.10g} ({'known ' * known}SD {sd:.10g}, n = {n:,})"
+            return f"mean {mean:.10g} ({'known SD' if known else 'SD'} {sd:.10g}, n = {n:,})"
         case Comparison(treated=treated, control=control):
             return f"{stated(treated)} treated against {stated(control)} in control"
     estimate = evidence.estimate()

@@ -1,6 +1,5 @@
 """A posterior, or two arms, as the answer to a clinical question."""
 
-import math
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -18,6 +17,7 @@ from bayeside.report.document import Document, Figure, Kind, Note, PriorToCheck,
 from bayeside.report.evidence import conventional, critical_intervals, evidence_data, likelihood_in_words, stated
 from bayeside.report.figures.densities import draw_overlaid, draw_update
 from bayeside.report.hypotheses import describe_bayes_factor
+from bayeside.report.number_needed import needed_in_words
 from bayeside.report.prediction import describe_prediction
 from bayeside.report.printed import quoted, with_source
 from bayeside.report.summary import Summary
@@ -247,24 +247,6 @@ def _with_number_needed(document: Document, difference: Posterior, question: Que
     if isinstance(seen := difference.evidence, Comparison) and replace(seen, measure="OR").silent:
         return document  # it would reflect only the sizes of the arms
     needed = number_needed(difference, question.level)
-    # With counts, the sign says more events or fewer. A printed difference may have been taken either way round.
-    good = {"lower": -1, "higher": 1}.get(question.better or "")
-    kinds = (
-        ("one fewer event", "one more event")
-        if isinstance(difference.evidence, Comparison)
-        else ("one outcome changed (difference below 0)", "one outcome changed (difference above 0)")
-    )
-
-    def per(n: float) -> str:
-        if math.isinf(n):
-            return "no difference"
-        change = kinds[n > 0] if good is None else "one patient helped" if n * good > 0 else "one patient harmed"
-        return f"{change} per {math.ceil(abs(n) * (1 - 1e-9)):,} treated"
-
-    through = ", through no difference," if needed.through_infinity else ""
-    text = (
-        f"{words.capital(per(needed.median))}; the {words.percent(needed.level)} interval runs from "
-        f"{per(needed.at_lower)}{through} to {per(needed.at_upper)}."
-    )
+    text = needed_in_words(needed, question.better, from_counts=isinstance(seen, Comparison))
     note = Note.result("Number needed to treat", text, lead_in="The number needed to treat corresponds to ")
     return replace(document, notes=[note, *document.notes], data={**document.data, "number_needed": asdict(needed)})

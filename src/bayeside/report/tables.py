@@ -20,11 +20,11 @@ def with_reading(document: Document, reading: "Reading") -> Document:
         document,
         notes=[Note(Role.READ_AS, text, lead_in=own[0].lead_in if own else ""), *others],
         cautions=[*reading.cautions, *document.cautions],
-        data={**document.data, "reading": _data(reading)},
+        data={**document.data, "reading": reading_data(reading)},
     )
 
 
-def _data(reading: "Reading") -> dict[str, Any]:
+def reading_data(reading: "Reading") -> dict[str, Any]:
     def rows(part: "Rows") -> dict[str, Any]:
         return {"count": len(part), "rows": part.runs[:_MOST_RUNS], "reason": part.reason, "labels": part.labels}
 

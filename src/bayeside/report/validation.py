@@ -16,7 +16,7 @@ def _row(outcome: Outcome) -> list[str]:
         check.what,
         f"{check.expected:.8g}",
         obtained if isinstance(obtained, str) else f"{obtained:.8g}",
-        f"{check.tolerance:g}{' relative' * check.relative}",
+        f"{check.tolerance:g}{' relative' if check.relative else ''}",
         "pass" if outcome.passed else "FAIL",
     ]
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from bayeside.choices import Choice
+from bayeside.display import Displayable
 from bayeside.numerics.arrays import Index
 
 Unit = Literal["study", "arm", "result", "patient", "visit", "count"]
@@ -64,7 +65,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Reading(Displayable):
     """How a table was read. Printing it gives the same in plain words.
 
     Every row under the header is either `used` or in one part of `left_out`.

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayeside.evidence import MEASURES
+from bayeside.inference.cautions import of_the_prior_alone
 from bayeside.reanalysis.answers import NONINFERIOR, null_of, side_of, thresholds_of
 from bayeside.reanalysis.table import Reanalysis
 from bayeside.report import words
@@ -13,7 +14,7 @@ from bayeside.report.describing import describer
 from bayeside.report.distributions import with_margin
 from bayeside.report.document import Document, Figure, Note, Role, Table, drawing
 from bayeside.report.figures.rows import draw_intervals, draw_probabilities
-from bayeside.report.inference import method_in_words, prior_in_words, priors_used
+from bayeside.report.inference import method_in_words, prior_in_words, priors_to_check, priors_used
 from bayeside.report.tables import with_reading
 from bayeside.report.words import Units, chance
 from bayeside.tables.columns import label_column
@@ -24,7 +25,11 @@ _PROBLEMS_SHOWN = 10
 
 
 def _rows(n: int) -> str:
-    return f"{n:,} row{'s' * (n != 1)}"
+    return "1 row" if n == 1 else f"{n:,} rows"
+
+
+def _titled(title: str, shown: int, total: int) -> str:
+    return f"{title} (the first {shown})" if shown < total else title
 
 
 @describer.register
@@ -47,9 +52,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
     if len(bad):
         first = bad[:_PROBLEMS_SHOWN]
         listed = [[name, problems.iloc[i]] for name, i in zip(_names(result, first, True), first, strict=True)]
-        tables.append(
-            Table("Problems" + f" (the first {len(first)})" * (len(bad) > len(first)), ["Row", "Problem"], listed)
-        )
+        tables.append(Table(_titled("Problems", len(first), len(bad)), ["Row", "Problem"], listed))
     examples = result.examples
     notes = []
     if examples:
@@ -93,10 +96,15 @@ def _names(result: Reanalysis, rows: Any, numbered: bool = False) -> list[str]:
     if result.label is None:
         return numbers
     labels = list(label_column(result.tidied.iloc[rows], result.label))
-    return [
-        n if pd.isna(label) else f"{n}: " * (numbered or labels.count(label) > 1) + f"{label:.40}"
-        for n, label in zip(numbers, labels, strict=True)
-    ]
+    names = []
+    for number, label in zip(numbers, labels, strict=True):
+        if pd.isna(label):
+            names.append(number)
+        elif numbered or labels.count(label) > 1:
+            names.append(f"{number}: {label:.40}")
+        else:
+            names.append(f"{label:.40}")
+    return names
 
 
 def _answers(result: Reanalysis, rows: Any, total: int) -> Table:
@@ -115,12 +123,13 @@ def _answers(result: Reanalysis, rows: Any, total: int) -> Table:
     if asked.noninferiority is not None:
         header.append("P(non-inferior)")
     kept = [j for j in range(len(header)) if any(line[j] for line in lines)]
-    title = "Answers" + f" (the first {len(rows)})" * (total > len(rows))
+    title = _titled("Answers", len(rows), total)
     return Table(title, [header[j] for j in kept], [[line[j] for j in kept] for line in lines])
 
 
 def _cautions(result: Reanalysis) -> list[str]:
-    found = [said for post in result.examples for said in post.cautions if "The prior" in said]
+    stated = [used for post in result.examples for used in priors_to_check(post)]
+    found = [caution for used in stated for caution in of_the_prior_alone(used.prior, used.evidence)]
     measures = [MEASURES[name] for name in dict.fromkeys(post.measure for post in result.examples)]
     stated_prior = any(not post.reference and not post.arms for post in result.examples)
     if len({measure.is_ratio or measure.name for measure in measures}) > 1 and (
@@ -135,7 +144,8 @@ def _cautions(result: Reanalysis) -> list[str]:
         for said in cautions:
             rows.setdefault(said, []).append(i)
     for said, (first, *rest) in list(rows.items())[:_PROBLEMS_SHOWN]:
-        found.append(f"Row {row_number(result.tidied, first)}{f' and {len(rest):,} more' * bool(rest)}: {said}")
+        more = f" and {len(rest):,} more" if rest else ""
+        found.append(f"Row {row_number(result.tidied, first)}{more}: {said}")
     if len(rows) > _PROBLEMS_SHOWN:
         found.append(
             f"There are {len(rows) - _PROBLEMS_SHOWN:,} more cautions on single rows; the JSON output has them."

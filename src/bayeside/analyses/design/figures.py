@@ -9,6 +9,8 @@ import numpy as np
 
 from bayeside.design.exact.borrowing import Borrowing
 from bayeside.design.exact.boundaries import Boundaries
+from bayeside.design.exact.calibration import Calibration
+from bayeside.design.exact.estimation import Estimation
 from bayeside.design.exact.operating import Characteristics
 from bayeside.design.exact.sample_size import SampleSize
 from bayeside.design.simulated.simulation import Simulation
@@ -93,13 +95,13 @@ def draw_boundaries(axes: Axes, found: Boundaries, measure: Measure, unit: str) 
             x = found.control[k] / per[k, 1]
             label, colour = f"{name}, look {k + 1}", style.COLOURS[shade]
             _lines(axes, x, sides[k] - x[:, None], label, color=colour, linestyle=style.DASHES[i])
-    suffix = " (%)" * measure.percent
+    suffix = " (%)" if measure.percent else ""
     if found.control is None:
         axes.set(xlabel=f"Size at the look ({unit})", ylabel=f"Observed {measure.label}{suffix}")
         axes.axhline(trial.success[0].value, **_GUIDE)
     else:
         _truth_axis(axes, units, found.control[-1] / per[-1, 1], "Observed control")
-        axes.set_ylabel("Observed treated − control" + " (points)" * measure.percent)
+        axes.set_ylabel("Observed treated − control" + (" (points)" if measure.percent else ""))
         axes.axhline(0, **_GUIDE)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y * units.factor:z.10g}".replace("-", "−")))
     if axes.get_legend_handles_labels()[0]:
@@ -151,3 +153,24 @@ def draw_winners(axes: Axes, found: Simulation) -> None:
     axes.invert_yaxis()
     axes.set(xlabel="Probability of being declared the winner", xlim=(0, None))
     style.percent_axis(axes.xaxis)
+
+
+def draw_coverage(axes: Axes, found: Estimation) -> None:
+    truths, coverage = np.ravel(found.truth), np.ravel(found.coverage)
+    axes.plot(truths, coverage, "o", color=style.BLUE, markersize=5, clip_on=False, label="Coverage")
+    axes.axhline(found.level, label="The interval's level", **_GUIDE)
+    _truth_axis(axes, Units(found.measure), truths, "True")
+    axes.set(ylim=(min(coverage.min(), found.level) - 0.05, 1), ylabel="Coverage")
+    style.percent_axis(axes.yaxis)
+    style.legend_below(axes)
+
+
+def draw_errors_held(axes: Axes, found: Calibration, truths: Sequence[str]) -> None:
+    """The type I error under each null truth, against the error that was allowed."""
+    errors, places = np.ravel(found.characteristics.success), np.arange(len(truths))
+    axes.barh(places, errors, height=0.5, color=style.BLUE, label="With the calibrated threshold")
+    axes.axvline(found.alpha, color=style.INK, linewidth=1, linestyle="--", label="Allowed")
+    axes.set_yticks(places, truths)
+    axes.set(ylim=(len(truths) - 0.4, -0.6), xlim=(0, 1.1 * found.alpha), xlabel="Type I error", ylabel="Truth")
+    style.percent_axis(axes.xaxis)
+    style.legend_below(axes)

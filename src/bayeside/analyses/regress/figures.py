@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayeside.numerics.arrays import Array
 from bayeside.regression.checking import Checks, SurvivalCurves
 from bayeside.report import words
 from bayeside.report.figures import style
@@ -56,3 +57,9 @@ def draw_differences(axes: Axes, gaps: Mapping[str, tuple[float, float]]) -> Non
     axes.errorbar(values, range(len(gaps)), xerr=2 * errors, fmt="o", color=style.BLUE, markersize=5)
     axes.set_xlabel("Score less the best model's, ± 2 SE")
     _rows(axes, list(gaps))
+
+
+def draw_scores(axes: Axes, pointwise: Array) -> None:
+    """The patients whom a model predicts worst lie lowest."""
+    axes.plot(np.arange(1, len(pointwise) + 1), pointwise, ".", color=style.BLUE, markersize=4, rasterized=True)
+    axes.set(xlabel="Patient, in the order analysed", ylabel="Log predictive density")

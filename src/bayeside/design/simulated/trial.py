@@ -12,6 +12,7 @@ from bayeside.design.inputs import one, one_probability
 from bayeside.design.simulated.calibration import AdaptiveCalibration, calibrate
 from bayeside.design.simulated.simulation import Simulation, simulate
 from bayeside.design.simulated.specification import AdaptiveDesign
+from bayeside.display import Displayable
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array
 from bayeside.progress import Progress
@@ -23,7 +24,7 @@ _FEWEST_WINS = 20
 
 
 @dataclass(frozen=True, init=False)
-class AdaptiveTrial(AdaptiveDesign):
+class AdaptiveTrial(AdaptiveDesign, Displayable):
     """How will a trial behave that drops its losing arms and favours its leading ones?
 
     Without a control, the rules go by each arm's probability of being best. With one, they go by its probability of

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bayeside import checks
+from bayeside.display import Displayable
 from bayeside.errors import InputError, ListedError
 from bayeside.evidence.arms import Proportion
 from bayeside.evidence.estimate import Estimate
@@ -24,7 +25,7 @@ Status = Literal["estimate", "needs measure", "unreadable", "other"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Displayable):
     """One thing in a text that looks like a result.
 
     Attributes:
@@ -67,6 +68,10 @@ class Finding:
         return f"{text} (not read: {self.why.partition(';')[0]})" if self.why else text
 
 
+class Findings(list[Finding], Displayable):
+    """The list that `findings` gives. Its summary is a table of them, and its plot has their intervals."""
+
+
 class SeveralResults(ListedError):
     """The text holds more than one result. `findings` has them all, and `results` the words of those to pick from."""
 
@@ -77,7 +82,7 @@ class SeveralResults(ListedError):
         self.results = [finding.words for finding in findings if finding.pick]
 
 
-def findings(text: str, measure: MeasureName | None = None) -> list[Finding]:
+def findings(text: str, measure: MeasureName | None = None) -> Findings:
     """Everything in a text that looks like a result: the primary outcome's first, and the rest in the order printed.
 
     Args:
@@ -96,8 +101,8 @@ def findings(text: str, measure: MeasureName | None = None) -> list[Finding]:
     wanted, text = find_measure(measure).name if measure else None, tidy(text)
     with_points = _list(account_for(text, "."), wanted)
     if not re.search(r"\d,\d", text):
-        return with_points
-    return _in_its_notation(text, with_points, _list(account_for(text, ","), wanted))
+        return Findings(with_points)
+    return Findings(_in_its_notation(text, with_points, _list(account_for(text, ","), wanted)))
 
 
 def read_result(text: str, measure: MeasureName | None = None, pick: int | None = None) -> Estimate:

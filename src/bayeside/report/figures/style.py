@@ -58,7 +58,7 @@ def measure_axis(axes: Axes, units: Units, low: float, high: float, log: bool) -
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]))
     axes.set_xlim(low, high)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x * units.factor:z.10g}".replace("-", "−")))
-    axes.set_xlabel(units.axis_label + ", log scale" * log)
+    axes.set_xlabel(f"{units.axis_label}, log scale" if log else units.axis_label)
 
 
 def percent_axis(axis: Any) -> None:

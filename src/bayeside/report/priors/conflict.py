@@ -6,7 +6,7 @@ from dataclasses import replace
 from bayeside.errors import AccuracyError, InputError
 from bayeside.evidence import MEASURES, Comparison
 from bayeside.inference import Counts
-from bayeside.inference.cautions import CONFLICTING, under_priors
+from bayeside.inference.cautions import CONFLICTING, overturned, under_priors
 from bayeside.inference.conflict import CONFLICT, in_conflict, informative
 from bayeside.priors import PriorCheck, prior_check
 from bayeside.report import words
@@ -37,17 +37,21 @@ def describe_check(check: PriorCheck) -> Document:
         if isinstance(post.evidence, Comparison) and post.evidence.estimate().cautions:
             seen += " with a half added to each count"
         answer = f"The prior expected an estimate from {span} (95% predictive interval), and it was {seen}"
-    overturned = [text for text in post.cautions if "conflict" in text and text != CONFLICTING]
+    overturnings = (overturned(part.prior, part.distribution) for part in post.arms or [post])
+    part_in_conflict = next(filter(None, overturnings), None)
+    caution = part_in_conflict or (CONFLICTING if check.conflict else None)
     if check.conflict:
         verdict = "so they conflict"
     elif not informative(post.prior):
         verdict = "but a prior worth at most two patients is too weak to conflict with the data"
     else:
-        verdict = "which shows no conflict with the prior as a whole" if overturned else "which shows no conflict"
+        verdict = "which shows no conflict with the prior as a whole" if part_in_conflict else "which shows no conflict"
     method = (
         "The conflict probability is twice the prior predictive probability of a result at least as far out on the "
         f"same side; under {CONFLICT:.0%} is read as conflict."
-    ) + " The estimate is taken as normal, with its standard error known." * check.approximate
+    )
+    if check.approximate:
+        method += " The estimate is taken as normal, with its standard error known."
     caption = f"The {what} that the prior expected of this study, and the result."
     return Document(
         _TITLE,
@@ -60,7 +64,7 @@ def describe_check(check: PriorCheck) -> Document:
             )
         ],
         notes=[Note.aside("Checked against", words.capital(stated(post.evidence)) + "."), Note(Role.METHOD, method)],
-        cautions=overturned or ([CONFLICTING] if check.conflict else []),
+        cautions=[caution] if caution else [],
         figures=[Figure("conflict", caption, drawing(draw_conflict, check))],
         data={
             "probability": check.probability,

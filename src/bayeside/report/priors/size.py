@@ -53,8 +53,11 @@ def worth_in_words(prior: Distribution, measure: str | None = None, sd: float | 
 
 
 def worth_sentence(found: Mapping[str, Any], methods: tuple[str, ...]) -> str:
-    sizes = [(words.figures(found[m]), f"by the {METHODS[m]} method") for m in methods if found[m] is not None]
-    texts = [" ".join([size, *[found["unit"]] * (i == 0), how]) for i, (size, how) in enumerate(sizes)]
+    texts: list[str] = []
+    for method in methods:
+        if found[method] is not None:
+            unit = "" if texts else f" {found['unit']}"  # it is said once
+            texts.append(f"{words.figures(found[method])}{unit} by the {METHODS[method]} method")
     sentences = [f"the effective sample size is {words.listed(texts)}"] if texts else []
     sentences += dict.fromkeys(found["why_not"][m] for m in methods if found[m] is None)
     return " ".join(words.capital(sentence) + "." for sentence in sentences)

@@ -17,7 +17,7 @@ def fragment(document: Document) -> str:
 
 
 def table(shown: Table) -> str:
-    aligned = [' class="prose"' * prose for prose in shown.prose_columns()]
+    aligned = [' class="prose"' if prose else "" for prose in shown.prose_columns()]
     head = "".join(f'<th scope="col"{a}>{escape(name)}</th>' for name, a in zip(shown.header, aligned, strict=True))
     rows = [
         f'<tr><th scope="row">{escape(name)}</th>'

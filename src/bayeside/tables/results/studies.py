@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from bayeside.choices import Choice, OpenChoice, Option
+from bayeside.display import Displayable
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Evidence
 from bayeside.tables.ledger import Assurances, Columns, Ledger, Meant, role_pairs
@@ -29,7 +30,7 @@ MAX_STUDIES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Studies:
+class Studies(Displayable):
     """The studies in a table, from `read_studies`.
 
     Attributes:

@@ -1,11 +1,13 @@
 """A simulated adaptive trial, with the Monte Carlo error of every figure."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 from bayeside.analyses.design.description.wording import amount, value, with_patient_sd
 from bayeside.analyses.design.figures import draw_sizes, draw_winners
+from bayeside.design import AdaptiveTrial
 from bayeside.design.inputs import OUTCOMES
 from bayeside.design.simulated.calibration import AdaptiveCalibration
 from bayeside.design.simulated.decisions import ENDINGS
@@ -67,8 +69,7 @@ def _rules(trial: AdaptiveDesign) -> str:
     return " ".join([*parts, "All rules are binding.", f"Randomisation {shares}."])
 
 
-def _notes(found: Simulation) -> list[Note]:
-    trial = found.trial
+def _design_notes(trial: AdaptiveDesign) -> list[Note]:
     sd = f" (SD {' and '.join(f'{sd:g}' for sd in dict.fromkeys(trial.sd))}, taken as known)" if trial.sd else ""
     looks = (
         f"{len(trial.looks)} looks, from {trial.looks[0]:,} to {trial.looks[-1]:,}"
@@ -89,16 +90,32 @@ def _notes(found: Simulation) -> list[Note]:
         Note(
             Role.PRIOR, f"Each arm has the prior {priors[0]}." if len(set(priors)) == 1 else f"The priors are {each}."
         ),
-        Note(
-            Role.METHOD,
-            f"{found.trials:,} trials were simulated with seed {found.seed}, with posteriors ranked by quadrature.",
-        ),
-        Note(Role.ACCURACY, "Each ± is a Monte Carlo standard error."),
     ]
+
+
+def _notes(found: Simulation) -> list[Note]:
+    method = f"{found.trials:,} trials were simulated with seed {found.seed}, with posteriors ranked by quadrature."
+    accuracy = "Each ± is a Monte Carlo standard error."
+    return [*_design_notes(found.trial), Note(Role.METHOD, method), Note(Role.ACCURACY, accuracy)]
 
 
 def _data(figures: Figures) -> dict[str, Any]:
     return {field.name: getattr(figures, field.name) for field in fields(Figures)}
+
+
+@describer.register
+def describe_adaptive_trial(
+    trial: AdaptiveTrial,
+    *,
+    truths: Mapping[str, float] | Sequence[float] | None = None,
+    trials: int = 10_000,
+    seed: int = 0,
+) -> Document:
+    """The design's rules; or its simulation, given the options of `AdaptiveTrial.simulate`."""
+    if truths is not None:
+        return describe_simulation(trial.simulate(truths, trials, seed))
+    answer = "Give truths, a true value for each arm, to see how this design behaves."
+    return Document("Adaptive trial", answer, notes=_design_notes(trial))
 
 
 @describer.register

@@ -46,9 +46,13 @@ def boundaries_table(found: Boundaries, columns: Sequence[int] | None = None) ->
             control = [write(found.control[k][i])] if found.control else []
             rows.append([str(k + 1) * (not row), size(look) * (not row), *control, *cells])
     what = "events" if discrete else f"observed {measure.label}"
-    beside = [f"Control {'events' if discrete else 'mean'}"] * bool(found.control)
-    header = ["Look", "Size", *beside, "Success", *["Futility"] * bool(trial.futility)]
-    return Table(f"Boundaries: {what}{' in the treated arm' * bool(found.control)}", header, rows)
+    title, header = f"Boundaries: {what}", ["Look", "Size", "Success"]
+    if found.control:
+        title += " in the treated arm"
+        header.insert(2, "Control events" if discrete else "Control mean")
+    if trial.futility:
+        header.append("Futility")
+    return Table(title, header, rows)
 
 
 @describer.register

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeside.analyses.design.description import wording
 from bayeside.analyses.design.description.wording import amount, size, value
-from bayeside.analyses.design.figures import draw_power, draw_sizes
+from bayeside.analyses.design.figures import draw_coverage, draw_power, draw_sizes
 from bayeside.design.exact.contrasts import effect_of
 from bayeside.design.exact.estimation import Estimation
 from bayeside.design.exact.operating import Characteristics
@@ -176,6 +176,7 @@ def describe_estimation(found: Estimation) -> Document:
         f"The interval covers the truth in at least {chance(table[:, 3].min())} of trials, over these truths.",
         tables=[Table(f"The estimate of the {scale}{' (percentage points)' if measure.percent else ''}", header, rows)],
         notes=[Note(Role.METHOD, method)],
+        figures=[Figure("coverage", "How often the interval covers each truth.", drawing(draw_coverage, found))],
         data={name: getattr(found, name) for name in ("truth", "bias", "mse", "coverage", "width", "level")},
         measure=measure,
         covers=frozenset([Coverage.ESTIMATION]),

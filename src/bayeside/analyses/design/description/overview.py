@@ -45,7 +45,9 @@ def describe_trial(
     """The whole design, under the truths and targets that `Trial.recommend` takes."""
     asked = np.size(effect) or np.size(drift) or design_priors or power or assurance or alpha
     if trial.two_arms and control is None and not asked and scenarios.expected_control(trial) is None:
-        return _document(trial, "Give summary(control=..., effect=...) to see how this design behaves.")
+        return _document(
+            trial, "Give control and effect, as in summary(control=..., effect=...), to see how this design behaves."
+        )
     design = trial.recommend(
         control=control,
         effect=effect,
@@ -193,7 +195,7 @@ def _with_targets(document: Document, design: Recommendation[Trial]) -> Document
     if len(design.sizes) > 1:
         leads.append(f"The design has the larger size, {wording.size(design.trial.looks[-1])}.")
     if design.calibration is not None:
-        parts["calibration"] = replace(planning.describe_calibration(design.calibration), tables=())
+        parts["calibration"] = replace(planning.describe_calibration(design.calibration), tables=(), figures=())
         leads.append(parts["calibration"].answer)
     for key, part in parts.items():
         notes = dict.fromkeys([*document.notes, *part.notes])
@@ -203,7 +205,7 @@ def _with_targets(document: Document, design: Recommendation[Trial]) -> Document
 
 def _joined(document: Document, key: str, part: Document) -> Document:
     """The estimates and the boundaries speak through their tables alone."""
-    joined = document.including(key, part)
+    joined = document.including(key, replace(part, figures=()) if key == "estimation" else part)
     return replace(joined, notes=[*document.notes, *part.notes]) if key in ("boundaries", "estimation") else joined
 
 

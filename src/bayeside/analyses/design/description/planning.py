@@ -8,7 +8,7 @@ import numpy as np
 from bayeside.analyses.design.description import wording
 from bayeside.analyses.design.description.operating import characteristics_data, characteristics_table, scenario_names
 from bayeside.analyses.design.description.wording import amount, size, value
-from bayeside.analyses.design.figures import draw_against_size, draw_drift
+from bayeside.analyses.design.figures import draw_against_size, draw_drift, draw_errors_held
 from bayeside.design.exact.borrowing import Borrowing
 from bayeside.design.exact.calibration import Calibration
 from bayeside.design.exact.sample_size import SampleSize
@@ -74,11 +74,14 @@ def describe_calibration(found: Calibration) -> Document:
         f"{100 * found.type_i_error:.2f}%."
     )
     method = f"The success threshold is the lowest, to five decimals, that holds {held}."
+    truths = scenario_names(found.characteristics)
+    errors = drawing(draw_errors_held, found, truths)
     return Document(
         "Calibrated threshold",
         answer,
         tables=[characteristics_table(found.characteristics, "With the calibrated threshold")],
         notes=[Note(Role.METHOD, method)],
+        figures=[Figure("errors", "The type I error under each null truth.", errors, (6.4, 1.5 + 0.3 * len(truths)))],
         data={
             "threshold": found.threshold,
             "alpha": found.alpha,

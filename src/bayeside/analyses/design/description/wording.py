@@ -57,7 +57,7 @@ def thresholds(rule: Criterion) -> str:
     for number, level in enumerate(levels, 1):
         if level is not None:
             looks.setdefault(level, []).append(str(number))
-    parts = [f"{sign} {p:.10g} at look{'s' * (len(at) > 1)} {words.listed(at)}" for p, at in looks.items()]
+    parts = [f"{sign} {p:.10g} at {'looks' if len(at) > 1 else 'look'} {words.listed(at)}" for p, at in looks.items()]
     return ", or ".join(parts) or "never consulted"
 
 
@@ -71,7 +71,7 @@ def design_notes(trial: Design) -> list[Note]:
     arms = "two-arm" if trial.two_arms or trial.outcome == "survival" else "single-arm"
     shown = [size(look) for look in trial.looks]
     when = words.listed(shown) if len(shown) <= 10 else f"{len(shown)} looks, from {shown[0]} to {shown[-1]}"
-    detail = " (treated + control)" * trial.two_arms
+    detail = " (treated + control)" if trial.two_arms else ""
     if trial.sd:
         detail += f", with the SD taken as {' and '.join(f'{sd:g}' for sd in dict.fromkeys(trial.sd))}"
     if trial.outcome == "survival":
@@ -120,7 +120,7 @@ def with_patient_sd(document: Document, sd: Sequence[float] | None) -> Document:
 def prediction_prior(trial: Design) -> str:
     """A sentence on what a prediction needs beyond a prior on the effect of counts; otherwise nothing."""
     pooled = trial.effect_prior is not None and trial.model.sampling.discrete
-    return f" Prediction gives the pooled {trial.arm_measure.label} Jeffreys' prior." * pooled
+    return f" Prediction gives the pooled {trial.arm_measure.label} Jeffreys' prior." if pooled else ""
 
 
 def method_notes(trial: Design) -> list[Note]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeside.analyses.regress.description.methods import LOO
 from bayeside.analyses.regress.description.summaries import brief_header, forest
-from bayeside.analyses.regress.figures import draw_checks, draw_differences, draw_survival
+from bayeside.analyses.regress.figures import draw_checks, draw_differences, draw_scores, draw_survival
 from bayeside.inference.question import Question
 from bayeside.regression.checking import REPLICATES, Checks, SurvivalCurves
 from bayeside.regression.comparison import ModelComparison
@@ -124,7 +124,15 @@ def describe_loo(score: LeaveOneOut) -> Document:
         f"The expected log predictive density is {score.elpd:,.1f} (SE {score.se:,.1f}), "
         f"with {score.parameters:,.1f} effective parameters."
     )
-    return Document("Leave-one-out", answer, notes=[_loo_note(score.refits)], data=_loo_data(score), references=[LOO])
+    caption = "How well each patient is predicted from all the others."
+    return Document(
+        "Leave-one-out",
+        answer,
+        figures=[Figure("scores", caption, drawing(draw_scores, score.pointwise))],
+        notes=[_loo_note(score.refits)],
+        data=_loo_data(score),
+        references=[LOO],
+    )
 
 
 @describer.register

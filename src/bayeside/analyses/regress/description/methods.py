@@ -60,7 +60,7 @@ def read_as(fit: Fit, arm: str | None) -> Note:
         arms = ", ".join(f"{level} {count:,}" for level, count in dropped_by(fit, arm).items())
         parts.append(
             f"Of {fit.n + len(lost):,} rows, {len(lost):,} {'were' if len(lost) > 1 else 'was'} dropped for missing "
-            f"values ({columns}){f'; by {arm}: {arms}' * bool(arms)}. That left {fit.n:,} patients{events}."
+            f"values ({columns}){f'; by {arm}: {arms}' if arms else ''}. That left {fit.n:,} patients{events}."
         )
     else:
         parts.append(f"All {fit.n:,} patients were analysed{events}.")
