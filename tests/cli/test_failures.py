@@ -1,5 +1,6 @@
 """A command that fails, for whatever reason, leaves the folder as it found it and shows no traceback."""
 
+import os
 import re
 import subprocess
 import sys
@@ -84,3 +85,15 @@ sys.meta_path.insert(0, Interrupting())
 """
     done = program(preparation, "prior", "Beta(2, 8)", "--save", "p.json")
     assert (done.returncode, done.stderr, folder()) == (130, "", {})
+
+
+@posix_only
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_reader_that_closes_the_pipe_is_no_failure(tmp_path, flags):
+    reading, writing = os.pipe()
+    os.close(reading)
+    saved = tmp_path / "p.json"
+    with os.fdopen(writing, "w") as closed:
+        done = program("", "prior", "Beta(2, 8)", "--save", str(saved), *flags, stdout=closed)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Beta" in saved.read_text()

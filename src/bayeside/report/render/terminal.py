@@ -17,9 +17,15 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Leave a closed pipe to the caller. Rich would exit as if the command had failed."""
+        raise BrokenPipeError
+
+
 def show(document: Document, console: Console | None = None, titled: bool = False) -> None:
     """Print it. Lines wrap only on a terminal, so that a sentence can be piped or pasted whole."""
-    console = console or Console(highlight=False)
+    console = console or _Console(highlight=False)
 
     def say(label: str, text: str, style: str = "bold") -> None:
         console.print(Text.assemble((printable(label), style), printable(text)), soft_wrap=not console.is_terminal)
