@@ -122,13 +122,15 @@ def exact_two_arms(events, n, control_events, log_prior):
     logs = log_prior(b) + stats.norm.logpdf(a, logit((events + control_events + 0.5) / (2 * n + 1)), 5)
     for count, eta in ((events, a + b / 2), (control_events, a - b / 2)):
         logs = logs + count * log_expit(eta) + (n - count) * log_expit(-eta)
+    if events == 0:  # the arms' half events, and half non-events, are pooled
+        logs = logs + sum(np.logaddexp(log_expit(s * (a + b / 2)), log_expit(s * (a - b / 2))) for s in (1, -1))
     return moments(logs, b)
 
 
 @pytest.mark.parametrize("counts", [(0, 20, 20), (0, 100, 5), (1, 200, 4), (0, 30, 0)])
 def test_separation_and_five_events(counts):
     fit = bs.regress("y ~ arm", two_arms(*counts), "logistic")
-    agrees(fit, *exact_two_arms(*counts, stats.norm(0, 5).logpdf))
+    agrees(fit, *exact_two_arms(*counts, stats.norm(0, 5 if counts[0] else 3).logpdf))
     assert any("prior" in caution for caution in fit.cautions)
 
 
@@ -148,7 +150,7 @@ def test_poor_weights_lead_to_nuts_or_an_error(monkeypatch):
     fit = bs.regress("y ~ arm", two_arms(0, 100, 5), "logistic", draws=400)
     found = fit.diagnostics
     assert (found.method, found.divergences, found.r_hat < 1.01, "k̂" in found.fallback) == ("nuts", 0, True, True)
-    agrees(fit, *exact_two_arms(0, 100, 5, stats.norm(0, 5).logpdf))
+    agrees(fit, *exact_two_arms(0, 100, 5, stats.norm(0, 3).logpdf))
     assert "was not accepted" in " ".join(note.text for note in fit.summary().notes)
     with pytest.raises(bs.AccuracyError, match="not reliable"):
         bs.regress("y ~ arm", two_arms(0, 100, 5), "logistic", method="importance")

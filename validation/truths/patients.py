@@ -197,6 +197,15 @@ def rare_deaths(rng):
     return Answer.of(fit.effect("arm", measure="RD", at=24))
 
 
+def early_risks(measure, rng):
+    """Risks by 3 months of 0.6% and 1.5%, so that an arm has no events by then in one trial of four; many die later."""
+    treated = allocate(250, 250)
+    early = rng.random(500) < np.where(treated, 0.006, 0.015)
+    times = np.where(early, rng.uniform(0, 3, 500), 3 + rng.exponential(40, 500))
+    fit = bs.regress("months ~ arm", followed(treated, times, rng.uniform(12, 36, 500)), "survival", event="died")
+    return Answer.of(fit.effect("arm", measure=measure, at=3))
+
+
 def difference(function, months: float) -> float:
     return function(months, 1) - function(months, 0)
 
@@ -237,5 +246,7 @@ SCENARIOS = [
     scenario("delayed effect, adjusted RD at 24", delayed_effect, difference(delayed_risk, 24), quick_runs=0),
     scenario("early events, unequal follow-up, HR", partial(early_events, "HR", None), 0.8, ratio=True),
     scenario("early events, RD at 6", partial(early_events, "RD", 6), difference(early_risk, 6), quick_runs=0),
+    scenario("few early deaths, RD at 3", partial(early_risks, "RD"), -0.009, quick_runs=0),
+    scenario("few early deaths, RR at 3", partial(early_risks, "RR"), 0.4, ratio=True, quick_runs=3),
     scenario("rare deaths, RD at 24", rare_deaths, -0.04, quick_runs=0, runs=1200),
 ]

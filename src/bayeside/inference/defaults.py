@@ -8,7 +8,8 @@ from bayeside.evidence import Comparison, Evidence, Proportion, Rate
 from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Index
 
-ZERO_CELL_PRIOR = LogNormal(0, 3)
+ZERO_CELL_SD = 3
+ZERO_CELL_PRIOR = LogNormal(0, ZERO_CELL_SD)
 """For a ratio when a count is zero, in one table or in every study of a meta-analysis.
 
 Jeffreys' half event in an empty arm can outweigh the data: 0/10 against 1/1000 would have a risk ratio of 19. Such

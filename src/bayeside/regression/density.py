@@ -12,6 +12,7 @@ from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 from bayeside.progress import Progress
 from bayeside.regression.families import Family
 from bayeside.regression.model import Model
+from bayeside.regression.risk_prior import PooledHalfEvents, RisksByATime, risk_prior
 
 PATIENTS, DRAWS = 512, 64
 """The size of a block of the linear predictor, which then stays in the processor's cache."""
@@ -97,6 +98,10 @@ class Density:
         return {i: p.constrain for i, p in enumerate(self.model.parameters) if p.constrain != IDENTITY}
 
     @cached_property
+    def _risk_prior(self) -> RisksByATime | PooledHalfEvents | None:
+        return risk_prior(self.model)
+
+    @cached_property
     def _priors(self) -> list[_Prior]:
         """All normal priors are evaluated in one call, and all beta priors in another."""
         groups, normals, betas = [], {}, {}
@@ -158,6 +163,8 @@ class Density:
         """The log density. Each stage adds its part to `gradient`, if one is given."""
         unconstrained, natural = self.unfolded(x)
         total = self._log_likelihood(natural, gradient)
+        if self._risk_prior:
+            total += self._risk_prior.log_density(natural, gradient)
         if gradient is not None:
             for i, constrain in self._constraints.items():
                 gradient[i] *= np.exp(constrain.log_slope(unconstrained[i]))

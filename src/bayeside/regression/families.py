@@ -16,7 +16,7 @@ from scipy import special
 from bayeside.distributions import Gamma
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
-from bayeside.numerics.arrays import Array, Index, Values, log_shares
+from bayeside.numerics.arrays import Array, Index, Mask, Values, log_shares
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
 from bayeside.regression.parameters import WIDE, Parameter
 
@@ -44,6 +44,10 @@ class Family(ABC):
     def for_patient(self, values: Mapping[str, float]) -> Self:
         """The family as it applies to a patient with these values, where arms have their own baseline or spread."""
         return self
+
+    def has_zero_cell(self, group: Mask) -> bool:
+        """Whether these patients' outcomes bound their linear predictor on one side only, as no events do."""
+        return False
 
     @property
     def unit(self) -> float:
@@ -83,6 +87,9 @@ def refuse_at(at: Any, what: str = "this model") -> None:
 @dataclass(frozen=True, eq=False)
 class Logistic(Family):
     measures = ("OR", "RD", "RR")
+
+    def has_zero_cell(self, group: Mask) -> bool:
+        return bool(np.ptp(self.y[group]) == 0)
 
     def parameters(self) -> list[Parameter]:
         crude = special.logit((self.y.sum() + 0.5) / (len(self.y) + 1))
@@ -198,6 +205,9 @@ class Poisson(Family):
     log_exposure: Array
 
     measures = ("IRR", "IRD")
+
+    def has_zero_cell(self, group: Mask) -> bool:
+        return not self.y[group].any()
 
     def parameters(self) -> list[Parameter]:
         crude = math.log((self.y.sum() + 0.5) / np.exp(self.log_exposure).sum())

@@ -13,6 +13,7 @@ from bayeside import tables
 from bayeside.distributions import Distribution, HalfNormal
 from bayeside.errors import InputError, suggestion
 from bayeside.evidence import MEASURES, Measure
+from bayeside.inference.defaults import ZERO_CELL_SD
 from bayeside.numerics.arrays import Array, Index
 from bayeside.numerics.maps import EXP
 from bayeside.regression.covariates import Covariates, require_domain
@@ -72,11 +73,29 @@ class Model:
         return next((variable.column for variable in (*controlled, *grouping)), None)
 
     @cached_property
+    def zero_cells(self) -> dict[str, str]:
+        """Each coefficient that compares a group with no events, and its column. It takes the prior of `compare`."""
+        found: dict[str, str] = {}
+        for basis, *interacting in self.covariates.terms:
+            variable = basis.variable
+            if interacting or not variable.levels:
+                continue
+            codes = self.values[variable.column]
+            empty = [self.family.has_zero_cell(codes == code) for code in range(len(variable.levels))]
+            reference_is_empty = empty.pop(variable.reference)
+            for name, level_is_empty in zip(basis.names, empty, strict=True):
+                if level_is_empty or reference_is_empty:
+                    found[name] = variable.column
+        return found
+
+    @cached_property
     def _defaults(self) -> list[Parameter]:
         unit, axis, found = self.family.unit, self.measure.axis, []
         for name, term in self.covariates.coefficients:
             size = 2.5 * unit / 2 ** (len(term) - 1)
             prior_sd = size / math.prod(basis.usual_spread for basis in term)
+            if name in self.zero_cells:
+                prior_sd = ZERO_CELL_SD
             parameter = Parameter.about(name, f"the {self.measure.label} for {name}", axis, 0.0, prior_sd)
             # The search for the mode starts in steps that are small for the extreme patients too.
             found.append(replace(parameter, scale=size / WIDE / math.prod(basis.spread for basis in term)))

@@ -9,12 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from bayeside.distributions import LogNormal
 from bayeside.errors import InputError
-from bayeside.numerics.arrays import Array, Index, Values
+from bayeside.evidence import Measure
+from bayeside.numerics.arrays import Array, Index, Mask, Values
 from bayeside.numerics.maps import EXP
+from bayeside.regression.families import Expectation
 from bayeside.regression.knots import arm_edges
 from bayeside.regression.model import Model
 from bayeside.regression.parameters import WIDE, Parameter
@@ -22,6 +26,8 @@ from bayeside.regression.survival import Survival, at_risk, interval_of, last_cl
 
 OVERRUN = 0.1
 """An arm's last hazard is carried on for this share of its follow-up, since arms never end on quite the same day."""
+_ALL_BUT_FLAT = 30.0
+"""The prior SD of a log hazard that `risk_prior` governs, and on which no second prior should pull."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,10 @@ class Stratum:
     last_time: float
     intervals: slice
     """Where its intervals lie among those of all the strata."""
+
+    def holds(self, interval: Index) -> Mask:
+        """Which of these intervals are its own."""
+        return np.asarray((interval >= self.intervals.start) & (interval < self.intervals.stop))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +62,34 @@ class Stratified(Survival):
     columns: tuple[str, ...]
     strata: tuple[Stratum, ...]
     baselines: Baselines
+    at: float | None = None
+    """The time by which each stratum's risk has the prior of `risk_prior`, if there is one."""
     chosen: Stratum | None = None
 
     def parameters(self) -> list[Parameter]:
-        return self.baselines.parameters
+        if self.at is None:
+            return self.baselines.parameters
+        empty = {_hazard_name(0, stratum) for stratum in self.strata if not self.events_until(self.at, stratum)}
+        return [
+            replace(p, default=LogNormal(p.start, _ALL_BUT_FLAT)) if p.name in empty else p
+            for p in self.baselines.parameters
+        ]
+
+    def has_zero_cell(self, group: Mask) -> bool:
+        return self.at is None and super().has_zero_cell(group)  # otherwise the risks have the prior for that
+
+    def events_until(self, time: float, stratum: Stratum) -> int:
+        """The stratum's events in its intervals that begin before this time."""
+        begun = stratum.intervals.start + int(np.sum(stratum.edges[:-1] < time))
+        return int(self.event[stratum.holds(self.interval) & (self.interval < begun)].sum())
+
+    def contrast(self, measure: str, at: Any) -> tuple[Measure, Expectation]:
+        time = self.checked_time(at)
+        if measure == "RR" and not any(self.events_until(time, stratum) for stratum in self.strata):
+            raise InputError(
+                f"no events in any arm by {time:g} say nothing about the risk ratio; use RD, or a later time", "at"
+            )
+        return super().contrast(measure, at)
 
     def log_hazards(self, own: Array) -> Array:
         return np.asarray(self.baselines.loadings[self.chosen.intervals if self.chosen else slice(None)] @ own)
@@ -92,8 +126,7 @@ def stratified(model: Model, columns: Sequence[str], at: float | None = None) ->
     # Knots that were stated, or whose hazards have stated priors, are kept.
     hazard_priors = {name: prior for name, prior in model.stated.items() if name.startswith("(hazard ")}
     kept_edges = np.array(shared.edges) if shared.knots_stated or hazard_priors else None
-    if shared.window is not None:  # the data cannot tell on which side of a knot between visits an event lies
-        at = None
+    clear = last_clear(times, event)
 
     strata: list[Stratum] = []
     for i, codes in enumerate(combinations.T.tolist()):
@@ -101,7 +134,8 @@ def stratified(model: Model, columns: Sequence[str], at: float | None = None) ->
         own_times, own_event = times[member == i], event[member == i]
         if not own_times.any():
             raise InputError(f"there is no follow-up where {label}")
-        edges = arm_edges(own_times, own_event, at) if kept_edges is None else kept_edges
+        knot = at if at is not None and _splits_events(at, clear[member == i], own_times) else None
+        edges = arm_edges(own_times, own_event, knot) if kept_edges is None else kept_edges
         edges = np.append(edges[edges < own_times.max()], _reach(own_times, own_event, times.max()))
         start = strata[-1].intervals.stop if strata else 0
         strata.append(Stratum(label, tuple(codes), edges, own_times.max(), slice(start, start + len(edges) - 1)))
@@ -119,6 +153,7 @@ def stratified(model: Model, columns: Sequence[str], at: float | None = None) ->
         tuple(columns),
         tuple(strata),
         baselines,
+        None if hazard_priors else at,
     )
     stated = {name: prior for name, prior in model.stated.items() if name not in hazard_priors}
     for parameter in baselines.parameters:
@@ -126,6 +161,15 @@ def stratified(model: Model, columns: Sequence[str], at: float | None = None) ->
         if shared_name in hazard_priors:
             stated[parameter.name] = hazard_priors[shared_name]
     return replace(model, family=family, stated=stated)
+
+
+def _splits_events(time: float, last_clear: Array, ends: Array) -> bool:
+    """Whether each event is known to lie on one side of this time. One that was found at the next visit is not."""
+    return not np.any((last_clear < time) & (time < ends))
+
+
+def _hazard_name(interval: int, stratum: Stratum) -> str:
+    return f"(hazard {interval + 1}, {stratum.label})"
 
 
 def _reach(times: Array, event: Array, end_of_study: float) -> float:
@@ -179,5 +223,5 @@ def _baselines(strata: Sequence[Stratum], crude: Array, weights: Array) -> Basel
         centres = crude[stratum.intervals] - average + averages.mean()
         for k, (start, end) in enumerate(pairwise(stratum.edges)):
             subject = f"the baseline hazard from {start:g} to {end:g} where {stratum.label}"
-            parameters.append(Parameter.about(f"(hazard {k + 1}, {stratum.label})", subject, EXP, centres[k], WIDE))
+            parameters.append(Parameter.about(_hazard_name(k, stratum), subject, EXP, centres[k], WIDE))
     return Baselines(loadings[:, free], [p for p, is_free in zip(parameters, free, strict=True) if is_free])

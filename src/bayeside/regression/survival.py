@@ -59,6 +59,9 @@ class Survival(Family):
             knots_stated=knots is not None,
         )
 
+    def has_zero_cell(self, group: Mask) -> bool:
+        return not self.event[group].any()
+
     def log_hazards(self, own: Array) -> Array:
         """The log baseline hazard, intervals by draws."""
         return own

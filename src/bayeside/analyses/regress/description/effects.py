@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bayeside.analyses.regress.description.proportionality import with_proportionality
 from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
+from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.question import Question
 from bayeside.regression.effects import Effect, Subgroups
 from bayeside.regression.stratified import Stratified
@@ -51,6 +52,11 @@ def standardisation(effect: Effect) -> Note:
             f" They come from a second fit, with a baseline hazard for each value of {words.listed(family.columns)}, "
             "and so do not assume proportional hazards between the arms."
         )
+        if family.at is not None:
+            text += (
+                f" Each arm's cumulative hazard by {family.at:g} has Jeffreys' half event; for an arm with no events "
+                f"by then, its ratio to the other's has the prior {ZERO_CELL_PRIOR!r}."
+            )
     elif isinstance(family, Survival):
         text += f" As {column} is a measurement, they assume that its hazard ratio is constant."
     return Note(Role.METHOD, text)

@@ -6,6 +6,7 @@ from bayeside.regression.families import WithSpread
 from bayeside.regression.model import Model
 from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.parameters import WIDE, Parameter
+from bayeside.regression.risk_prior import PooledHalfEvents, risk_prior
 from bayeside.regression.sampling import Diagnostics
 from bayeside.regression.survival import Survival
 from bayeside.report import words
@@ -77,6 +78,10 @@ def prior_note(model: Model) -> Note:
             f"Each log baseline hazard had a normal prior with SD {WIDE:g} about its crude value."
             if model.kind == "survival"
             else f"The levels' chances at the mean covariates had a Dirichlet prior worth {_worth(model):.3g} patients."
+        )
+    if isinstance(risk_prior(model), PooledHalfEvents):
+        parts.append(
+            "As one of the groups had a count of zero, their pooled risk or rate also had Jeffreys' half events."
         )
     return Note(Role.PRIOR, " ".join(parts) or "Every prior was stated.")
 
