@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from bayeside.regression.formula import Formula
+from bayeside.regression.outcomes import OPTIONS
 from bayeside.tables import find_column
 from bayeside.tables.ledger import Columns, Ledger, Meant
 from bayeside.tables.loading import TableLike
@@ -25,14 +26,8 @@ class Table:
     def records(self, formula: Formula, cluster: str | None, kind: str, options: Mapping[str, object]) -> Records:
         ledger = Ledger.open(self.data, meant=self.meant)
         frame = ledger.frame
-        outcomes = {find_column(frame, formula.outcome, "outcome"): "outcome"}
-        named = (
-            ("event", "censored")
-            if kind == "survival"
-            else ("exposure",)
-            if "poisson" in kind or "binomial" in kind
-            else ()
-        )
+        outcomes = {find_column(frame, formula.outcome, "outcome"): "time" if kind == "survival" else "outcome"}
+        named = ("event", "censored") if kind == "survival" else set(OPTIONS[kind]) & {"exposure"}
         for role in named:
             if options.get(role) is not None:
                 outcomes.setdefault(_column_in(frame, str(options[role]), role), role)

@@ -163,7 +163,7 @@ def _stands_off(code: float, others: Array, enough: float) -> bool:
 def refuse_censored_times(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
     """Beside a column that says how follow-up ended, a time is no plain measurement."""
     (outcome, *others) = outcomes
-    if others or not _TIME.fullmatch(key(outcome)) or ledger.meant.cover(outcome):
+    if others or outcomes[outcome] == "time" or not _TIME.fullmatch(key(outcome)) or ledger.meant.cover(outcome):
         return
     endings = [header for header in ledger.frame.columns if marks_censoring(header)]
     if key(outcome) != "aval":  # which is a time only beside CNSR
@@ -179,9 +179,9 @@ def refuse_censored_times(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
 
 def refuse_late_entry(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
     """A survival model follows every row from time 0, which rows with a start and a stop do not."""
-    if not {"event", "censored"} & set(outcomes.values()):
-        return
     (outcome, *_) = outcomes
+    if outcomes[outcome] != "time":
+        return
     for header in (h for h in ledger.frame.columns if _ENTRY.fullmatch(key(h)) and h not in outcomes):
         starts, stops = (scan_numbers(ledger.frame, name)[0] for name in (header, outcome))
         if np.any(starts > 0) and not np.any(starts > stops) and not ledger.meant.cover(header):
