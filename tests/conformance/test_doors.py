@@ -1,0 +1,108 @@
+"""Every analysis gives the same answer through every door."""
+
+import html
+import io
+import json
+import tomllib
+
+import docx
+import pytest
+from matplotlib.image import imsave
+
+from bayeside.analyses import ANALYSES, samples
+from bayeside.report.render.image import Picture
+from bayeside.requests.base import Shape, shape_of
+from bayeside.requests.workspace import Workspace
+from bayeside.study.file import Study
+from bayeside.study.reporting import report_bytes
+from bayeside.web import answering, forms
+
+
+@pytest.fixture
+def blank_pictures(monkeypatch):
+    """Turning figures into images is most of a report's time, and test_figures.py does it for each."""
+    png = io.BytesIO()
+    imsave(png, [[0.0]], format="png")
+    blank = {"png": png.getvalue(), "svg": b'<svg xmlns="http://www.w3.org/2000/svg"></svg>'}
+    monkeypatch.setattr(Picture, "encode", lambda picture, form: blank[form])
+
+
+def test_the_help_names_it_and_each_of_its_fields(example):
+    assert example.kind in example.command("--help")
+    shown = example.command(example.kind, "--help")
+    for name, field in example.fields.items():
+        assert field.description, name
+        assert "--" + name.replace("_", "-") in shown
+    assert ANALYSES[example.kind].summary.endswith((".", "?"))
+
+
+def test_the_terminal_leads_with_the_answer_of_the_json(example):
+    shown = " ".join(example.command(example.kind, *example.flags()).split())
+    assert shown.startswith(example.printed["answer"])
+    assert all(caution in shown for caution in example.printed["cautions"])
+
+
+def test_an_estimate_has_its_headline_at_the_top_of_the_json(example):
+    document, printed = example.document, example.printed
+    assert printed["title"] and printed["answer"].endswith(".")
+    if document.kind.name != "ESTIMATE" and document.question is None:
+        assert "median" not in printed  # it estimates no one quantity
+        return
+    assert (printed["measure"], printed["level"]) == (document.measure.name, 0.95)
+    low, high = printed["interval"]
+    medians = printed["median"] if isinstance(printed["median"], list) else [printed["median"]]  # or its bounds
+    assert all(low < median < high for median in medians)
+    assert [row["threshold"] for row in printed["thresholds"]] == document.question.cuts(document.measure)
+    assert all(row.keys() >= {"prob_below", "prob_above"} for row in printed["thresholds"])
+
+
+@pytest.mark.usefixtures("blank_pictures")
+def test_its_starter_gives_the_commands_answer_and_a_report(example, tmp_path):
+    example.command("init", example.kind, folder=tmp_path)
+    starter = (tmp_path / "study.toml").read_text(encoding="utf-8")
+    assert all(f"{name} = " in starter for name in example.fields)
+    (found,) = json.loads(example.command("run", "study.toml", "--json", "--report", "r.html", folder=tmp_path))
+    # A report may add a sensitivity analysis, with its cautions, and changes nothing else.
+    assert {key: found[key] for key in example.printed} == example.printed | {"cautions": found["cautions"]}
+    assert set(example.printed["cautions"]) <= set(found["cautions"])
+
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert html.escape(found["answer"]) in page
+    assert all(html.escape(caution) in page for caution in found["cautions"])
+    assert page.count("<img") >= len(example.document.figures) > 0
+    held = html.unescape(page.partition('<pre class="code">')[2].partition("</pre>")[0])
+    assert Study.parse(held).request(0) == Study.parse(starter).request(0) == example.request.checked(example.values)
+
+
+@pytest.mark.usefixtures("blank_pictures")
+def test_the_word_report_has_the_answer_the_tables_and_the_figures(example):
+    document, study = example.document, Study.of_one(example.kind, example.values)
+    file = docx.Document(io.BytesIO(report_bytes(study, [document], Workspace(), ".docx")))
+    assert document.answer in " ".join(paragraph.text for paragraph in file.paragraphs)
+    rows = {tuple(cell.text for cell in row.cells) for table in file.tables for row in table.rows}
+    assert {tuple(row) for table in document.tables for row in table.rows} <= rows
+    assert len(file.inline_shapes) >= len(document.figures)
+
+
+@pytest.mark.only_if(request=lambda request: request.page is not None)
+@pytest.mark.usefixtures("blank_pictures")
+def test_its_page_starts_from_the_example(example):
+    page, form = example.request.page, forms.render(example.kind)
+    assert {*page.main, *page.off, *page.choices, *page.clears} <= example.fields.keys()
+    assert [other.path for other in forms.pages().values()].count(page.path) == 1
+    for name in example.fields.keys() - {*page.off, *forms.OFF_THE_PAGE}:
+        assert form.count(f'name="{name}"') == 1
+
+    def as_typed(name, value):
+        between = "\n" if shape_of(example.fields[name]) is Shape.TEXTS else " "
+        return between.join(map(str, value)) if isinstance(value, list) else str(value)
+
+    typed = {name: as_typed(name, value) for name, value in example.values.items()}
+    assert example.printed["answer"] in html.unescape(
+        answering.reply(example.kind, "answer", typed, samples()).decode()
+    )
+    (saved,) = tomllib.loads(answering.reply(example.kind, "study.toml", typed, samples()).decode())["analysis"]
+    assert Study.of_one(example.kind, saved).request(0) == example.request.checked(example.values)
+
+    last = list(example.values)[-1]
+    assert answering.reply(example.kind, "answer", typed | {last: "?!"}, samples())["field"] == last

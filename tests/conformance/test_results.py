@@ -1,0 +1,144 @@
+"""Every kind of result has `.summary()` and `.plot()`. Distributions have a suite of their own."""
+
+import importlib
+import json
+import pkgutil
+from functools import cache
+
+import pytest
+
+import bayeside as bs
+from bayeside.analyses import samples
+from bayeside.display import Displayable
+from bayeside.report.document import Document
+from bayeside.report.render.json import as_json
+from bayeside.validation import validate
+
+ESTIMATE = bs.Estimate(0.74, "HR", ci=(0.65, 0.85))
+ARMS = bs.Proportion(9, 60), bs.Proportion(17, 58)
+TEST = bs.DiagnosticTest(0.9, 0.95)
+
+
+def descendants(kind):
+    return {found for child in kind.__subclasses__() for found in (child, *descendants(child))}
+
+
+def result_types():
+    """The classes that can show themselves, wherever in the package they are, but for bases and distributions."""
+    for module in pkgutil.walk_packages(bs.__path__, "bayeside."):
+        if not module.name.startswith(("bayeside.web", "bayeside.cli")):
+            importlib.import_module(module.name)
+    found = [kind for kind in descendants(Displayable) if kind.__module__.startswith("bayeside.")]
+    leaves = [kind for kind in found if not kind.__subclasses__() and not issubclass(kind, bs.Distribution)]
+    return sorted(leaves, key=lambda kind: kind.__name__)
+
+
+@cache
+def fit(model="logistic"):
+    table = bs.read_table(samples()["patients.csv"]).head(150)
+    if model == "survival":
+        return bs.regress("days ~ arm", table, model, event="died", draws=1000)
+    return bs.regress("complication ~ arm * sex", table, model, draws=1000)
+
+
+@cache
+def pooled():
+    return bs.meta_analysis([bs.Estimate(value, "HR", se=0.2) for value in (0.7, 0.9, 0.8, 1.1)])
+
+
+@cache
+def trial():
+    rule = bs.Rule("RD", above=0, probability=0.975)
+    return bs.Trial("binary", [(10, 10), (20, 20)], [bs.Beta(1, 1), bs.Beta(3, 7)], success=rule)
+
+
+def adaptive():
+    return bs.AdaptiveTrial("binary", ["A", "B"], [40, 80], better="lower")
+
+
+RESULTS = {
+    "posterior": lambda: bs.posterior(ESTIMATE),
+    "two arms": lambda: bs.compare(*ARMS),
+    "predicted counts": lambda: bs.posterior(ARMS[0]).predict(20),
+    "Bayes factor": lambda: bs.bayes_factor(ARMS[0], bs.Beta(1, 1), 0.2),
+    "sensitivity": lambda: bs.sensitivity(ESTIMATE, 0.7),
+    "prior check": lambda: bs.prior_check(ARMS[0], bs.Beta(3, 7)),
+    "diagnosis": lambda: bs.diagnose(0.1, TEST.positive),
+    "frequencies": lambda: TEST.frequencies(0.1),
+    "prevalence": lambda: TEST.prevalence(ARMS[0]),
+    "tipping": lambda: bs.tipping_sd(ESTIMATE),
+    "prior map": lambda: bs.prior_map(ESTIMATE, size=11),
+    "credibility": lambda: bs.credibility(ESTIMATE),
+    "imprecise": lambda: bs.imprecise(ARMS[0]),
+    "loss to follow-up": lambda: bs.loss_to_follow_up(bs.Comparison(*ARMS), (3, 2)),
+    "meta-analysis": pooled,
+    "pooled effect": lambda: pooled().effect,
+    "pooled sensitivity": lambda: pooled().sensitivity({"none": 0}),
+    "pooled Bayes factor": lambda: pooled().bayes_factor_heterogeneity(),
+    "meta-regression": lambda: bs.meta_regression(pooled().evidence, {"year": [1, 2, 3, 5]}),
+    "fitted mixture": lambda: bs.fit_mixture(bs.Normal(0, 1).expit()),
+    "trial": trial,
+    "characteristics": lambda: trial().characteristics([0.3, 0.6], 0.3),
+    "boundaries": lambda: trial().boundaries(),
+    "estimation": lambda: trial().estimation([0.3, 0.6], 0.3),
+    "calibration": lambda: trial().calibrate(0.3, 0.3, alpha=0.05),
+    "sample size": lambda: trial().sample_size(0.8, 0.3, power=0.8),
+    "borrowing": lambda: trial().borrowing([0.2, 0.3], 0.3),
+    "recommendation": lambda: trial().recommend(control=0.3, effect=[0.3]),
+    "interim": lambda: trial().monitor(bs.Proportion(5, 10), bs.Proportion(3, 10)),
+    "simulation": lambda: adaptive().simulate([0.2, 0.4], 200),
+    "adaptive calibration": lambda: adaptive().calibrate([0.3, 0.3], 0.1, trials=1000),
+    "fit": fit,
+    "adjusted effect": lambda: fit().effect("arm"),
+    "adjusted sensitivity": lambda: fit().sensitivity({"sceptical": bs.LogNormal(0, 0.5)}, "arm"),
+    "subgroups": lambda: fit().subgroups("arm", by="sex"),
+    "predictions": lambda: fit().predict({"arm": "control", "sex": "male"}),
+    "checks": lambda: fit().check(),
+    "leave-one-out": lambda: fit().loo(),
+    "model comparison": lambda: bs.compare_models({"one": fit(), "same": fit()}),
+    "survival curves": lambda: fit("survival").survival_curves("arm"),
+    "proportionality": lambda: fit("survival").proportionality("arm"),
+    "validation": validate,
+}
+
+
+@cache
+def result(name):
+    return RESULTS[name]()
+
+
+def assert_shows_itself(found):
+    document = found.summary()
+    assert isinstance(document, Document) and document.answer.endswith(".")
+    assert json.loads(as_json(document), parse_constant=pytest.fail)["answer"] == document.answer
+    assert all(len(row) == len(table.header) for table in document.tables for row in table.rows)
+    assert "<p" in document._repr_html_()
+    assert found.plot().axes[0].has_data()
+    with pytest.raises(bs.InputError, match="not known"):
+        found.summary(treshold=1)
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_summary_and_plot(name):
+    assert_shows_itself(result(name))
+
+
+def test_a_kind_of_result_that_is_not_listed_above_is_taken_from_the_worked_examples(examples, monkeypatch):
+    unlisted = set(result_types()) - {type(result(name)) for name in RESULTS}
+    made = {}
+
+    def noting(original):
+        def build(self, *given, **named):
+            original(self, *given, **named)
+            made[type(self)] = self
+
+        return build
+
+    for kind in unlisted:
+        monkeypatch.setattr(kind, "__init__", noting(kind.__init__))
+    for example in examples.values():
+        if made.keys() < unlisted:
+            example.answer()
+    assert made.keys() == unlisted, "no worked example makes these results; add them to RESULTS"
+    for found in made.values():
+        assert_shows_itself(found)
