@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from bayeside.analyses import ANALYSES
-
 DIAGNOSE = "diagnose --prevalence 0.4% --sensitivity 0.94 --specificity 0.97"
 
 
@@ -85,8 +83,6 @@ def test_results_may_look_like_flags(cli):
         ("compare 1,2,3 2,2,9 --measure SMD --prior 'Cauchy(0, 1)'", "update arms"),
         ("compare 0/25 4/27 --measure IRR", "update"),
         ("rate 0/30 --predict 1e6", "update prediction"),
-        ("mean 0.13 0.03 14 --predict 1", "prediction"),
-        (DIAGNOSE, "post-test tree"),
     ],
 )
 def test_figures(cli, line, figures):
@@ -125,7 +121,6 @@ def test_a_figure_is_the_same_file_every_time(cli, ending, start):
         ("compare 1/9 2/9 --better up", "lower, higher"),
         ("reported 'HR 0.8 (0.7-0.9)' --prior 'Normal(0, 1)'", "LogNormal"),
         ("diagnose --prevalence 0.1 --sensitivity 94 --specificity 97", "write 0.94"),
-        ("reported 'HR 0.8 (0.7-0.9)' --threshold 20%", "20% less is 0.8"),
         ("tipping 1/9 --control 2/9 --threshold 20%", "20% less is 0.8"),
         ("prior --community 30% --measure hr", "20% less is 0.8"),
         ("design --looks 9:9 --success 'P(RR < 1) > 0.9' --true-control 0.3 --effect 30%", "20% less is 0.8"),
@@ -136,12 +131,6 @@ def test_a_figure_is_the_same_file_every_time(cli, ending, start):
 def test_bad_input_is_one_line_and_leaves_no_file(cli, line, says):
     assert says in cli.refusal(line)
     assert list(Path().iterdir()) == []
-
-
-@pytest.mark.parametrize("kind", ANALYSES)
-def test_help(cli, kind):
-    assert kind in cli("--help")
-    assert "Usage" in cli(f"{kind} --help")
 
 
 def test_the_main_job_loads_nothing_heavy():

@@ -52,6 +52,18 @@ def test_sensitivity_leads_with_the_analysis_and_ends_with_a_common_effect(cli, 
     assert (first["interval"], last["interval"]) == (data["effect"]["interval"], common["effect"]["interval"])
 
 
+def test_other_priors_do_not_count_the_default_for_zero_counts_too(cli):
+    Path("zero.csv").write_text("study,treated_events,treated_n,control_events,control_n\nA,0,50,4,50\nB,0,80,6,81\n")
+    line, prior = "meta zero.csv --measure OR", "LogNormal(0, 2)"
+    refitted = cli.json(f"{line} --prior '{prior}' --bayes-factors")
+    found = cli.json(f"{line} --also-prior '{prior}' --bayes-factor '{prior}'")
+    rows = found["community"]["analyses"]
+    assert rows[prior]["interval"] == pytest.approx(refitted["interval"], rel=1e-4)
+    assert rows["reference"]["interval"] == pytest.approx(found["interval"], rel=1e-4)
+    assert found["bayes_factor"]["value"] == pytest.approx(refitted["bayes_factors"]["effect"]["value"], rel=1e-4)
+    assert "improper" in cli.refusal(f"{line} --also-prior 'Flat()'")
+
+
 def test_an_upload_is_analysed_and_its_figures_drawn():
     workspace = Workspace(None, {"upload.csv": Path("hr.csv")})
     document = Meta.checked({"file": "upload.csv", "sensitivity": True}).run(workspace)

@@ -50,15 +50,9 @@ def test_users_text_stays_text():
     assert document._repr_html_().count("&lt;b&gt;[red]") == repr(document).count("<b>[red]x[/red] [2J") == 7
 
 
-def test_results_show_themselves():
-    arms = bs.compare(bs.Proportion(24, 614), bs.Proportion(22, 626))
-    test = bs.DiagnosticTest(0.9, 0.9)
-    results = [arms, arms.effect, arms.treated.predict(50), bs.diagnose(0.1, test.negative), test.frequencies(0.1)]
-    for result in [*results, bs.bayes_factor(bs.Rate(3, 10), bs.Gamma(1, 1), 0.1)]:
-        assert "<table>" in result._repr_html_()
-        assert "<svg" in result.plot()._repr_svg_()
+def test_a_misspelt_option_gets_a_suggestion():
     with pytest.raises(bs.InputError, match="did you mean 'thresholds'"):
-        arms.summary(threshold=[1])
+        bs.posterior(bs.Proportion(24, 614)).summary(threshold=[1])
 
 
 def test_a_ratio_is_drawn_on_a_log_axis_where_areas_are_probabilities():

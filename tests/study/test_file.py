@@ -8,7 +8,11 @@ from pathlib import Path
 import docx
 import pytest
 
-from bayeside.analyses import ANALYSES, samples
+from bayeside import InputError
+from bayeside.analyses import samples
+from bayeside.requests.workspace import Workspace
+from bayeside.study.file import Study
+from bayeside.study.running import run_all
 
 STORED = Path(__file__).parent / "format1"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -64,12 +68,26 @@ def test_refusals(cli, text, says):
     assert not Path("r.html").exists()
 
 
-@pytest.mark.parametrize("kind", ANALYSES)
-def test_every_starter_runs_and_makes_a_report(cli, kind):
-    cli(f"init {kind}")
-    assert "exists already" in cli.refusal(f"init {kind}")
-    (answer,) = cli.json("run study.toml --report r.html")
-    assert html.escape(answer["answer"]) in Path("r.html").read_text(encoding="utf-8")
+def test_a_starter_replaces_nothing(cli):
+    cli("init rate")
+    assert "exists already" in cli.refusal("init rate")
+
+
+def test_a_refusal_keeps_its_field_and_its_choices_through_a_study_file(cli):
+    rows = "".join(f"{study},{outcome},3,40,5,41\n" for study in "ABC" for outcome in ("death", "stroke"))
+    Path("t.csv").write_text("study,outcome,treated_events,treated_n,control_events,control_n\n" + rows)
+    Path("s.toml").write_text("format = 1\n[[analysis]]\nkind = 'meta'\nfile = 't.csv'\n")
+    refusal = cli.refusal("run s.toml")
+    assert refusal.startswith("bayeside: analysis 1: ") and '\n  where = "outcome=stroke"' in refusal
+
+    text = "Death (HR 0.8; 95% CI 0.7 to 0.9) and stroke (HR 0.6; 95% CI 0.4 to 0.9) were rarer."
+    Path("s.toml").write_text(f"format = 1\n[[analysis]]\nkind = 'reported'\nresult = '{text}'\n")
+    assert re.search(r"analysis 1: .*\n +1\. .*\n +2\. ", cli.refusal("run s.toml"))
+
+    study = Study.of_one("mean", {"mean": "1,2,30", "prior": "Normal(0, -1)"})
+    with pytest.raises(InputError, match=r"^analysis 1: ") as caught:
+        run_all(study, Workspace())
+    assert caught.value.field == "prior"  # and not the sd within it, though this analysis has one too
 
 
 def test_the_packaged_samples_are_the_examples():

@@ -3,13 +3,40 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from bayeside.distributions import Distribution, Draws
+from bayeside.distributions import Distribution, Draws, Flat
+from bayeside.distributions.curve import Curve
+from bayeside.distributions.ends import Ends
 from bayeside.evidence import MEASURES, Estimate, Evidence
 from bayeside.evidence.base import Shaped
 from bayeside.evidence.measures import scale_name
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import IDENTITY, Map
+from bayeside.numerics.quadrature import Landmarks
 from bayeside.terms import MeasureName
+
+
+@dataclass(frozen=True)
+class _OverItsPrior(Curve):
+    """A posterior divided by its proper prior, which is given on the analysis scale."""
+
+    posterior: Shaped
+    prior: Distribution
+
+    @property
+    def axis(self) -> Map:
+        return self.posterior.axis
+
+    @property
+    def ends(self) -> Ends:
+        """The quotient need not fall at either end, as with counts of zero."""
+        return Shaped(Flat(), self.axis).ends
+
+    @property
+    def axis_landmarks(self) -> Landmarks:
+        return self.posterior.axis_landmarks
+
+    def axis_log(self, u: Values) -> Values:
+        return self.posterior.axis_log(u) - self.prior.axis_log(u)
 
 
 @dataclass(frozen=True)
@@ -20,10 +47,15 @@ class MarginalLikelihood(Evidence):
     measure: MeasureName
     scale: Map
     """From the scale on which that prior was flat to clinical units."""
+    prior: Distribution | None = None
+    """That prior, if it had to be proper. It is divided out, so that it is not counted beside another."""
 
     @cached_property
-    def likelihood(self) -> Shaped:
-        return Shaped(self.posterior.transform(self.scale.inverse()).on(IDENTITY), self.scale)
+    def likelihood(self) -> Curve:
+        shape = self.posterior.transform(self.scale.inverse()).on(IDENTITY)
+        if self.prior is None:
+            return Shaped(shape, self.scale)
+        return _OverItsPrior(Shaped(shape, self.scale), self.prior.transform(self.scale.inverse()).on(IDENTITY))
 
     @cached_property
     def _summary(self) -> Estimate:

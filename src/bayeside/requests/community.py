@@ -53,7 +53,7 @@ def describe_on_one_effect(
     from bayeside.report.other_priors import describe_sensitivity
     from bayeside.robustness import sensitivity
 
-    table = describe_sensitivity(sensitivity(alone, priors, baseline=baseline), question)
+    table = describe_sensitivity(sensitivity(alone, priors, baseline=baseline, scales=()), question)
     notes = [note for note in table.notes if note.role != Role.METHOD]
     if baseline is not None:
         method += f" Absolute effects take a baseline risk of {100 * baseline:.3g}%, as known."
@@ -67,7 +67,8 @@ def with_bayes_factor(document: Document, alone: Evidence, question: Question, m
 
     null = question.null(MEASURES[alone.measure])
     assert question.alternative is not None and null is not None  # as `Question.checked` has seen to
-    factor = describe_bayes_factor(bayes_factor(alone, question.alternative, null))
+    found = bayes_factor(alone, question.alternative, null)
+    factor = describe_bayes_factor(replace(found, quantity=document.measure or found.quantity))
     return document.including("bayes_factor", replace(factor, tables=(), notes=[Note(Role.METHOD, method)]))
 
 

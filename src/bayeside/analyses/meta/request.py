@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field
 
-from bayeside.analyses.meta.description.checks import pooled_evidence
 from bayeside.analyses.meta.description.pooled import describe_meta_analysis, describe_meta_regression
 from bayeside.analyses.meta.description.repeats import with_bayes_factors, with_repeats
 from bayeside.analyses.meta.description.sensitivity import describe_sensitivity
@@ -17,6 +16,7 @@ from bayeside.distributions import Distribution, Flat
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.inference import BayesFactor
+from bayeside.inference.marginal import MarginalLikelihood
 from bayeside.inference.question import Question
 from bayeside.meta import MetaAnalysis, MetaRegression, meta_analysis, meta_regression, shrink_subgroups
 from bayeside.meta.defaults import COMMON
@@ -35,6 +35,14 @@ _FACTOR_METHOD = "The Bayes factor is from the pooled effect's marginal likeliho
 _OF_ONE_POOL = ["covariate", "subgroups", "bayes_factors", "leave_one_out", "cumulative"]
 _OF_ONE_POOL += ["bayes_factor", "community", "also_prior", "baseline"]
 """The fields that cannot be answered for several subgroups side by side."""
+
+
+def _likelihood_of(m: MetaAnalysis | MetaRegression) -> MarginalLikelihood:
+    """What the studies alone say of the headline effect, with the heterogeneity integrated out."""
+    alone = m if "prior" in m.default_priors else m.with_default_prior()
+    return MarginalLikelihood(
+        alone.main_effect, MEASURES[m.measure].name, m.axis, alone.prior if alone.prior.proper else None
+    )
 
 
 class FromStudies(ReadsATable):
@@ -148,7 +156,7 @@ class Meta(FromStudies, AskingOfAnEffect):
         else:
             document = self._with_repeats(m, of_the_posterior, workspace)
         if question.alternative is not None:
-            document = with_bayes_factor(document, pooled_evidence(m), question, _FACTOR_METHOD)
+            document = with_bayes_factor(document, _likelihood_of(m), question, _FACTOR_METHOD)
         if self.bayes_factors:
             document = with_bayes_factors(document, self._factors(m))
         if self.sensitivity:
@@ -181,8 +189,11 @@ class Meta(FromStudies, AskingOfAnEffect):
     def _community(self, m: MetaAnalysis | MetaRegression, question: Question, workspace: Workspace) -> Document:
         """The pooled effect under other priors for it. The heterogeneity keeps its prior."""
         tried: dict[str, Distribution] = {} if "prior" in m.default_priors else {"stated": m.prior}
+        alone = _likelihood_of(m)
         tried |= {"reference": Flat()} | self.published_priors(MEASURES[m.measure]) | own_priors(self, workspace)
-        return describe_on_one_effect(pooled_evidence(m), tried, _COMMUNITY_METHOD, question, self.baseline)
+        if alone.prior is not None:  # counts of zero would leave no posterior under a flat one
+            tried["reference"] = alone.prior
+        return describe_on_one_effect(alone, tried, _COMMUNITY_METHOD, question, self.baseline)
 
     def _factors(self, m: MetaAnalysis | MetaRegression) -> list[tuple[str, BayesFactor]]:
         factors, common = [], m.heterogeneity_prior is None

@@ -30,7 +30,9 @@ from bayeside.terms import AdjustedMeasure
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bayeside.inference import Sensitivity
     from bayeside.regression import Fit
+    from bayeside.regression.effects import Reweighted
 
 
 Compared = tuple[str, str | None, str | None]
@@ -217,15 +219,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
     ) -> Document:
         from bayeside.analyses.regress.description.sensitivity import describe_sensitivity
 
-        named = self.published_priors(self._own_measure) | own_priors(self, workspace)
-        named.pop("reference", None)
-        table = None
-        if named:
-            table = fit.sensitivity({"default": Flat(), **named}, *contrast.arms, contrast.measure, at=contrast.at)
-        elif self.baseline is not None or (self.sensitivity and self.noninferiority is None):
-            # The usual priors are centred on no effect, and so would favour non-inferiority.
-            with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
-                table = fit.sensitivity(None, *contrast.arms, contrast.measure, at=contrast.at)
+        table = self._sensitivity(fit, contrast, workspace)
         if table is not None:
             table = replace(table, baseline=self.baseline)
             document = document.including("sensitivity", describe_sensitivity(table, question))
@@ -234,8 +228,28 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             alone, method = _as_an_estimate(fit, contrast)
             community = community_of(MEASURES[alone.measure], None, self.noninferiority, self.better)
             method = f"Each prior of the community was set against {method}"
-            document = document.including("community", describe_on_one_effect(alone, community, method, question))
+            found = describe_on_one_effect(alone, community, method, question, self.baseline)
+            document = document.including("community", found)
         return document
+
+    def _sensitivity(self, fit: "Fit", contrast: Contrast, workspace: Workspace) -> "Sensitivity[Reweighted] | None":
+        """The effect under the priors that are named for the model's own measure, or else under the usual ones."""
+
+        def under(priors: dict[str, Distribution] | None) -> "Sensitivity[Reweighted]":
+            return fit.sensitivity(priors, *contrast.arms, contrast.measure, at=contrast.at)
+
+        named = self.published_priors(self._own_measure) | own_priors(self, workspace)
+        named.pop("reference", None)
+        if named:
+            return under({"default": Flat(), **named})
+        if self.noninferiority is not None:  # the usual priors are centred on no effect, and so would favour it
+            return None
+        if self.baseline is not None:
+            return under(None)
+        if self.sensitivity:
+            with suppress(InputError, AccuracyError):  # as for a measurement: a report then asks its author for one
+                return under(None)
+        return None
 
     def _against_rivals(self, fit: "Fit", advance: Progress) -> Document:
         """The formula and those of `versus`, each under default priors and on the same patients."""
