@@ -16,6 +16,7 @@ from bayeside.validation import validate
 
 ESTIMATE = bs.Estimate(0.74, "HR", ci=(0.65, 0.85))
 ARMS = bs.Proportion(9, 60), bs.Proportion(17, 58)
+TEXT = "Death was rarer (HR 0.7, 95% CI 0.55 to 0.89). Stroke was not (HR 1.1, 95% CI 0.8 to 1.5)."
 TEST = bs.DiagnosticTest(0.9, 0.95)
 
 
@@ -86,6 +87,7 @@ RESULTS = {
     "borrowing": lambda: trial().borrowing([0.2, 0.3], effect=0.3),
     "recommendation": lambda: trial().recommend(control=0.3, effect=[0.3]),
     "interim": lambda: trial().monitor(bs.Proportion(5, 10), bs.Proportion(3, 10)),
+    "adaptive trial": adaptive,
     "simulation": lambda: adaptive().simulate([0.2, 0.4], 200),
     "adaptive calibration": lambda: adaptive().calibrate([0.3, 0.3], 0.1, trials=1000),
     "fit": fit,
@@ -97,9 +99,15 @@ RESULTS = {
     "leave-one-out": lambda: fit().loo(),
     "model comparison": lambda: bs.compare_models({"one": fit(), "same": fit()}),
     "survival curves": lambda: fit("survival").survival_curves("arm"),
-    "proportionality": lambda: fit("survival").proportionality("arm"),
+    "number needed": lambda: bs.number_needed(bs.Normal(-0.04, 0.03)),
+    "findings": lambda: bs.findings(TEXT),
+    "finding": lambda: bs.findings(TEXT)[0],
+    "studies": lambda: bs.read_studies(samples()["bcg.csv"], "RR"),
+    "reading": lambda: result("studies").reading,
     "validation": validate,
 }
+OPTIONS = {"adaptive trial": {"truths": [0.2, 0.4], "trials": 100}}  # a design has a figure only under some truth
+WITHOUT_A_FIGURE = {"validation"}  # a list of checks that passed
 
 
 @cache
@@ -107,20 +115,22 @@ def result(name):
     return RESULTS[name]()
 
 
-def assert_shows_itself(found):
-    document = found.summary()
+def assert_shows_itself(found, has_a_figure=True, **options):
+    document = found.summary(**options)
     assert isinstance(document, Document) and document.answer.endswith(".")
     assert json.loads(as_json(document), parse_constant=pytest.fail)["answer"] == document.answer
     assert all(len(row) == len(table.header) for table in document.tables for row in table.rows)
     assert "<p" in document._repr_html_()
-    assert found.plot().axes[0].has_data()
+    assert bool(document.figures) == has_a_figure
+    if has_a_figure:
+        assert found.plot(**options).axes[0].has_data()
     with pytest.raises(bs.InputError, match="not known"):
         found.summary(treshold=1)
 
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_summary_and_plot(name):
-    assert_shows_itself(result(name))
+    assert_shows_itself(result(name), name not in WITHOUT_A_FIGURE, **OPTIONS.get(name, {}))
 
 
 def test_a_kind_of_result_that_is_not_listed_above_is_taken_from_the_worked_examples(examples, monkeypatch):

@@ -15,6 +15,7 @@ from bayeside.analyses.design.description.adaptive import describe_adaptive_cali
 from bayeside.analyses.design.trial import NumberList, OfATrial, Texts, items, read_looks
 from bayeside.design import AdaptiveTrial
 from bayeside.errors import InputError
+from bayeside.numerics.arrays import Array
 from bayeside.report.document import Document
 from bayeside.requests.findings import needed_prior
 from bayeside.requests.typed import Number, TypedBetter, Whole
@@ -70,26 +71,17 @@ class Adaptive(OfATrial):
         return self.alpha is not None
 
     def run(self, workspace: Workspace) -> Document:
-        rules = self.model_dump(include=set(AdaptiveTrial.__dataclass_fields__) - {"looks", "sd"})
-        priors = [needed_prior(text, workspace) for text in self.prior]
-        trial = AdaptiveTrial(
-            looks=self.parsed("looks", read_looks),
-            sd=self.sd or None,
-            priors=priors[0] if len(priors) == 1 else priors or None,
-            **rules,
-        )
+        trial = self._trial(workspace)
         truths = trial.supposing(self.truths)
         most = MAX_UNTRUSTED_ANALYSES // (len(trial.looks) * len(trial.arms))
         if not workspace.trusted and self.trials > most:
-            raise InputError(
-                f"trials ({self.trials:,.0f}) is past {most:,}, the limit here; use the command line", "trials"
-            )
+            message = f"trials ({self.trials:,.0f}) is past {most:,}, the limit here; use the command line"
+            raise InputError(message, "trials")
         calibration = None
         with self._executor(workspace) as executor:
             how: dict[str, Any] = {"trials": self.trials, "seed": self.seed, "executor": executor}
             if self.alpha is not None:
-                usual = truths[0 if trial.control is None else trial.arms.index(trial.control)]
-                null = [usual if self.null is None else self.null] * len(truths)
+                null = self._null(trial, truths)
                 with workspace.progress("Calibrating") as advance:
                     calibration = trial.calibrate(null, self.alpha, drift=self.drift or None, progress=advance, **how)
                 trial = calibration.trial
@@ -97,19 +89,22 @@ class Adaptive(OfATrial):
                 document = describe_simulation(trial.simulate(truths, progress=advance, **how))
         if calibration is None:
             return document
-        found = describe_adaptive_calibration(calibration)
-        return replace(
-            document,
-            answer=f"{found.answer} With it: {document.answer}",
-            data={**document.data, "calibration": found.data},
-            settled={
-                "superiority": trial.superiority,
-                "inferiority": trial.inferiority or "off",
-                "alpha": None,
-                "null": None,
-                "drift": None,
-            },
+        return _after_calibration(document, describe_adaptive_calibration(calibration), trial)
+
+    def _trial(self, workspace: Workspace) -> AdaptiveTrial:
+        rules = self.model_dump(include=set(AdaptiveTrial.__dataclass_fields__) - {"looks", "sd"})
+        priors = [needed_prior(text, workspace) for text in self.prior]
+        return AdaptiveTrial(
+            looks=self.parsed("looks", read_looks),
+            sd=self.sd or None,
+            priors=priors[0] if len(priors) == 1 else priors or None,
+            **rules,
         )
+
+    def _null(self, trial: AdaptiveTrial, truths: Array) -> list[float]:
+        """The truths under which the type I error is held: every arm alike, by default as the control or the first."""
+        usual = truths[0 if trial.control is None else trial.arms.index(trial.control)]
+        return [usual if self.null is None else self.null] * len(truths)
 
     @contextmanager
     def _executor(self, workspace: Workspace) -> Iterator[Executor | None]:
@@ -141,6 +136,16 @@ class Adaptive(OfATrial):
             raise InputError(
                 f"one of the {workers} workers was stopped, perhaps for lack of memory; use fewer"
             ) from None
+
+
+def _after_calibration(simulated: Document, calibration: Document, trial: AdaptiveTrial) -> Document:
+    """The simulation, led by the threshold that was found, which replaces the targets in the study file."""
+    thresholds = {"superiority": trial.superiority, "inferiority": trial.inferiority or "off"}
+    return replace(
+        simulated.adding(data={"calibration": calibration.data}),
+        answer=f"{calibration.answer} With it: {simulated.answer}",
+        settled={**thresholds, "alpha": None, "null": None, "drift": None},
+    )
 
 
 def _cluster(address: str) -> Any:
