@@ -7,6 +7,8 @@ _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWERED = str.maketrans(_RAISED + "⁻", "0123456789-")
 _SIGNS = str.maketrans(dict.fromkeys("‐‑‒–—―−﹣－⁃˗➖", "-") | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff*†‡§¶"))
 _PLAINER = str.maketrans({"≤": "<", "≥": ">", **dict.fromkeys("£$€")})
+_BROKEN_DECIMAL = r"(?<![\w.,])(\d\d?)\. (?=\d+(?:%|-fold)? ?(?:[;)\]]|[,(\[] ?(?:9\d ?% ?)?(?:CI|conf)|to \d|-\d+\.))"
+"""A line break after the point, as in "1. 5% to 13.8%". What follows shows that no sentence starts there."""
 
 
 def tidy(text: str) -> str:
@@ -22,6 +24,9 @@ def tidy(text: str) -> str:
     # Raised digits stay raised: a reference number must not become a digit of the result.
     text = re.sub(rf"[^⁻{_RAISED}]+", lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
     text = re.sub(r"[·•∙⋅‧˙](?=\d)|(?<=-0)\. (?=\d)", ".", text)
+    text = re.sub(r"([<>]) ?or ?=", lambda bound: "≤" if bound[1] == "<" else "≥", text)
+    text = re.sub(_BROKEN_DECIMAL, r"\1.", text)
+    text = re.sub(r"\([^()]*\)", lambda aside: re.sub(r"(?<=[\d<=])(?<!\.\d)( ?\.) (?=\d)", r"\1", aside[0]), text)
     return re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})++(?!\.?\d)", lambda grouped: grouped[0].replace(" ", ""), text)
 
 
@@ -81,5 +86,7 @@ _MEASURES = {
     "proportion": _names(r"proportion|prevalence|sensitivity(?! analys)|specificity|response rate"),
 }
 _ANY_MEASURE = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _MEASURES.items())
-MEASURE = re.compile(rf"(?<![A-Za-z])(?:{_ANY_MEASURE})(?![A-Za-z])")
-"""The name of a measure. A match's `lastgroup` says which."""
+MEASURE = rf"(?<![A-Za-z])(?:{_ANY_MEASURE})(?![A-Za-z])"
+"""The pattern of a measure's name. It is compiled only as part of the reader's lexer."""
+MEASURE_GROUPS = tuple(_MEASURES)
+"""The names of its groups, of which the one that matched says which measure it is."""

@@ -140,7 +140,7 @@ def test_an_arms_value_is_not_the_estimate_of_the_differences_interval():
 @pytest.mark.parametrize(
     ("text", "want"),
     [
-        ("We used the standard mean difference (SMD). Itch fell (SMD = 0.8, 95% CI 0.6-1.0).", ("SMD", 0.95)),
+        ("We used the standard mean difference (SMD). Itch differed (SMD = 0.8, 95% CI 0.6-1.0).", ("SMD", 0.95)),
         ("Remission was 55% CRi 9%. Relapse was alike (HR 0.90 (0.75-1.08)).", ("HR", 0.95)),
         ("Falls were rarer (rate ratio (RR) 0.5, 90% CI 0.3-0.83). So was pain (RR 0.8, 0.64-1.0).", ("IRR", 0.9)),
     ],
@@ -163,8 +163,8 @@ def test_two_readings_are_not_guessed_between():
     assert "either 0.13 or 0.09" in found.why
 
 
-def test_words_that_disagree_with_the_sign_are_cautioned():
-    (caution,) = bs.Estimate.parse("Pain was lower with the block (MD 1.2; 95% CI 0.4 to 2.0).").cautions
+def test_a_negative_difference_that_is_called_higher_is_cautioned():
+    (caution,) = bs.Estimate.parse("Pain was higher with the block (MD -1.2; 95% CI -2.0 to -0.4).").cautions
     assert "which way round" in caution
 
 

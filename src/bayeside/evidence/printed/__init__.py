@@ -9,7 +9,9 @@ listed as unreadable, with why. Each stage has a file, in this order:
     p_values    the result that each P value tests
     groups      those, and the figures that stand without an interval
     naming      the name that governs each estimate
+    one_group   estimates without a name that are one group's own
     signs       signs that are given in words
+    orientation which way round a difference was taken
     counts      each arm's events and patients
     outcomes    the outcome's name
     primary     whether it is the primary outcome

@@ -7,8 +7,9 @@ from itertools import groupby
 from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.counts import find_counts
 from bayeside.evidence.printed.groups import find_groups
-from bayeside.evidence.printed.intervals import past_unit
 from bayeside.evidence.printed.naming import ONE_GROUP, RATIOS, Name, after_brackets, name_estimates
+from bayeside.evidence.printed.one_group import is_one_groups_value, may_be_an_arms
+from bayeside.evidence.printed.orientation import continues_a_statement
 from bayeside.evidence.printed.outcomes import Outcome, find_outcome
 from bayeside.evidence.printed.pairing import Group
 from bayeside.evidence.printed.primary import Definition, is_primary, judges_the_primary_outcome, primary_definition
@@ -21,7 +22,6 @@ _COMPARATIVES = (lexicon.DOWN | lexicon.UP | lexicon.CHANGES) - lexicon.NOUNS_OF
 _LEAST_USUAL_LEVEL = 80
 """A lower one, as in "60% CI", may be a percentage before other initials, so it is not lent to other intervals."""
 _COMPARED = lexicon.ARMS | lexicon.PEOPLE | {"with"}
-_OF_A_COMPARISON = lexicon.COMPARING - lexicon.DOWN - lexicon.UP
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class _Whole:
     """The label of an interval that has none: the level that all the others share, if they do."""
     methods: range
     """The offsets under its heading "Methods", where figures side by side are doses and the like."""
+    conclusions: int
+    """The offset of its heading "Conclusions", or of its end."""
 
 
 def account_for(text: str, decimal_mark: str) -> list[Printed]:
@@ -45,10 +47,12 @@ def account_for(text: str, decimal_mark: str) -> list[Printed]:
     usual.tag = "credible" if labels and all(label.tag for label in labels) else ""
     methods = lexicon.METHODS_HEADING.search(text)
     results = methods and lexicon.RESULTS_HEADING.search(text, methods.end())
+    conclusions = lexicon.CONCLUSIONS_HEADING.search(text)
     whole = _Whole(
         primary_definition(sentences),
         usual,
         range(methods.start(), results.start()) if methods and results else range(0),
+        conclusions.start() if conclusions else len(text),
     )
     found = [printed for sentence in sentences for printed in _of_sentence(sentence, whole)]
     if whole.primary and any(
@@ -56,9 +60,9 @@ def account_for(text: str, decimal_mark: str) -> list[Printed]:
     ):
         # A result that the text itself calls primary outranks those that only share the outcome's name.
         found = [printed for sentence in sentences for printed in _of_sentence(sentence, replace(whole, primary=None))]
-    if any(printed.primary and printed.value is not None for printed in found):
-        # Words alone about the primary outcome, as in a conclusion, then add nothing.
-        return [printed for printed in found if not printed.primary or any(map(str.isdigit, printed.words))]
+    if any(printed.primary and not printed.only_words for printed in found):
+        # Words alone about the primary outcome then add nothing.
+        return [printed for printed in found if not printed.only_words]
     return found
 
 
@@ -80,15 +84,17 @@ def _of_clause(sentence: Sentence, start: int, stop: int, entries: list[Entry], 
     _set_aside(sentence, entries, in_methods)
     entries = _with_tests_of_groups(entries)
     results = [entry for entry in entries if entry.is_a_result]
-    judges_primary = False
+    judges_primary = has_figures = False
     if not results and not in_methods and not lexicon.PLANNED.search(words):
-        judges_primary = judges_the_primary_outcome(words, whole.primary)
-        if judges_primary or _reports_a_comparison(sentence, start, stop, entries):
+        is_a_conclusion = sentence[stop - 1].start >= whole.conclusions
+        judges_primary = judges_the_primary_outcome(words, None if is_a_conclusion else whole.primary)
+        has_figures = _reports_a_comparison(sentence, start, stop, entries)
+        if judges_primary or has_figures:
             results = [Entry(Group(_first_figure(sentence, start, stop), stop))]
     _share_out_words(sentence, start, stop, results)
     found = _with_outcomes(sentence, start, results, whole)
     if judges_primary:
-        found = [replace(found[0], primary=True)]
+        found = [replace(found[0], primary=True, only_words=not has_figures)]
     others = [entry for entry in entries if not entry.is_a_result]
     for entry in others:
         own = entry.group.start, after_brackets(sentence, entry.group)
@@ -106,13 +112,19 @@ def _with_outcomes(sentence: Sentence, start: int, results: list[Entry], whole: 
     for entry in results:
         group, earlier = entry.group, outcome
         outcome = find_outcome(sentence, entry.start, group.start, entry.name.token if entry.name else None, earlier)
-        name = outcome.name if outcome and not in_a_list else None
+        name = None if in_a_list else _name_of(outcome, entry, len(results))
         lead_stop = group.start if group.estimate else entry.stop
         primary = is_primary(f"{sentence.quote(entry.start, lead_stop)} {name or ''}", name, whole.primary)
         counts = find_counts(sentence, entry.start, lead_stop)
         if found and outcome is earlier and entry.shares_a_bracket(sentence):
             primary, counts = primary or found[-1].primary, counts or found[-1].counts
-        printed = replace(describe(sentence, entry, start, whole.usual), outcome=name, primary=primary, counts=counts)
+        printed = describe(sentence, entry, start, whole.usual)
+        if name or primary or counts:
+            printed = replace(printed, outcome=name, primary=primary, counts=counts)
+        if found and found[-1].orientation.by_words and continues_a_statement(sentence, entry.start, group.start):
+            printed = replace(
+                printed, orientation=replace(printed.orientation, by_words=found[-1].orientation.by_words)
+            )
         if group.estimate and (group.listed or (in_a_list and group.estimate.bracket < 0)):
             # Only the whole sentence says what each item of the list is of.
             printed = replace(printed, words=quotation(sentence, 0, len(sentence)), in_a_list=True)
@@ -120,12 +132,22 @@ def _with_outcomes(sentence: Sentence, start: int, results: list[Entry], whole: 
     return found
 
 
+def _name_of(outcome: Outcome | None, entry: Entry, results: int) -> str | None:
+    """The name to show. "A and B fell" does not say which result is which, and a hazard ratio is not of a median."""
+    if outcome is None or (outcome.shared and results > 1 and " and " in outcome.name):
+        return None
+    is_a_hazard_ratio = entry.name is not None and entry.name.measure == "HR"
+    return outcome.name.replace("median ", "") if is_a_hazard_ratio else outcome.name
+
+
 def _set_aside(sentence: Sentence, entries: list[Entry], in_methods: bool) -> None:
     """Marks what is known to be no comparison of its own."""
     for entry in entries:
         if entry.shares_a_direction(sentence):
             entry.name = Name("difference")
-    unnamed = [entry for entry in entries if entry.name is None and _is_of_an_arm(sentence, entry.group)]
+        elif entry.name is None and is_one_groups_value(sentence, entry.group):
+            entry.name = Name(ONE_GROUP)
+    unnamed = [entry for entry in entries if entry.name is None and may_be_an_arms(sentence, entry.group)]
     if len(unnamed) + sum(entry.name is not None and not entry.name.compares for entry in entries) > 1:
         for entry in unnamed:
             entry.name = Name(ONE_GROUP)
@@ -154,27 +176,6 @@ def _has_a_unit(sentence: Sentence, number: Token) -> bool:
     return number.percent or is_unit(sentence[number.index + 1])
 
 
-def _is_of_an_arm(sentence: Sentence, group: Group) -> bool:
-    """As in "69% (64 to 74) in the treated group". A small or negative figure could as well be a ratio or a gap."""
-    estimate, interval = group.estimate, group.interval
-    if (
-        estimate is None
-        or interval is None
-        or (interval.low or 0) < 0
-        or (estimate.value <= 3 and not estimate.percent)
-    ):
-        return False
-    before, after = sentence[estimate.index - 1], past_unit(sentence, sentence[after_brackets(sentence, group) - 1])
-    if (
-        before.kind is Kind.OPEN
-        or before.word == "by"
-        or sentence[after].word not in ("in", "with", "on", "for", "among")
-    ):
-        return False
-    nearby = sentence.between(group.start - 12, after + 12)
-    return not any(token.kind is Kind.VERSUS or token.word in _OF_A_COMPARISON for token in nearby)
-
-
 def _reports_a_comparison(sentence: Sentence, start: int, stop: int, entries: list[Entry]) -> bool:
     """Whether a clause that has no estimate or P value of its own still sets groups' figures side by side."""
     of_groups = sum(entry.name is not None and not entry.name.compares for entry in entries)
@@ -193,9 +194,11 @@ def _reports_a_comparison(sentence: Sentence, start: int, stop: int, entries: li
         return True
     if versus and sum(number.decimals > 0 or number.percent for number in numbers) > 1:
         return True
+    if "respectively" in words and not lexicon.OF_THE_SAMPLE.search(sentence.quote(start, stop)):
+        return True
     names_an_arm = bool(words & (lexicon.ARMS | lexicon.CONTROLS))
     if find_counts(sentence, start, stop):
-        return names_an_arm or "respectively" in words
+        return names_an_arm or bool(versus) or "respectively" in words
     return names_an_arm and sum(number.percent for number in numbers) > 1
 
 

@@ -24,6 +24,8 @@ def build(found: Printed, wanted: str | None) -> Estimate:
         raise InputError(found.problem or f"it is {found.other}")
     if found.low is None and found.high is None:
         _need_precision(found)
+    if found.low is not None and found.high is not None and found.low > found.high and not any(found.directions[1:]):
+        raise InputError(f"the lower limit ({found.low}) must be below the upper ({found.high}); is a minus sign lost?")
     measure = settle(found, wanted)
     printed = _with_signs(found, measure)
     unit = divisor(printed, measure)
@@ -80,11 +82,35 @@ def _with_signs(printed: Printed, measure: KnownMeasure) -> Printed:
     if reduction and printed.value < 0:
         raise InputError("a negative reduction may be a fall or a rise; write it as a difference, treated less control")
     value, limits = signed(printed.value, limits, printed.directions, reduction)
+    if not reduction and not any(printed.directions) and _is_control_less_treated(printed, measure):
+        value, limits = -value, limits and (-limits[1], -limits[0])
     if limits:
         return replace(printed, value=value, low=limits[0], high=limits[1])
     if value != printed.value and (printed.low is not None or printed.high is not None):
         raise InputError("the sign is given in words and the interval is one-sided; write both with their signs")
     return replace(printed, value=value)
+
+
+def _is_control_less_treated(printed: Printed, measure: KnownMeasure) -> bool:
+    """Whether a difference that has no sign in words must be turned over. If that is in doubt, the user is asked."""
+    assert printed.value is not None
+    found = printed.orientation
+    if found.control_is_named:
+        return found.by_arms * printed.value < 0
+    if printed.value <= 0 or (found.by_words or found.by_arms) >= 0:
+        return False
+    evidence = "its words speak of less" if found.by_words else "the arms' values point the other way"
+    sign = "%" if printed.percent else ""
+    if printed.low is None or printed.high is None:
+        forms = [f"{measure.name} {value}{sign}" for value in (-printed.value, printed.value)]
+    else:
+        level = f"{float(100 * (printed.level or _USUAL_LEVEL)):g}%"
+        both = (-printed.value, -printed.high, -printed.low), (printed.value, printed.low, printed.high)
+        forms = [f"{measure.name} {value}{sign} ({level} CI {low}{sign} to {high}{sign})" for value, low, high in both]
+    raise InputError(
+        f"the difference is positive but {evidence}, so it may be control less treated; "
+        f"write '{forms[0]}' if the treated arm's value was the lower, or '{forms[1]}' if it was the higher"
+    )
 
 
 def _without_interval(printed: Printed, measure: KnownMeasure, unit: int) -> Estimate:
@@ -133,6 +159,8 @@ def _cautions(found: Printed, printed: Printed, measure: KnownMeasure, wanted: s
     guessed = (
         found.named == "difference" and found.percent and not (wanted or found.points or found.shares or found.outcome)
     )
+    way_round = found.orientation
+    against_the_words = not way_round.control_is_named and way_round.by_words * (printed.value or 0) < 0
     applies = {
         "The percentage was taken as a difference in risk; for a measurement such as HbA1c, set the measure to MD.": (
             guessed and measure.name == "RD"
@@ -141,7 +169,7 @@ def _cautions(found: Printed, printed: Printed, measure: KnownMeasure, wanted: s
             (printed.value, printed.low, printed.high) != (found.value, found.low, found.high)
         ),
         "The words and the sign disagree, so the paper may have taken treated from control; check which way round.": (
-            measure.name in ("MD", "RD", "SMD", "IRD") and found.said_to_be * (printed.value or 0) < 0
+            measure.name in ("MD", "RD", "SMD", "IRD") and against_the_words
         ),
         f"The {measure.label} and its thresholds are per {found.per:,}, as printed.": (
             found.per > 1 and measure.name in ("IRD", "rate")

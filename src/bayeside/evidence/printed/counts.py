@@ -23,7 +23,7 @@ class Count:
 def find_counts(sentence: Sentence, start: int, stop: int) -> tuple[Count, Count] | None:
     """The two counts in a stretch, in the order printed. None unless there are exactly two."""
     found = [(token, total) for token in sentence.between(start, stop) if (total := _total(sentence, token))]
-    if len(found) != 2:
+    if len(found) != 2 or lexicon.OF_REPEATED_EVENTS.search(sentence.quote(start, stop)):
         return None
     if any(
         token.kind is Kind.VERSUS and sentence[token.index + 1].kind is Kind.NUMBER

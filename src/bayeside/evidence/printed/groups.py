@@ -45,7 +45,8 @@ def _without_intervals(sentence: Sentence, free: set[Token]) -> list[Group]:
     for token in sentence.tokens:
         if token.kind is Kind.NAME and token.tag != "proportion":
             is_narrative = is_a_verdict(sentence, token) and sentence[token.index + 1].word in ("in", "between")
-            name = None if is_narrative else token
+            is_of_subgroups = sentence[token.index - 1].word == "subgroup"  # a test of heterogeneity
+            name = None if is_narrative or is_of_subgroups else token
         elif token.word in lexicon.ONE_GROUP and not (name and token.index - name.index <= 3):
             name = None
         elif token.kind is Kind.NUMBER and (token.index == 0 or (name and is_value_of(sentence, name, token))):

@@ -9,7 +9,9 @@ from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 _STRONG = frozenset(["-", "~", "..", "...", "to", "bis", "à", "a", "hasta", "até", "tot", "til", "through"])
 _WEAK = frozenset([",", ";", "and", ":", "/", "at"])
 """These also part the items of a list, so they make an interval only under a label or alone in a bracket."""
-_LINKS = frozenset([",", ":", ";", "=", "-", "of", "from", "was", "were", "is", "between", "de", "being", "∆", "δ"])
+_LINKS = frozenset(
+    [",", ":", ";", "=", "-", "of", "from", "to", "was", "were", "is", "between", "de", "being", "∆", "δ"]
+)
 _LONGEST_UNIT = 5
 _LONGEST_LABEL = 24
 """In tokens, from "95% CI for the difference in ..." to its limits."""
@@ -97,6 +99,8 @@ def _pair(sentence: Sentence, low: Token, weak: bool) -> Interval | None:
         return Interval(low.index, index + 1, low.value, parting.value, (low, parting))
     if parting.word not in _STRONG and not (weak and parting.word in _WEAK):
         return None
+    if parting.word in _WEAK and sentence[low.index + 1].word in lexicon.SAMPLE_SIZES:
+        return None  # "65 studies, 4004 participants"
     index += 2 if sentence[index + 1].word == "to" else 1
     high, stop = sentence[index], index + 1
     if high.kind is Kind.OPEN and high.partner == index + 2:  # -2.6 - (-0.2)
@@ -125,8 +129,7 @@ def _under_label(sentence: Sentence, label: Token) -> Interval | None:
         and sentence[label.index + 1].word in ("for", "of", "around", "on", "difference")
     ):
         stretch = sentence.between(index, label.index + _LONGEST_LABEL)
-        stops = (t for t in stretch if t.kind is Kind.CI or (t.kind is Kind.NUMBER and _pair(sentence, t, weak=True)))
-        index = next(stops, label).index
+        index = next((token for token in stretch if _ends_a_label(sentence, token)), label).index
     elif not adjacent and label.kind is Kind.CI:  # "CI indirect effect = 0.1 to 1.9"
         sign = next((token for token in sentence.between(index, index + 4) if token.kind is not Kind.WORD), label)
         if sign.text in ("=", ":") and _pair(sentence, sentence[sign.index + 1], weak=False):
@@ -143,6 +146,13 @@ def _under_label(sentence: Sentence, label: Token) -> Interval | None:
             interval.low, interval.high = (None, first.value) if "upper" in label.word else (first.value, None)
     interval.start, interval.label, interval.labelled = label.index, label, True
     return interval
+
+
+def _ends_a_label(sentence: Sentence, token: Token) -> bool:
+    """Whether "CI for ..." has run up to its limits, to the estimate that it heads, or to another label."""
+    if token.kind is not Kind.NUMBER:
+        return token.kind is Kind.CI
+    return _pair(sentence, token, weak=True) is not None or _is_an_estimate(sentence, token)
 
 
 def _links(token: Token, label: Token) -> bool:

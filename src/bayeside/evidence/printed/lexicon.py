@@ -44,6 +44,11 @@ COUNTED = word_class(
     "table tables figure fig"
 )
 """A whole number after one of these is a label, as in "week 12"."""
+_UNITS = "one two three four five six seven eight nine".split()
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_COMPOUNDS = [word for ten in _TENS for word in (ten, *(f"{ten}-{unit}" for unit in _UNITS))]
+SPELT_NUMBERS = {word: value for value, word in enumerate(["none", *_UNITS, *_TEENS, *_COMPOUNDS])}
 BOUNDS = word_class("< > ≤ ≥ above below exceed exceeded exceeding least")
 CRITERIA = word_class("margin margins threshold criterion criteria")
 
@@ -65,11 +70,13 @@ QUALIFIERS = word_class(
 )
 """These may stand before a measure's name without changing it."""
 ARMS = word_class("group groups arm arms cohort placebo control controls")
-CONTROLS = word_class("placebo control controls sham usual standard")
+CONTROLS = word_class("placebo control controls sham usual standard observation")
 PEOPLE = word_class(
     "patients participants subjects women men children infants adults individuals people persons those mothers "
     "recipients users smokers students adolescents respondents girls boys neonates babies survivors employees we"
 )
+
+SAMPLE_SIZES = PEOPLE | word_class("study studies trial trials rct rcts comparisons")
 
 STATISTICS = {"chi 2", "χ 2"} | word_class(
     "n t f z u α χ χ2 χ² x2 chi chi2 d.f. chi-square chi-squared df wald i2 i² r2 r² η2 η² τ2 sd se sem ± iqr"
@@ -78,16 +85,18 @@ STATISTICS = {"chi 2", "χ 2"} | word_class(
 STANDARD_ERRORS = word_class("se sem")
 
 _SIMPLE_UNIT = (
-    r"[mμnpkcd]?(?:g|l|m|mol|s|u|iu|eq)[23²³]?|mmhg|cmh2o|hg|kpa|kcal|kj|bpm|db|°c?|lbs?|h|hrs?|mins?|sec|d|wks?|mo|y|"
+    r"[mμnpkcd]?(?:g|l|m|mol|s|u|iu|eq)[23²³]?|mmhg|logmar|cmh2o|hg|kpa|kcal|kj|bpm|db|°c?|lbs?|"
+    r"h|hrs?|mins?|sec|d|wks?|mo|y|"
     r"yrs?|(?:second|minute|hour|day|night|week|month|year|point|unit|step|lit(?:re|er)|met(?:re|er)|gram|letter|"
     r"degree|beat|cell|serving|session|visit|episode|qaly|dollar|euro)s?"
 )
 UNIT = re.compile(rf"{_SIMPLE_UNIT}|[^/]+/.+")
 
 # Whether a difference in percent is between risks, or between measurements that are themselves percentages.
+_SOME_PEOPLE = rf"(?:[\w-]+ ){{0,2}}(?:{'|'.join(sorted(PEOPLE - {'we'}))})\b"
 OF_PATIENTS = re.compile(
-    r"(?i)\b(?:proportions?|percentage of (?!time)|(?:% ?\)?|\d) of (?:the )?(?:\d|patients|participants|women|"
-    r"children)|occurred|died|achiev|\d/\d)"
+    rf"(?i)\b(?:proportions?\b(?! of (?:the )?time)|percentage of {_SOME_PEOPLE}|"
+    r"(?:% ?\)?|\d) of (?:the )?(?:\d|patients|participants|women|children)|occurred|died|achiev|\d/\d)"
 )
 OF_A_SHARE = re.compile(
     r"(?i)\b(?:proportions?|percentages?|risk|incidence|prevalence|(?<!heart )(?<!pulse )(?<!ory )(?<!flow )rates?)\b"
@@ -97,12 +106,16 @@ OF_MEASUREMENT = re.compile(
     r"(?i)\b(?:(?:hb ?)?a ?1 ?c|glyc(?:osyl)?ated|ejection fraction|lvef|fev ?1?|fvc|saturation|s[ap]o ?2|bmd|density|"
     r"ha?ematocrit|predicted|"
     r"fat|weight|cholesterol|ldl|time in|of (?:the )?time|time spent|dilat\w+|fmd|stenosis|"
-    r"means?|medians?|changes?|scores?|levels?|concentrations?|volume|sd)\b"
+    r"(?:means?|medians?)(?! follow)|changes?|scores?|levels?|concentrations?|volume|sd)\b"
 )
+OF_REPEATED_EVENTS = re.compile(
+    r"(?i)\b(?:(?:events|episodes) per\b|(?:number|total) of (?:(?!with|who)[\w-]+ ){0,3}(?:events|episodes)\b)"
+)
+"""One patient can have several of these, so their count over the patients is no proportion."""
 OF_EVENTS = re.compile(
     r"(?i)\b(?:risk|rate|incidence|prevalence|mortality|death|surviv|respon|remission|cure|success|fail|event|relapse|"
     r"recurr|infect|bleed|stroke|complication|admi|hospitali|abstinen|pregnan|birth|"
-    r"frequen|common|likely|uptake)"
+    r"frequen|common|likely|uptake|(?:os|[dper]fs|pcr|orr)\b)"
 )
 
 PRIMARY = re.compile(
@@ -112,7 +125,8 @@ PRIMARY = re.compile(
 SECONDARY = re.compile(r"(?i)\b(?:secondary|exploratory|post[ -]hoc|subgroups?|components?)\b")
 SECONDARY_OUTCOME = re.compile(r"(?i)\bsecondary (?:\w+ )?(?:outcome|end[ -]?point)")
 VERDICT = re.compile(
-    r"(?i)\b(?:differ(?:ed|ent)?\b|no (?:\w+ ){0,2}difference|similar|significant|occurred|(?:not|was|were) met|"
+    r"(?i)\b(?:differ(?:ed)?\b|different(?! (?!between|from|in|among|at)\w)|"
+    r"no (?:\w+ ){0,2}difference|similar|significant|occurred|(?:not|was|were) met|"
     r"(?:was|were) (?:not )?(?:lower|higher|achieved|reached|reduced|non-?inferior|superior))"
 )
 """Words that report how a comparison came out."""
@@ -125,10 +139,17 @@ PLANNED = re.compile(
     r"clinically important|considered|declared|concluded)\b"
 )
 """Words of a study's plan, whose figures are not results."""
+OF_THE_SAMPLE = re.compile(
+    r"(?i)\b(?:aged?\b|follow|enrol|recruit|random|assign|allocat|baseline|included|receiv|analy[sz]ed)"
+)
+"""Words of who was studied and for how long, whose figures are not results either."""
+CONCLUSIONS_HEADING = re.compile(r"\b(?:Conclusions?|Interpretation) ?[:.]|\b(?:CONCLUSIONS?|INTERPRETATION)\b")
 METHODS_HEADING = re.compile(r"\b(?:Methods?|Design) ?[:.]|\b(?:METHODS?|DESIGN)\b")
 RESULTS_HEADING = re.compile(r"\b(?:Results?|Findings?) ?[:.]|\b(?:RESULTS|FINDINGS)\b")
 
-OTHER_TEST = re.compile(r"(?i)inferior|equivalen|interaction|h[eo][tm]\w*ogen|trend|(?:one|1)[ -](?:sided|tailed)")
+OTHER_TEST = re.compile(
+    r"(?i)inferior|equivalen|interaction|p-?int\b|h[eo][tm]\w*ogen|trend|(?:one|1)[ -](?:sided|tailed)"
+)
 ONE_SIDED = re.compile(r"(?i)(?:one|1)[ -](?:sided|tailed)")
 PER = re.compile(
     r"(?i)(?:‰|(?:per|/) ?(?P<size>10{2,6}|10{0,2}(?:,000){1,2}|thousand|(?:1 )?million|hundred)(?![\d,]\d|\d| ?m[lg]))"

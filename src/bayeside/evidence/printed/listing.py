@@ -13,6 +13,7 @@ from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import MEASURES, find_measure
 from bayeside.evidence.printed.accounting import account_for
 from bayeside.evidence.printed.building import EXAMPLE, build
+from bayeside.evidence.printed.counts import Count
 from bayeside.evidence.printed.measuring import NoMeasure, agrees
 from bayeside.evidence.printed.naming import UNSPECIFIC
 from bayeside.evidence.printed.record import Printed
@@ -199,19 +200,26 @@ def _candidates(printed: list[Printed], wanted: str | None) -> set[int]:
 
 def _read(printed: Printed, wanted: str | None, finding: Finding) -> Finding:
     if printed.counts and printed.value is None:
-        first, second = (Proportion(count.events, count.n) for count in printed.counts)
-        arms = f"{first.events}/{first.n} and {second.events}/{second.n}"
-        why = f"it gives no estimate, but `compare` can analyse its counts, {arms}; put the treated arm first"
-        return replace(finding, status="unreadable", counts=(first, second), why=why)
+        return _with_counts(finding, printed.counts, "it gives no estimate, but")
     try:
         estimate = build(printed, wanted)
     except InputError as error:
-        return replace(
-            finding, status="needs measure" if isinstance(error, NoMeasure) else "unreadable", why=str(error)
-        )
+        if isinstance(error, NoMeasure):
+            return replace(finding, status="needs measure", why=str(error))
+        if printed.counts is None:
+            return replace(finding, status="unreadable", why=str(error))
+        return _with_counts(finding, printed.counts, f"{error}; or")
     return replace(
         finding, status="estimate", estimate=estimate, counts=estimate.source.counts if estimate.source else None
     )
+
+
+def _with_counts(finding: Finding, counts: tuple[Count, Count], opening: str) -> Finding:
+    """An unreadable result, with the offer of its counts."""
+    first, second = (Proportion(count.events, count.n) for count in counts)
+    arms = f"{first.events}/{first.n} and {second.events}/{second.n}"
+    why = f"{opening} `compare` can analyse its counts, {arms}; put the treated arm first"
+    return replace(finding, status="unreadable", counts=(first, second), why=why)
 
 
 def _in_its_notation(text: str, with_points: list[Finding], with_commas: list[Finding]) -> list[Finding]:

@@ -10,6 +10,7 @@ from bayeside.evidence.printed.roles import (
     follows_directly,
     is_a_verdict,
     is_an_arm,
+    is_set_against_a_number,
     is_unit,
     is_value_of,
 )
@@ -356,15 +357,8 @@ def _shape(group: Group) -> Literal["ratio", "difference", "either", "neither"]:
 
 def _is_set_against_another(sentence: Sentence, group: Group, estimate: Token) -> bool:
     """As each group's value is in "18.9 (15.2 to 21.4) with the drug vs 10.2 (9.6 to 11.1)"."""
-    if sentence[estimate.index - 1].kind is Kind.VERSUS:
-        return True
-    start = after_brackets(sentence, group)
-    for token in sentence.outside_asides(start, start + 12):
-        if token.kind is Kind.VERSUS:
-            return sentence[token.index + 1].kind is Kind.NUMBER
-        if (token.kind not in (Kind.WORD, Kind.CLOSE) and token.text != ",") or token.word in lexicon.CONJUNCTIONS:
-            break
-    return False
+    is_the_second = sentence[estimate.index - 1].kind is Kind.VERSUS
+    return is_the_second or is_set_against_a_number(sentence, after_brackets(sentence, group))
 
 
 def _governs(sentence: Sentence, name: Name, group: Group) -> bool:

@@ -6,6 +6,7 @@ that the result came from are always shown too.
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.lexicon import word_class
@@ -20,7 +21,8 @@ _DIRECTIONS = (
 _OPENERS = _DIRECTIONS | word_class(
     "a an the their its no any also both double twice non-significantly non-significant "
     "similar significant significantly statistically clinically substantially "
-    "slightly markedly much only improvement improvements comparable small large marked modest borderline numerically"
+    "slightly markedly much only improvement improvements comparable small large marked modest borderline numerically "
+    "nonsignificant clearly uncertain good"
 )
 """What may stand before an outcome's name without being part of it."""
 _ENDS = (lexicon.FUNCTION_WORDS - word_class("of and or to from without the a an all")) | word_class(
@@ -36,13 +38,14 @@ _NOT_OUTCOMES = (
         "effects estimate association associations relationship data findings impact trend benefit factor factors "
         "between-group corresponding interaction treatment therapy allocation dose doses "
         "comparison baseline mg figures same total strategy person again least sizes areas advantage "
-        "quartile quintile tertile trends correlations significance"
+        "quartile quintile tertile trends correlations significance studies trials rct rcts meta-analysis evidence "
+        "favour favor outcomes population relation criteria subtypes minutes hours magnitude size"
     )
 )
 _VAGUE = word_class(
     "risk risks odds rate rates mean median incidence proportion change changes adjusted absolute overall value "
     "values improvement response number percentage score scores likelihood probability hazard proportions logarithmic "
-    "events outcome ls squares means"
+    "event events outcome ls squares means corresponding pooled respective geometric added severity increases"
 )
 _JUDGEMENTS = (
     _DIRECTIONS
@@ -61,6 +64,10 @@ _INTRODUCERS = {
     "on": word_class("effect effects impact"),
     "of": word_class("predictor predictors risk odds"),
 }
+_IS_NO_NOUN = re.compile(
+    r"(?:(?<!v)(?<!aw)(?<!rr)al|[^n]ic|ive|ous|^full|^be|^\d+-(?:day|week|month|year))$|^(?:achieving|receiving|having)$"
+)
+"""A phrase that ends so was cut short, as in "clinical (...) and endoscopic (...) recurrence". Survival is a noun."""
 _OF_A_METHOD = lexicon.QUALIFIERS | {"absolute"}
 _HEADINGS = word_class("results result findings conclusion conclusions")
 
@@ -82,11 +89,18 @@ def find_outcome(
     lead = list(sentence.outside_asides(start, anchor))
     if name is not None and name.kind is Kind.NAME and start <= name.index < anchor:
         own = [token for token in lead if token.index > name.index]
+        has_two_complements = own and own[0].word == "of" and any(token.word == "for" for token in own)
+        if has_two_complements:
+            return None  # "the risk ratio of statins for stroke"
         if own and own[0].word in ("for", "of", "in") and name.tag != "NNT" and (phrase := _phrase(sentence, own[1:])):
             return Outcome(phrase)
     if sentence[start].bracket >= 0:  # a further result in the same bracket
         words = [token.word for token in lead if token.kind is Kind.WORD and token.word not in lexicon.FUNCTION_WORDS]
         return previous if all(word in _OF_A_METHOD for word in words) else None
+    if any(
+        token.word in ("including", "such") or (token.bracket >= 0 and token.word in lexicon.COPULAS) for token in lead
+    ):
+        return None  # the result is of one item of a list, or of a statement of its own in the bracket
     lead = _main_part([token for token in lead if token.bracket < 0 and token.kind not in (Kind.OPEN, Kind.CLOSE)])
     verbs = [position for position, token in enumerate(lead) if is_main_verb(sentence, token)]
     if not verbs:
@@ -134,9 +148,8 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
         adds_a_statement = any(token.word in _DIRECTIONS or token.word.endswith("ing") for token in words)
         if adds_a_statement or [token.word for token in words[:2]] in (["with", "a"], ["with", "an"]):
             return None
-        has_its_own_figures = any(token.kind is Kind.NUMBER or token.word == "by" for token in words)
-        if words[0].kind is Kind.WORD and words[0].word not in lexicon.PREPOSITIONS and has_its_own_figures:
-            return None  # "HbA1c fell by 1% (...), and weight by 4 kg (...)"
+        if words[0].kind is Kind.WORD and words[0].word not in lexicon.PREPOSITIONS | lexicon.COUNTED:
+            return None  # "HbA1c fell (...), and weight (...)" may name another outcome, or another arm
         return previous
     if opens_with_a_figure or words[0].word in lexicon.TIME_PREPOSITIONS | lexicon.COUNTED:
         return previous
@@ -166,6 +179,8 @@ def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
     verb, rest = predicate[0], predicate[1:]
     if any(is_main_verb(sentence, token) for token in rest[3:]) or any(t.word == "but" for t in rest):
         return False
+    if any(token.word == "from" and sentence[token.index - 1].word.startswith("differ") for token in rest):
+        return False  # "the drug did not differ from placebo"
     following = [token for token in rest[:5] if not token.word.endswith("ly") and token.word not in ("not", "also")]
     if verb.word in lexicon.CHANGES or verb.word == "developed":
         return not following or following[0].word in lexicon.PREPOSITIONS | _JUDGEMENTS
@@ -174,7 +189,9 @@ def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
             token.word in ("differ", "change", "improve", "increase", "decrease") for token in following[:1]
         ) and (len(following) < 2 or following[1].kind is not Kind.WORD or following[1].word in lexicon.PREPOSITIONS)
     if verb.word not in lexicon.COPULAS:
-        return verb.word in lexicon.EVENTS
+        return verb.word in lexicon.EVENTS and verb.word not in ("tended", "favoured", "favored")
+    if _compares_its_subject(rest):
+        return False
     if (
         (rest and rest[-1].word == "not")
         or (not rest and sentence[verb.index + 1].kind is Kind.OPEN)
@@ -182,6 +199,14 @@ def _is_about_its_subject(sentence: Sentence, predicate: list[Token]) -> bool:
     ):
         return False
     return not following or following[0].kind is Kind.NUMBER or following[0].word in _JUDGEMENTS
+
+
+def _compares_its_subject(predicate: list[Token]) -> bool:
+    """As "was better than" does with a treatment, and "were more likely to" with people."""
+    pairs = {(first.word, second.word) for first, second in pairwise(predicate)}
+    words = {token.word for token in predicate}
+    is_of_people = "likely" in words and "to" in words
+    return is_of_people or any(first in ("better", "worse") and second == "than" for first, second in pairs)
 
 
 def _subject(sentence: Sentence, words: list[Token]) -> str | None:
@@ -207,6 +232,7 @@ def _opens_a_phrase(words: list[Token]) -> bool:
 
 def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str | None:
     """The noun phrase that opens these words, if it could name an outcome. If `alone`, no other may follow it."""
+    words = _past_a_change(words)
     start = 0
     for position, token in enumerate(words[:6]):
         is_a_multiple = token.word.endswith("fold") or token.percent
@@ -227,6 +253,17 @@ def _phrase(sentence: Sentence, words: list[Token], alone: bool = False) -> str 
         re.match(r"[A-Z][a-z]+\b(?! [A-Z][a-z]+\b|['’])", phrase) and sentence[kept[0].index - 1].kind is not Kind.WORD
     )
     return phrase[0].lower() + phrase[1:] if is_capital_by_place else phrase
+
+
+def _past_a_change(words: list[Token]) -> list[Token]:
+    """Without an opening "terms of" or "clear reduction in". A mean reduction is itself what was measured."""
+    for position, (token, link) in enumerate(pairwise(words[:6])):
+        if token.word in ("mean", "median", "average", "overall", "percentage") or token.word in lexicon.PREPOSITIONS:
+            break
+        is_a_change = token.word in lexicon.NOUNS_OF_CHANGE or token.word == "increases"
+        if (token.word == "terms" or (position and is_a_change)) and link.word in ("in", "of"):
+            return words[position + 2 :]
+    return words
 
 
 def _goes_on(words: list[Token], start: int, position: int) -> bool:
@@ -259,6 +296,10 @@ def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
         or re.search(r"[a-z]{3}(?:(?<!e)ed|ly)$", last.word)
     ):
         return False
+    if _IS_NO_NOUN.search(last.word) or (
+        rest and rest[0].word == "on" and kept[-1] is not kept[0] and _is_a_cause(kept)
+    ):
+        return False
     if last.word in _DIRECTIONS or (rest and rest[0].word in lexicon.ARTICLES) or last.index - kept[0].index > _LONGEST:
         return False
     if not rest or rest[0].kind is Kind.OPEN:
@@ -270,7 +311,16 @@ def _ends_well(kept: list[Token], rest: list[Token]) -> bool:
     return rest[0].kind is Kind.WORD or rest[0].text in (":", "=", ";")
 
 
+def _is_a_cause(kept: list[Token]) -> bool:
+    """Before "on", as in "the risk of smoking on wheeze"."""
+    return any(token.word == "of" for token in kept)
+
+
 def _could_be_an_outcome(kept: list[Token]) -> bool:
+    if kept[0].word in lexicon.SPELT_NUMBERS or kept[0].word in ("received", "reached", "improving", "achieving"):
+        return False
+    if kept[0].word in lexicon.PEOPLE or any(token.word in ("plus", "assigned") for token in kept):
+        return False
     head = next((kept[i - 1] for i, token in enumerate(kept) if i and token.word in lexicon.PREPOSITIONS), kept[-1])
     if kept[0].word in lexicon.FUNCTION_WORDS - {"all"} or head.word in _NOT_OUTCOMES or kept[-1].word in _NOT_OUTCOMES:
         return False

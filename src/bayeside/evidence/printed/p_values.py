@@ -4,6 +4,7 @@ from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.pairing import Group
 from bayeside.evidence.printed.roles import (
     REACH,
+    is_an_arm,
     is_spoken_for,
 )
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
@@ -48,8 +49,11 @@ def _tests(sentence: Sentence, p: Token, group: Group) -> bool:
     has_two_tests = any(is_another_test(sentence, one) for one in (p, *group.p_values[-2:]))
     if p.index - group.stop > REACH or (group.p_values and not has_two_tests):
         return False
+    has_both_limits = group.interval is not None and len(group.interval.figures) == 2
+    in_one_bracket = has_both_limits and p.bracket == sentence[group.start].bracket >= 0
     for token in sentence.outside_asides(group.stop, p.index):
-        if token.kind is Kind.NUMBER and not is_spoken_for(sentence, token):
+        is_an_arms_value = in_one_bracket and is_an_arm(sentence, token)  # "(HR 0.6; median 5 v 3 months; P=0.01)"
+        if token.kind is Kind.NUMBER and not is_spoken_for(sentence, token) and not is_an_arms_value:
             return False
         if token.word in lexicon.VERBS or (token.word in lexicon.CONJUNCTIONS and not has_two_tests):
             return False

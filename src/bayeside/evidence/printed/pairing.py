@@ -8,6 +8,7 @@ from bayeside.evidence.printed.intervals import Interval, past_unit
 from bayeside.evidence.printed.roles import (
     REACH,
     is_an_arm,
+    is_set_against_a_number,
     is_unit,
     is_value_of,
     qualifies,
@@ -45,6 +46,8 @@ def pair_intervals(sentence: Sentence, intervals: list[Interval], free: set[Toke
         stretch = sentence.between(max(since, run[0].start - 2 * REACH), run[0].start)
         numbers = [token for token in stretch if token in free]
         groups += _pair_in_order(run, numbers) if len(run) > 1 else [_pair(sentence, run[0], numbers, since, free)]
+        if len(groups) > 1 and _is_at_another_level(groups[-1], groups[-2]):
+            groups[-1].other, groups[-1].problem = "the same estimate's interval at another level", None
         if groups[-1].other is None or groups[-1].estimate:
             since = groups[-1].stop
     if all(group.other for group in groups):
@@ -52,6 +55,15 @@ def pair_intervals(sentence: Sentence, intervals: list[Interval], free: set[Toke
             if group.interval and _may_be_a_ci(sentence, group.interval):
                 group.other, group.problem = None, _NO_ESTIMATE
     return groups
+
+
+def _is_at_another_level(group: Group, previous: Group) -> bool:
+    """As the second interval is in "0.07; 90% CI -0.09 to 0.23; 95% CI -0.12 to 0.26"."""
+    first, second = previous.interval, group.interval
+    if not (first and first.label and second and second.label and previous.estimate) or group.estimate:
+        return False
+    follows = second.labelled and second.start - first.stop <= 1
+    return follows and first.label.value != second.label.value and second.holds(previous.estimate.value)
 
 
 def _runs(sentence: Sentence, intervals: list[Interval]) -> list[list[Interval]]:
@@ -154,7 +166,8 @@ def _named(sentence: Sentence, interval: Interval, numbers: list[Token], since: 
     stretch = sentence.between(max(since, interval.start - REACH), numbers[-1].index if numbers else 0)
     names = [token for token in stretch if token.kind is Kind.NAME or token.word in lexicon.ONE_GROUP]
     if not names or names[-1].tag in ("", "proportion"):
-        return None
+        multiples = [n for n in numbers if sentence[n.index + 1].word == "times" and _is_central(interval, n.value)]
+        return multiples[-1] if multiples and sentence[multiples[-1].index + 2].word in lexicon.UP else None
     name = names[-1]
     if numbers[-1].index < sentence[name.bracket].partner < interval.start - 1:
         return None  # the name and its number are in an aside that has closed
@@ -206,6 +219,10 @@ def _rivals(
         return inside
     clause = sentence[interval.start].clause
     loose = [n for n in numbers if n.clause == clause and not qualifies(sentence, n) and not is_an_arm(sentence, n)]
+    loose = [n for n in loose if not is_set_against_a_number(sentence, n.index + 1)]
+    in_words = [n for n in loose if sentence[n.index + 1].word in lexicon.DOWN | lexicon.UP]
+    if in_words and sentence[interval.figures[-1].index + 1].word in lexicon.DOWN | lexicon.UP:
+        return in_words[-1:]  # "9 fewer per 1000 with the drug (44 fewer to 51 more)"
     return [
         n
         for n in loose

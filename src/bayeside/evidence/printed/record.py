@@ -7,11 +7,12 @@ from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.consistency import PrintedP
 from bayeside.evidence.printed.counts import Count, shares
 from bayeside.evidence.printed.intervals import Interval, past_unit
-from bayeside.evidence.printed.naming import ONE_GROUP, Name, after_brackets
+from bayeside.evidence.printed.naming import ONE_GROUP, RATIOS, Name, after_brackets
+from bayeside.evidence.printed.orientation import Orientation, find_orientation
 from bayeside.evidence.printed.p_values import is_another_test
 from bayeside.evidence.printed.pairing import Group
 from bayeside.evidence.printed.roles import is_unit
-from bayeside.evidence.printed.signs import Directions, verdict
+from bayeside.evidence.printed.signs import Directions
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 
 _LONGEST_QUOTE = 400
@@ -58,8 +59,9 @@ class Printed:
     """The offset at which its sentence starts."""
     in_a_list: bool = field(default=False, compare=False)
     """Whether its words are a whole sentence, which lists other results too."""
-    said_to_be: int = field(default=0, compare=False)
-    """-1 if the words before its bracket say only "lower" or the like, and 1 if they say only "higher"."""
+    only_words: bool = field(default=False, compare=False)
+    """Whether it is a verdict on the primary outcome that has no figures."""
+    orientation: Orientation = field(default=Orientation(), compare=False)
     counts: tuple[Count, Count] | None = field(default=None, compare=False)
 
     @property
@@ -130,7 +132,10 @@ def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) 
         return Printed(words, problem=group.problem or f"it {has} no estimate of the effect")
     tests = [p for p in group.p_values if not is_another_test(sentence, p)]
     goes_on = entry.shares_a_bracket(sentence) or (estimate.bracket < 0 and sentence[entry.start + 1] is estimate)
-    context = max(clause_start if goes_on else entry.start, estimate.index - _CONTEXT)
+    context = clause_start if goes_on else entry.start
+    if _sums_up_the_last_clause(sentence, entry):
+        context = 0
+    context = max(context, estimate.index - _CONTEXT)
     prose = [token for token in sentence.between(entry.start, entry.stop) if token.kind is Kind.WORD]
     is_a_sentence = len(prose) > _BARE or any(token.word in lexicon.VERBS for token in prose)
     printed = Printed(
@@ -144,13 +149,22 @@ def describe(sentence: Sentence, entry: Entry, clause_start: int, usual: Token) 
         firm=entry.name is not None and entry.name.is_certain,
         directions=entry.directions,
         sentence=sentence[0].start,
-        said_to_be=verdict(sentence, context, estimate),
         in_prose=is_a_sentence or len(words) < len(sentence.text) - 1,
         shares=shares(sentence, context, estimate.index),
         context=sentence.quote(context, min(after_brackets(sentence, group) + 8, entry.stop)),
     )
+    if printed.named not in RATIOS:
+        printed = replace(printed, orientation=find_orientation(sentence, context, estimate))
     printed = _with_units(sentence, entry, estimate, printed)
     return _with_limits(sentence, group.interval, usual, printed) if group.interval else printed
+
+
+def _sums_up_the_last_clause(sentence: Sentence, entry: Entry) -> bool:
+    """As "; the difference was 1.3%" does, which names no outcome of its own."""
+    lead = sentence.between(entry.start, entry.group.start)
+    is_second_clause = sentence[entry.start].text == ";" and sentence[entry.start].clause == 1
+    has_no_outcome = not any(token.kind is Kind.NUMBER or token.word in ("in", "for", "of") for token in lead)
+    return is_second_clause and has_no_outcome and entry.name is not None and entry.name.measure == "difference"
 
 
 def _with_limits(sentence: Sentence, interval: Interval, usual: Token, printed: Printed) -> Printed:
@@ -197,6 +211,8 @@ def _with_units(sentence: Sentence, entry: Entry, estimate: Token, printed: Prin
     if per is None and printed.named == "difference" and not (percent or unit):
         of_the_arms = lexicon.PER.search(printed.context)  # "2.0 vs 1.5 per 100 patient-years (difference 0.5"
         per = of_the_arms if of_the_arms and of_the_arms["time"] else None
+    if not (percent or currency or unit or per):
+        return printed
     return replace(
         printed,
         percent=percent,
@@ -208,8 +224,12 @@ def _with_units(sentence: Sentence, entry: Entry, estimate: Token, printed: Prin
 
 
 def _unit_at(sentence: Sentence, index: int) -> str | None:
+    if sentence[index].text == "/" and is_unit(sentence[index + 2]) and sentence[index + 1].value in (10, 100):
+        index += 2  # "5/100 mm" on a scale
     stop = index
     while is_unit(sentence[stop]) or (stop > index and sentence[stop].word == "per" and is_unit(sentence[stop + 1])):
+        stop += 1
+    if sentence[stop - 1].word == "degrees" and sentence[stop].word in ("c", "f", "celsius", "fahrenheit"):
         stop += 1
     is_a_time = sentence[stop].word in ("after", "before", "post")  # "2 (1 to 3) days after surgery"
     goes_on = sentence[stop].text in ("·", "⋅", "/", "×")  # half a unit would mislead

@@ -32,7 +32,7 @@ def is_spoken_for(sentence: Sentence, number: Token) -> bool:
         return True
     if before.text in (",", ".") and earlier.kind is Kind.NUMBER and earlier.end == number.start - 1:
         return not number.decimals  # the end of a number in the other notation
-    is_a_time = after.word.rstrip("s") in _TIMES and not number.percent
+    is_a_time = after.word.rstrip("s") in _TIMES and not number.percent and number.value > 0
     return is_a_time and before.word in lexicon.TIME_PREPOSITIONS and before.word != "over"
 
 
@@ -61,8 +61,10 @@ def qualifies(sentence: Sentence, number: Token) -> bool:
     nearby = sentence.between(number.index - 2, past_unit(sentence, number) + 1)
     if any(token.word in lexicon.CRITERIA for token in nearby):
         return True
-    if before.word == "with" and any(token.word in lexicon.DOWN | lexicon.UP for token in nearby[3:-1]):
+    if before.word in ("with", "in") and any(token.word in lexicon.DOWN | lexicon.UP for token in nearby[3:-1]):
         return False  # "associated with 3.7 mm Hg lower pressure"
+    if number.value < 0:
+        return False  # no dose or time is negative
     return before.word in lexicon.PREPOSITIONS and before.word not in ("of", "by", "to", "from")
 
 
@@ -73,6 +75,16 @@ def is_an_arm(sentence: Sentence, number: Token) -> bool:
         token.word in lexicon.DOWN or token.word in lexicon.UP for token in sentence.between(number.index, end)
     )
     return sentence[number.index - 1].kind is Kind.VERSUS or (sentence[end].kind is Kind.VERSUS and not compares)
+
+
+def is_set_against_a_number(sentence: Sentence, start: int) -> bool:
+    """Whether only words lie between here and "versus 0.4", as after the 3.5 of "3.5 with the drug versus 0.4"."""
+    for token in sentence.outside_asides(start, start + 12):
+        if token.kind is Kind.VERSUS:
+            return sentence[token.index + 1].kind is Kind.NUMBER
+        if (token.kind not in (Kind.WORD, Kind.CLOSE) and token.text != ",") or token.word in lexicon.CONJUNCTIONS:
+            break
+    return False
 
 
 def is_value_of(sentence: Sentence, name: Token, number: Token) -> bool:

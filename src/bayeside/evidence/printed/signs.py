@@ -7,6 +7,7 @@ from bayeside.evidence.printed import lexicon
 from bayeside.evidence.printed.intervals import past_unit
 from bayeside.evidence.printed.naming import after_brackets
 from bayeside.evidence.printed.pairing import Group
+from bayeside.evidence.printed.roles import REACH
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 
 Directions = tuple[int, int, int]
@@ -47,7 +48,10 @@ def _after(sentence: Sentence, start: int) -> int:
 def _after_estimate(sentence: Sentence, group: Group) -> int:
     if group.estimate is None:
         return 0
-    return _after(sentence, group.estimate.index + 1) or _after(sentence, after_brackets(sentence, group))
+    end = after_brackets(sentence, group)
+    while sentence[end].kind is Kind.OPEN:  # further asides, as in "23 g (15 to 30) (3 units) less"
+        end = sentence[end].partner + 1
+    return _after(sentence, group.estimate.index + 1) or _after(sentence, end)
 
 
 def _of_limits(sentence: Sentence, group: Group) -> tuple[int, int]:
@@ -61,10 +65,10 @@ def _before(sentence: Sentence, estimate: Token) -> int:
     """The direction of the verb in "reduced pain by 3", or of the noun in "a reduction of 3"."""
     lead = [
         token
-        for token in sentence.outside_asides(estimate.index - 16, estimate.index)
-        if token.clause == estimate.clause
+        for token in sentence.outside_asides(estimate.index - REACH, estimate.index)
+        if token.clause == estimate.clause and token.bracket in (-1, estimate.bracket)
     ]
-    while lead and lead[-1].word in ("a", "an", "mean", "average", "about", "approximately", "further"):
+    while lead and lead[-1].word in ("a", "an", "mean", "average", "about", "approximately", "around", "further"):
         lead.pop()
     if len(lead) > 3 and lead[-1].word == "of" and lead[-2].word in ("mean", "average") and lead[-4].word == "by":
         del lead[-3:]
@@ -94,18 +98,13 @@ def _is_left_open(sentence: Sentence, first: Group, second: Group, joined: bool)
     return joined or sentence[past_unit(sentence, sentence[after_brackets(sentence, first) - 1])].word in ("and", ",")
 
 
-def verdict(sentence: Sentence, start: int, estimate: Token) -> int:
-    """The direction that the words before an estimate's bracket give, as in "pain was lower (1.2; ...)"."""
-    words = {token.word for token in sentence.between(start, estimate.bracket) if token.bracket < 0}
-    down, up = words & lexicon.DOWN, words & lexicon.UP
-    if words & lexicon.NOUNS_OF_CHANGE or bool(down) == bool(up):
-        return 0
-    return -1 if down else 1
-
-
 def _has_own_verb(sentence: Sentence, first: Group, second: Group) -> bool:
     gap = sentence.outside_asides(first.stop, second.start)
-    return any(token.word in lexicon.VERBS or token.word in lexicon.UP or token.kind is Kind.NAME for token in gap)
+    return any(
+        token.word in lexicon.VERBS or token.word in lexicon.UP or token.kind is Kind.NAME
+        for token in gap
+        if token.bracket in (-1, sentence[second.start].bracket)  # not the rest of the first one's bracket
+    )
 
 
 def signed(

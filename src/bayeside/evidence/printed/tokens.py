@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cache
 
 from bayeside.evidence.printed import lexicon
-from bayeside.evidence.vocabulary import MEASURE
+from bayeside.evidence.vocabulary import MEASURE, MEASURE_GROUPS
 
 
 class Kind(Enum):
@@ -69,12 +69,12 @@ class Sentence:
         return len(self.tokens)
 
     def between(self, start: int, stop: int) -> list[Token]:
-        return self.tokens[max(start, 0) : max(stop, 0)]
+        return self.tokens[start if start > 0 else 0 : stop if stop > 0 else 0]
 
     def quote(self, start: int, stop: int) -> str:
         """The words of the tokens from `start` up to, and without, `stop`."""
-        start, stop = max(start, 0), min(stop, len(self))
-        return self.text[self[start].start : self[stop - 1].end] if start < stop else ""
+        start, stop = max(start, 0), min(stop, len(self.tokens))
+        return self.text[self.tokens[start].start : self.tokens[stop - 1].end] if start < stop else ""
 
     def outside_asides(self, start: int, stop: int) -> Iterator[Token]:
         """The tokens of a stretch, less the brackets that open and close within it and all that they hold."""
@@ -103,7 +103,8 @@ _INTERVAL_NAME = (
     r"probability interval)|C[rR]Is?|BCI|HDI|HPDI?|CredI)"
     r"|(?i:(?:confiden\w{1,4}|compatibility|uncertainty)[ -](?:interval|limit|bound)s?|konfidenzintervall|"
     r"intervalle de confiance|intervalo de confian[zç]a|C\.? ?I(?:\.(?! [A-Z]))?)s?|"
-    r"(?(level)(?:CLs?|KI|IC|BI|UI|Cl|(?:(?<=95%)|(?<=95 %))(?=:? -?\d+\.\d+ ?(?:to|-) ?-?\d))"
+    r"(?(level)(?:CLs?|KI|ICI?|BI|UI|Cl|(?:[Cc]onfidence )?[(\[]CI[)\]]|[Ii]nterval|"
+    r"(?:(?<=95%)|(?<=95 %))(?=:? -?\d+\.\d+ ?(?:to|-) ?-?\d))"
     r"|(?:KI|IC)(?=\D{0,4}9)))"
     r"(?![A-Za-z])"
     rf"(?(level)|(?:(?: de| à| del?)?[ _]?(?P<bracket>\()?(?P<after>{_LEVEL}(?={_PERCENT})|(?<=[A-Z])9\d(?![\d.]))"
@@ -139,7 +140,7 @@ def _lexer(decimal_mark: str) -> re.Pattern[str]:
         "SPREAD": r"(?i:inter-? ?quartile(?: range)?|range[sd]?|ranging|IQRs?|prediction interval|Q1\W{1,3}Q3|"
         r"limits of agreement|min\W{1,2}max)\b|PI\b",
         "VERSUS": r"(?i:v/?s\b\.?|versus\b|(?:as )?compared (?:with|to)\b)|v\b\.?(?= )",
-        "NAME": rf"{MEASURE.pattern}(?!\+|-[A-Za-z])",
+        "NAME": rf"{MEASURE}(?!\+|-[A-Za-z])",
         "WORD": _WORD,
         "NUMBER": number,
         "OPEN": r"[(\[{]",
@@ -152,6 +153,7 @@ def _lexer(decimal_mark: str) -> re.Pattern[str]:
 def read_sentences(text: str, decimal_mark: str = ".") -> list[Sentence]:
     """The sentences of a tidy text, whose numbers are taken to have this decimal mark."""
     tokens = [_token(match, decimal_mark) for match in _lexer(decimal_mark).finditer(text)]
+    _read_spelt_numbers(tokens)
     sentences = [Sentence(text, part) for part in _split(_with_abbreviations(tokens))]
     for sentence in sentences:
         _mark_letters(sentence)
@@ -162,7 +164,7 @@ def read_sentences(text: str, decimal_mark: str = ".") -> list[Sentence]:
 
 def _token(match: re.Match[str], decimal_mark: str) -> Token:
     text = "±" if match[0] == "+/-" else match[0]
-    token = Token(Kind[str(match.lastgroup)], text, match.start(), match.end(), text.lower())
+    token = Token(Kind[str(match.lastgroup)], text, *match.span(), text.lower())
     if token.kind is Kind.NUMBER:
         signs, digits = match["signs"] or "", match["digits"].replace(",", "." if decimal_mark == "," else "")
         token.value = Decimal(("-" if "-" in signs else "") + digits.replace("∞", "infinity"))
@@ -177,9 +179,21 @@ def _token(match: re.Match[str], decimal_mark: str) -> Token:
         token.value = Decimal(match["p"].replace(",", ".").replace(" ", ""))
         token.tag = "<" if "<" in sign else ">" if ">" in sign else "="
     elif token.kind is Kind.NAME:
-        token.tag = next(name for name in MEASURE.groupindex if match[name])
+        token.tag = next(name for name in MEASURE_GROUPS if match[name])
         token.word = "OR" if token.word == "or" else token.word  # which is no conjunction
     return token
+
+
+def _read_spelt_numbers(tokens: list[Token]) -> None:
+    """Makes a number of the word in "nine of 29" and "nine fewer". Elsewhere, as in "two trials", it stays a word."""
+    for index, token in enumerate(tokens):
+        value = lexicon.SPELT_NUMBERS.get(token.word)
+        if value is None:
+            continue
+        following = [after for after in tokens[index + 1 : index + 4] if after.word not in ("out", "the")]
+        is_a_count = len(following) > 1 and following[0].word == "of" and following[1].kind is Kind.NUMBER
+        if is_a_count or (following and following[0].word in ("fewer", "less")):
+            token.kind, token.value = Kind.NUMBER, Decimal(value)
 
 
 def _with_abbreviations(tokens: list[Token]) -> list[Token]:
@@ -198,7 +212,7 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
         if token.kind is not Kind.CLOSE or len(kept) < 4 or kept[-3].kind is not Kind.OPEN:
             continue
         spelt, initials = kept[-4], kept[-2]
-        if spelt.kind is initials.kind is Kind.CI:
+        if spelt.kind is Kind.CI and (initials.kind is Kind.CI or initials.text == "Cl"):
             spelt.value = spelt.value or initials.value
         elif spelt.kind is Kind.NAME and _are_initials(initials):
             # The initials after a bare "ratio" or "difference" may say more than it does.
@@ -206,11 +220,13 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
                 spelt.word.rstrip("s") in ("ratio", "difference") or initials.tag == "SMD"
             ):
                 spelt.tag = initials.tag
-            if spelt.tag not in ("ratio", "proportion") or initials.kind is Kind.NAME:
+            is_of_an_effect = kept[-5:][0].word in lexicon.UNSPECIFIC  # "treatment effect ratio (TER)"
+            if spelt.tag not in ("ratio", "proportion") or initials.kind is Kind.NAME or is_of_an_effect:
                 defined[initials.text] = Kind.NAME, spelt.tag
         else:
             spelling = "".join(word.word[0] for word in kept[-5:-3])
-            if initials.kind is Kind.NAME and spelling == initials.word[-2:] and not spelt.word.startswith("ratio"):
+            is_misspelt = spelt.word.startswith("ratio") or kept[-5:][0].word in ("risk", "relative", "odds", "hazard")
+            if initials.kind is Kind.NAME and spelling == initials.word[-2:] and not is_misspelt:
                 initials.kind, defined[initials.text] = Kind.WORD, (Kind.WORD, "")
             continue
         spelt.end = token.end
@@ -218,9 +234,12 @@ def _with_abbreviations(tokens: list[Token]) -> list[Token]:
     return kept
 
 
+_BEFORE_A_MEASURE = lexicon.FUNCTION_WORDS | lexicon.QUALIFIERS | lexicon.UNSPECIFIC
+
+
 def _makes_an_outcome(before: Token) -> bool:
     """Whether "ratio" after this word is something measured, as in "waist-hip ratio", and not a comparison."""
-    is_a_qualifier = before.word in lexicon.FUNCTION_WORDS or before.word in lexicon.QUALIFIERS
+    is_a_qualifier = before.word in _BEFORE_A_MEASURE
     return (before.kind is Kind.NUMBER and not before.decimals) or (before.kind is Kind.WORD and not is_a_qualifier)
 
 
