@@ -93,3 +93,10 @@ def test_a_baseline_risk_gives_absolute_effects_under_each_prior():
     for row in shown.data["sensitivity"]["analyses"].values():
         odds = row["median"] * 0.2 / 0.8
         assert row["risk_difference"]["median"] == pytest.approx(odds / (1 + odds) - 0.2)
+
+
+def test_a_restricted_mean_keeps_its_name_under_other_priors():
+    asked = {"measure": "RMST", "at": "365", "better": "higher", "noninferiority": -30, "bayes_factor": "Normal(0, 30)"}
+    shown = reported("days ~ arm", "survival", event="died", compare="arm=treated,control", **asked)
+    said = [note.text for note in shown.notes if note.label in ("Community of priors", "Bayes factor")]
+    assert len(said) == 2 and all("restricted mean" in text and "mean difference" not in text for text in said)

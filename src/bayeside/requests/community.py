@@ -47,13 +47,22 @@ def community_of(
 
 
 def describe_on_one_effect(
-    alone: Evidence, priors: Mapping[str, Distribution], method: str, question: Question, baseline: float | None = None
+    alone: Evidence,
+    priors: Mapping[str, Distribution],
+    method: str,
+    question: Question,
+    baseline: float | None = None,
+    quantity: Measure | None = None,
 ) -> Document:
-    """A community set against one effect of a larger model. `alone` is what the model says of it by default."""
+    """A community set against one effect of a larger model. `alone` is what the model says of it by default.
+
+    `quantity` names an effect that only borrows the measure of `alone`, as a difference in RMST does.
+    """
     from bayeside.report.other_priors import describe_sensitivity
     from bayeside.robustness import sensitivity
 
-    table = describe_sensitivity(sensitivity(alone, priors, baseline=baseline, scales=()), question)
+    result = sensitivity(alone, priors, baseline=baseline, scales=())
+    table = describe_sensitivity(replace(result, measure=quantity or result.measure), question)
     notes = [note for note in table.notes if note.role != Role.METHOD]
     if baseline is not None:
         method += f" Absolute effects take a baseline risk of {100 * baseline:.3g}%, as known."
