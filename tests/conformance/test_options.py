@@ -140,6 +140,13 @@ def test_a_value_that_the_measure_cannot_take_is_refused_before_any_answer_is_ma
     assert {path: path.stat().st_mtime_ns for path in example.folder.iterdir()} == before
 
 
+@taking("formula")
+def test_a_misspelt_term_blames_the_formula(example):
+    with pytest.raises(InputError) as refusal:
+        example.answer(formula=example.values["formula"] + "_x")
+    assert refusal.value.field == "formula"
+
+
 def test_text_that_cannot_be_read_blames_its_own_field(example):
     for name in [*example.values, *sorted(example.fields.keys() & SHARED.keys())]:
         shape = shape_of(example.fields[name])

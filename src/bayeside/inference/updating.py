@@ -49,7 +49,8 @@ def update(prior: Distribution, evidence: Evidence) -> Distribution:
     if not product.proper:
         raise InputError(
             f"these data leave the posterior improper under {prior!r}, as a count of zero does under a flat prior; "
-            "give a proper prior, or none"
+            "give a proper prior, or none",
+            "prior",
         )
     return product
 

@@ -158,7 +158,7 @@ def _from_table(source: Any, names: Sequence[str], measure: MeasureName | None) 
             raise InputError("without a table, covariates must give their values, such as {'dose': [10, 20, 40]}")
         source = tables.read_studies(source, measure)
     columns = {}
-    for header in (tables.find_column(source.table, name) for name in names):
+    for header in (tables.find_column(source.table, name, "covariate") for name in names):
         numeric = tables.column_kind(source.table, header) != "labels"
         columns[header] = (tables.numeric_column if numeric else tables.label_column)(source.table, header)
     return source, columns

@@ -296,7 +296,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
         from bayeside.regression.variables import read_column
 
         factors = [factor for term in parse_formula(self.formula).terms for factor in term]
-        if not (uses := {f.transform for f in factors if tables.find_column(frame, f.column) == column}):
+        if not (uses := {f.transform for f in factors if tables.find_column(frame, f.column, "term") == column}):
             raise InputError(f"compare names {column!r}, which is not a term of the formula; add it", "compare")
         return bool(read_column(frame, column, uses)[1])
 
