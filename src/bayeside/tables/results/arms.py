@@ -149,7 +149,7 @@ def _called(label: str, side: str, arms: list[Words]) -> list[Words]:
     found = [arm for arm in arms if arm == words] or [arm for arm in arms if words and words <= arm]
     if not found:
         known = ", ".join(repr(" ".join(sorted(arm))) for arm in arms)
-        raise InputError(f"{side} {label!r:.60} is not an arm in the headers, which are {known:.200}")
+        raise InputError(f"{side} {label!r:.60} is not an arm in the headers, which are {known:.200}", side)
     return found
 
 
