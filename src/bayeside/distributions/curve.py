@@ -20,6 +20,9 @@ class Rows:
     Rows lie along the last axis of whatever is computed, so one analysis and a table of them share their code.
     """
 
+    _row_constants: ClassVar[tuple[str, ...]] = ()
+    """Cached properties to work out before rows are taken, since quadrature takes each row hundreds of times."""
+
     _internal: ClassVar[frozenset[str]] = frozenset({"rows", "take", "flatten"})
     """The names that a class adds for bayeside's other packages and not for users. A subclass lists only its own."""
 
@@ -42,6 +45,8 @@ class Rows:
         """The same value for these rows, which may repeat."""
         if self.rows is None:
             return self
+        for name in self._row_constants:
+            getattr(self, name)
         part = object.__new__(type(self))
         vars(part).update({name: _take(value, rows) for name, value in vars(self).items()}, rows=len(rows))
         return part

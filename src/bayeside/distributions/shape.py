@@ -49,6 +49,8 @@ class Beta(Distribution):
     def axis_landmarks(self) -> Landmarks:
         return Landmarks.at(np.log(self.a / self.b), np.sqrt(1 / self.a + 1 / self.b))
 
+    _row_constants = ("_log_height",)
+
     @cached_property
     def _log_height(self) -> Values:
         return log_pair_peak(self.a, self.b) - np.log(1 / self.a + 1 / self.b)
@@ -110,6 +112,8 @@ class Gamma(Distribution):
     @quiet
     def axis_landmarks(self) -> Landmarks:
         return Landmarks.at(np.log(self.shape) - np.log(self.rate), 1 / np.sqrt(self.shape))
+
+    _row_constants = ("_log_height",)
 
     @cached_property
     def _log_height(self) -> Values:

@@ -34,6 +34,8 @@ class Binomial(Curve):
         a, b = self.events + 0.5, self.others + 0.5
         return Landmarks.at(np.log(a / b), np.sqrt(1 / a + 1 / b))
 
+    _row_constants = ("_log_height",)
+
     @cached_property
     def _log_height(self) -> Values:
         return log_pair_peak(self.events, self.others)
@@ -60,6 +62,8 @@ class Poisson(Curve):
     @property
     def axis_landmarks(self) -> Landmarks:
         return Landmarks.at(np.log((self.events + 0.5) / self.exposure), 1 / np.sqrt(self.events + 0.5))
+
+    _row_constants = ("_log_height",)
 
     @cached_property
     def _log_height(self) -> Values:

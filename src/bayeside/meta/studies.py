@@ -206,8 +206,6 @@ def _stacked(studies: Sequence[Evidence]) -> Stack:
         return _stacked_estimates(estimates)
     rows = as_rows(studies)
     curve = pooled_likelihood(rows)
-    if isinstance(rows, Proportion | Rate):
-        curve.axis_log(0.0)  # its constants are then worked out once, not for every block of rows
     stack = Stack(curve, rows.measure in _LOG_CONCAVE)
     return replace(stack, concave=True) if stack.normal else stack
 

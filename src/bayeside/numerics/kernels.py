@@ -11,6 +11,7 @@ from bayeside.numerics.arrays import Values, quiet
 
 _TINY = 1e-100  # stands in for a shape of 0, whose peak is at minus infinity
 _FAR = 1e200
+_OVERFLOW = 700.0  # exp overflows a little past this
 
 
 @quiet
@@ -30,7 +31,7 @@ def log_pair_peak(a: Values, b: Values) -> Values:
 def gamma_kernel(u: Values, a: Values, rate: Values) -> Values:
     """log(x^a e^(-rate x)) at x = exp(u), less its maximum."""
     floored = np.maximum(a, _TINY)
-    away = np.maximum(np.minimum(u - np.log(floored / rate), 700.0), -_FAR)
+    away = np.maximum(np.minimum(u - np.log(floored / rate), _OVERFLOW), -_FAR)
     kernel: Values = a * away - floored * np.expm1(away)
     return kernel
 
@@ -40,8 +41,9 @@ def beta_kernel(u: Values, a: Values, b: Values) -> Values:
     """log(x^a (1 - x)^b) at x = expit(u), less its maximum."""
     small, large = np.minimum(a, b), np.maximum(np.maximum(a, b), _TINY)
     floored = np.maximum(small, _TINY)
-    away = np.minimum(np.maximum(np.where(a <= b, 1.0, -1.0) * u - np.log(floored / large), -_FAR), _FAR)
-    near = np.minimum(away, 700.0)
-    shrink = np.log1p(floored / (floored + large) * np.expm1(near))
-    kernel: Values = small * near - (a + b) * shrink - np.maximum(a, b) * (away - near)
+    away = np.where(a <= b, 1.0, -1.0) * u - np.log(floored / large)
+    near = np.minimum(np.maximum(away, -_FAR), _OVERFLOW)
+    kernel: Values = small * near - (a + b) * np.log1p(floored / (floored + large) * np.expm1(near))
+    if np.any(away > _OVERFLOW):  # from there on it is a straight line
+        kernel = kernel - np.maximum(a, b) * np.clip(away - _OVERFLOW, 0.0, _FAR)
     return kernel

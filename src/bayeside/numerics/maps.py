@@ -43,11 +43,18 @@ def _log_complement(v: Values) -> Values:
     return _log(-np.expm1(v))
 
 
+def _log_expit_slope(u: Values) -> Values:
+    """log(x (1 - x)) at x = expit(u), in a fraction of the time of two calls of SciPy's `log_expit`."""
+    size = np.abs(u)
+    log_slope: Values = -size - 2 * np.log1p(np.exp(-size))
+    return log_slope
+
+
 _Function = Callable[[Values], Values]
 _BENDS: dict[str, tuple[str, _Function, _Function]] = {  # name: inverse, function, log slope
     "exp": ("log", np.exp, lambda u: u),
     "log": ("exp", _log, lambda x: -_log(x)),
-    "expit": ("logit", lambda u: special.expit(u), lambda u: special.log_expit(u) + special.log_expit(-u)),
+    "expit": ("logit", lambda u: special.expit(u), _log_expit_slope),
     "logit": ("expit", lambda x: special.logit(np.clip(x, 0.0, 1.0)), lambda x: -_log(x) - _log(1 - x)),
     "expit log": ("exp logit", lambda u: special.log_expit(u), lambda u: special.log_expit(-u)),
     "exp logit": ("expit log", lambda v: v - _log_complement(v), lambda v: -_log_complement(v)),

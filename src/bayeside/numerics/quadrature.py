@@ -80,7 +80,7 @@ def log_integral(
 ) -> Array:
     """log of the integral of exp(log_f) from `lower` to `upper`, for each row, in bounded memory."""
     if 0 < rows <= _ROWS_AT_ONCE:
-        return integrate(log_f, marks, rows, lower, upper).log_total
+        return integrate(log_f, marks, rows, lower, upper, total_only=True).log_total
     lower, upper, total = np.broadcast_to(lower, rows), np.broadcast_to(upper, rows), np.empty(rows)
     for first in range(0, rows, _ROWS_AT_ONCE):
         part = slice(first, first + _ROWS_AT_ONCE)
@@ -94,19 +94,28 @@ def log_integral(
 
 @quiet
 def integrate(
-    log_f: Integrand, marks: Landmarks, rows: int, lower: Values, upper: Values, tolerance: float = 2e-8
+    log_f: Integrand,
+    marks: Landmarks,
+    rows: int,
+    lower: Values,
+    upper: Values,
+    tolerance: float = 2e-8,
+    *,
+    total_only: bool = False,
 ) -> Panels:
     """Panels on each of which a polynomial matches the integrand to `tolerance` of the row's total.
 
-    For a smooth integrand the error of the total is nearer the square of that.
+    For a smooth integrand the error of the total is nearer the square of that. With `total_only`, the panels keep
+    just their outermost height: carrying all of them from round to round costs time and memory.
     """
     origin, step, end, limit = _rays(marks, rows, lower, upper)
     rung, new_ray = np.nonzero(_LADDER[:-1, None] < end)
     new_start, new_stop = _LADDER[rung], np.minimum(_LADDER[rung + 1], end[new_ray])
-    ray, state = new_ray[:0], np.empty((ORDER + 6, 0))
+    kept = [*range(6), -1] if total_only else list(range(ORDER + 6))
+    ray, state = new_ray[:0], np.empty((len(kept), 0))
     for _ in range(_MAX_ROUNDS):
         fresh = [
-            _evaluate(log_f, origin[r], step[r], r % rows, new_start[i : i + _BLOCK], new_stop[i : i + _BLOCK])
+            _evaluate(log_f, origin[r], step[r], r % rows, new_start[i : i + _BLOCK], new_stop[i : i + _BLOCK])[kept]
             for i in range(0, len(new_ray), _BLOCK)
             for r in [new_ray[i : i + _BLOCK]]
         ]
@@ -136,7 +145,7 @@ def integrate(
         new_ray = np.concatenate([ray[parent], grown])
         new_start = np.concatenate([start[parent] * (1 - left) + stop[parent] * left, stop[grow]])
         new_stop = np.concatenate([start[parent] * (1 - right) + stop[parent] * right, end[grown]])
-        ray, state = ray[~split], state[:, ~split]
+        ray, state = ray[~split], state.compress(~split, axis=1)
     raise AccuracyError("an integral did not reach the stated accuracy; the prior or the data may be too extreme")
 
 

@@ -123,7 +123,7 @@ class Sorter:
             if (cells := tuple(column[i] for column in columns)) not in known:
                 try:
                     evidence = self.found.evidence(group, i)
-                    if updating and not unsuited(evidence, self.priors, False):
+                    if updating and self._may_lack_posterior(evidence):
                         posterior_under(evidence, self.priors)  # which refuses a row that has none
                     known[cells] = evidence, evidence.cautions
                 except (InputError, AccuracyError) as error:
@@ -134,6 +134,11 @@ class Sorter:
                 passed[i], said = outcome
                 self.cautions |= {i: said} if said else {}
         return passed
+
+    def _may_lack_posterior(self, evidence: Evidence) -> bool:
+        if isinstance(evidence, Comparison) and all(prior is None for prior in self.priors):
+            return bool(evidence.silent)  # the default priors serve any other comparison
+        return not unsuited(evidence, self.priors, False)
 
     def _doubtful(self, group: Group, rows: Index) -> Any:
         """A guess at the rows that will be refused. It decides nothing: it only spares the halving."""
