@@ -12,6 +12,7 @@ from bayeside.distributions.draws import Draws
 from bayeside.distributions.ends import End, Ends, mapped
 from bayeside.distributions.location import Normal
 from bayeside.distributions.pairs import Pairs
+from bayeside.distributions.shape import Beta, Gamma
 from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Flags, Index, Values, quiet
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY, NEGATE, Map, axis_for
@@ -118,6 +119,11 @@ class Contrast(Distribution):
         # Arms that both crowd an end of their range give a cusp at no difference.
         return marks if self._link == IDENTITY else Landmarks.join(marks, Landmarks.at(0.0, marks.widths[0]))
 
+    def _landmarks_along(self, pairs: Pairs) -> Landmarks:
+        if isinstance(self.a, Beta | Gamma) and isinstance(self.b, Beta | Gamma):
+            return pairs.smooth_landmarks(*self._arm_landmarks)
+        return pairs.landmarks(*self._arm_landmarks)
+
     @quiet
     def axis_log(self, u: Values) -> Values:
         shape, each, (gap,) = self.flatten(np.where(u == 0, 1e-300, u))  # at the cusp itself it may be infinite
@@ -129,7 +135,7 @@ class Contrast(Distribution):
                 each.a.take(i).axis_log(a) - self._link.log_slope(a) + each.b.take(i).axis_log(b) + log_step
             )
 
-        density, (low, high) = log_integral(log_f, pairs.landmarks(*each._arm_landmarks), len(gap)), self.axis_bounds
+        density, (low, high) = log_integral(log_f, each._landmarks_along(pairs), len(gap)), self.axis_bounds
         return np.where((gap >= low) & (gap <= high), density, -np.inf).reshape(shape)
 
     @quiet
@@ -141,7 +147,7 @@ class Contrast(Distribution):
             a, b, log_step = pairs.take(i).at(t)
             return np.asarray(each.a.take(i).axis_log_tail(a, upper[i]) + each.b.take(i).axis_log(b) + log_step)
 
-        tail = log_integral(log_f, pairs.landmarks(*each._arm_landmarks), len(gap))
+        tail = log_integral(log_f, each._landmarks_along(pairs), len(gap))
         # Past the edge of the path, b alone decides the matter.
         if len(i := np.flatnonzero((upper != pairs.first_larger) & np.isfinite(pairs.edge))):
             tail[i] = np.logaddexp(tail[i], each.b.take(i).axis_log_tail(pairs.edge[i], ~upper[i]))
