@@ -119,10 +119,8 @@ class OverPooled(_TwoCounts):
         def log_f(t: Array, i: Index) -> Array:
             return np.asarray(each.take(i)._log_joint(*pairs.take(i).at(t)))
 
-        marks, (low, high) = (
-            pairs.smooth_landmarks(each.treated.axis_landmarks, each.control.axis_landmarks),
-            self.axis_bounds,
-        )
+        marks = pairs.smooth_landmarks(each.treated.axis_landmarks, each.control.axis_landmarks)
+        low, high = self.axis_bounds
         return np.where((gap > low) & (gap < high), log_integral(log_f, marks, len(gap)), -np.inf).reshape(shape)
 
     def _log_joint(self, u1: Values, u0: Values, log_step: Values) -> Values:

@@ -24,6 +24,7 @@ from bayeside.numerics.quadrature import Landmarks
 BLOCK = 6000  # averages worked at once, which bounds the memory
 _COSTLY = ("OR", "MD", "SMD")  # each value is itself a sum or an integral, so it is tabulated
 _LOG_CONCAVE = ("proportion", "rate", "OR", "RR", "IRR", "SMD")
+_PANELS_AT_ONCE = 40  # of a table: each value is a sum or an integral, whose terms should stay in cache
 _RUNGS = 4.0 ** np.arange(1, 30)[:, None]
 """The first edges of a likelihood's table, in widths from its peak."""
 
@@ -233,7 +234,7 @@ def _tabulated(stack: Stack, span: float) -> Stack:
     edges = np.vstack([centre - rungs, centre, centre + rungs])
 
     def log_f(u: Array, row: Index) -> Array:
-        parts = [slice(first, first + 100) for first in range(0, len(row), 100)]
+        parts = [slice(first, first + _PANELS_AT_ONCE) for first in range(0, len(row), _PANELS_AT_ONCE)]
         return np.hstack([curve.take(row[part]).axis_log(u[:, part]) for part in parts])
 
     return replace(stack, table=tabulate(log_f, edges, stack.peaks, 2e-8))

@@ -15,7 +15,6 @@ import numpy as np
 from numpy.polynomial import hermite_e
 
 from bayeside.numerics.arrays import LOG_ROOT_TAU, Array, Index, Mask, quiet
-from bayeside.numerics.memory import reuse_freed_memory
 from bayeside.numerics.quadrature import Integrand, Landmarks, log_integral
 
 
@@ -53,8 +52,8 @@ _FAR_OUT = 1e-7
 """Once a log integral is beyond 1 / _FAR_OUT in size, only its relative accuracy matters."""
 _MANY_SDS = 1e3
 """With a peak this far from the normal's mean, a heavy-tailed function leaves the integrand's mode near that mean."""
-_HEIGHTS_AT_ONCE = 25_000
-"""In one call of the integrand, so that its temporaries stay in cache."""
+_HEIGHTS_AT_ONCE = 6000
+"""In one call of the integrand. Larger temporaries go back to the system each time, and must be paged in again."""
 _STENCIL = np.array([[-1.0], [0.0], [1.0]])
 
 # Depths in logs, below which something is too small to matter.
@@ -103,7 +102,6 @@ def log_convolution(
     >>> np.exp(log_convolution(lambda x, item: -x**2 / 2, 0 * one, one, Landmarks.at(0, 1))).round(6).tolist()
     [0.707107]
     """
-    reuse_freed_memory()
     product = _Product.of(log_f, mean, sd, peak, irregularities)
     found = _Estimates.first(product)
     items, set_aside = np.arange(len(mean)), []
@@ -242,13 +240,13 @@ def _blocks(items: int, nodes: int) -> list[slice]:
 
 def _hermite_sums(product: _Product, mode: Array, scale: Array, items: Index, order: int) -> _HermiteSums:
     z, rule = _hermite_rule(order)
-    table = np.empty((len(_HermiteSums._fields), len(items)))
+    logs = np.empty((order, len(items)))
     for block in _blocks(len(items), order):
-        logs = product(mode[block] + scale[block] * z, items[block])
-        highest = logs.max(axis=0)
-        table[:3, block] = highest, logs[0], logs[-1]
-        table[3:, block] = np.abs(rule @ np.exp(logs - highest))
-    return _HermiteSums(*table)
+        logs[:, block] = product(mode[block] + scale[block] * z, items[block])
+    highest, at_first_node, at_last_node = logs.max(axis=0), logs[0].copy(), logs[-1].copy()
+    logs -= highest
+    heights = np.exp(logs, out=logs)
+    return _HermiteSums(highest, at_first_node, at_last_node, *np.abs(rule @ heights))
 
 
 def _reviewed(

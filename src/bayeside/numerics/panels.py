@@ -13,7 +13,6 @@ from numpy.polynomial import chebyshev
 
 from bayeside.errors import AccuracyError
 from bayeside.numerics.arrays import Array, Mask
-from bayeside.numerics.memory import reuse_freed_memory
 from bayeside.numerics.quadrature import ANTIDERIVATIVE, NODES, ORDER
 
 WEIGHTS = ANTIDERIVATIVE.sum(axis=0)
@@ -81,7 +80,6 @@ def refine(densities: Callable[[Array, Array], Array], edges: Array, tolerance: 
     >>> round(float(np.exp(-x) @ weights), 9)
     1.0
     """
-    reuse_freed_memory()
     for _ in range(_MAX_ROUNDS):
         start, width = edges[:-1], np.diff(edges)
         checks = np.abs(CHECKS @ densities(*nodes(edges)).reshape(-1, ORDER).T)

@@ -8,7 +8,6 @@ from bayeside.design.simulated import allocation
 from bayeside.design.simulated.decisions import CONTINUES, ENDINGS, INCONCLUSIVE, SUPERIORITY, Decisions, decide
 from bayeside.design.simulated.specification import AdaptiveDesign
 from bayeside.numerics.arrays import Array, Index, Mask, quiet
-from bayeside.numerics.memory import reuse_freed_memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,6 @@ class _Running:
 @quiet
 def run(trial: AdaptiveDesign, truths: Array, trials: int, seed: int, chunk: int) -> Tally:
     """Its random numbers depend only on the seed and the chunk's number, not on where it runs."""
-    reuse_freed_memory()
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chunk,)))
     running, tally = _Running(trial, truths, trials, rng), Tally.empty(len(trial.looks), len(truths))
     chances, is_open = np.ones((trials, len(truths))), np.ones((trials, len(truths)), dtype=bool)

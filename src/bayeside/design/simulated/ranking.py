@@ -32,8 +32,8 @@ _NODE_COUNTS = np.array([32, 40, 48, 64, 96, 128, 192, *256 * 2 ** np.arange(14)
 """Few distinct rules, so that many trials share each."""
 _PANEL = 128
 """Longer rules repeat one of this order, so that their cost stays in proportion."""
-_DENSITIES_AT_ONCE = 40_000
-"""They then stay in cache."""
+_DENSITIES_AT_ONCE = 24_000
+"""They then stay in cache, and their memory is reused without being paged in again."""
 _PAST_THE_BEND = 15
 """This far along a path of pairs, the smaller arm is within exp(-15) of the end of its room."""
 
