@@ -1,7 +1,13 @@
-"""Whether the model reproduces its data: posterior predictive checks, and survival curves."""
+"""Whether the model reproduces its data: posterior predictive checks, and survival curves.
 
-from collections.abc import Callable, Mapping
+The checks are those of Gelman, Meng and Stern (1996): data are simulated from draws of the posterior, and a few
+statistics of them are set beside those of the real data.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +23,30 @@ from bayeside.regression.subgroups import MAX_SUBGROUPS, groups
 from bayeside.regression.survival import Survival, kaplan_meier
 
 REPLICATES = 500
+_MISFIT_TAIL = 0.01
+"""A statistic misfits if less than this share of its replicates lies on one side of it."""
+_SURVIVAL_QUANTILES = (0.25, 0.5, 0.75, 0.95)
+"""Survival is checked at these quantiles of the event times."""
+_MOST_LEVELS_CHECKED = 6
+_FIFTHS = (0.2, 0.4, 0.6, 0.8)
+_CURVE_TIMES = 25
+"""Evenly spaced. A curve is also worked out at each knot, where it bends."""
 _CURVE_PATIENTS = 1000
+"""In a larger group, so many patients evenly spaced in risk draw the same curve as all of them."""
 
-_Statistics = tuple[list[str], Callable[[Array, Array], Array]]
-"""Names, and their values for some patients' outcomes and event marks."""
+
+class _Statistics(NamedTuple):
+    """The test statistics that suit one kind of outcome."""
+
+    names: list[str]
+    compute: Callable[[Array, Array], Array]
+    """From some patients' outcomes and event marks to a value for each name. Only survival reads the marks."""
 
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
+    """One statistic of the data, and its value in each simulated data set."""
+
     name: str
     observed: float
     replicated: Array
@@ -44,10 +66,11 @@ class Checks(Displayable):
     @property
     def misfits(self) -> list[Statistic]:
         """The statistics whose observed value lies in the outer 2% of their simulated values."""
-        return [each for each in self.statistics if not 0.01 <= each.above <= 0.99]
+        return [each for each in self.statistics if not _MISFIT_TAIL <= each.above <= 1 - _MISFIT_TAIL]
 
 
 def _split(model: Model, by: str | None) -> dict[str, Index]:
+    """The patients in each group of `by`, or else all of them as one group."""
     found = {"all": np.arange(model.n)} if by is None else groups(model, model.variable(by, "by").column)
     if len(found) > MAX_SUBGROUPS:
         raise InputError(f"by {by!r} has {len(found)} levels, past the limit of {MAX_SUBGROUPS}", "by")
@@ -56,57 +79,86 @@ def _split(model: Model, by: str | None) -> dict[str, Index]:
 
 def _statistics(family: Family) -> _Statistics:
     if isinstance(family, Survival):
-        events = family.y[family.event > 0]
-        times = np.unique(np.quantile(events if events.size else family.y, [0.25, 0.5, 0.75, 0.95], method="lower"))
-
-        def surviving(y: Array, event: Array) -> Array:
-            distinct, share = kaplan_meier(y, event)
-            return np.append(1, share)[distinct.searchsorted(times, "right")]
-
-        return [f"survival at {time:.4g}" for time in times], surviving
+        return _survival_statistics(family)
     if isinstance(family, Ordinal):
-        levels = family.outcome.levels
-        ranks = np.unique(np.linspace(1, len(levels) - 1, 6).round().astype(int))
-        return [f"share at {levels[k]} or higher" for k in ranks], lambda y, _: (y[:, None] >= ranks).mean(axis=0)
+        return _ordinal_statistics(family)
     if isinstance(family, Logistic):
-        return ["events"], lambda y, _: y.sum(keepdims=True)
+        return _Statistics(["events"], lambda y, _: y.sum(keepdims=True))
     if isinstance(family, Linear):
-        return ["mean", "SD", "lowest", "highest"], lambda y, _: np.array([y.mean(), y.std(), y.min(), y.max()])
-    return ["mean", "SD", "zeros", "highest"], lambda y, _: np.array([y.mean(), y.std(), (y == 0).sum(), y.max()])
+        names = ["mean", "SD", "lowest", "highest"]
+        return _Statistics(names, lambda y, _: np.array([y.mean(), y.std(), y.min(), y.max()]))
+    names = ["mean", "SD", "zeros", "highest"]
+    return _Statistics(names, lambda y, _: np.array([y.mean(), y.std(), (y == 0).sum(), y.max()]))
 
 
-def _censoring(family: Survival, rng: np.random.Generator) -> Callable[[], Array]:
-    """Censoring times: a patient's own if it was seen, or else a later one from their Kaplan-Meier estimate."""
+def _survival_statistics(family: Survival) -> _Statistics:
+    """The Kaplan-Meier estimate at a few times."""
+    event_times = family.y[family.event > 0]
+    times = np.unique(np.quantile(event_times if event_times.size else family.y, _SURVIVAL_QUANTILES, method="lower"))
+
+    def surviving(y: Array, event: Array) -> Array:
+        distinct, survival = kaplan_meier(y, event)
+        return np.append(1, survival)[distinct.searchsorted(times, "right")]
+
+    return _Statistics([f"survival at {time:.4g}" for time in times], surviving)
+
+
+def _ordinal_statistics(family: Ordinal) -> _Statistics:
+    """The share of patients at or above each of a few evenly spaced levels."""
+    levels = family.outcome.levels
+    ranks = np.unique(np.linspace(1, len(levels) - 1, _MOST_LEVELS_CHECKED).round().astype(int))
+    names = [f"share at {levels[rank]} or higher" for rank in ranks]
+    return _Statistics(names, lambda y, _: (y[:, None] >= ranks).mean(axis=0))
+
+
+def _fifths_of_risk(model: Model, draws: Array) -> dict[str, Index]:
+    """The patients in each fifth of predicted risk. Ties can leave fewer than five groups."""
+    eta = model.predictor(*model.rows(np.arange(model.n)), draws.mean(axis=1, keepdims=True))[:, 0]
+    fifth = np.searchsorted(np.quantile(eta, _FIFTHS), eta)
+    return {f"fifth {k + 1} of predicted risk": np.flatnonzero(fifth == k) for k in np.unique(fifth)}
+
+
+def _censoring_times(family: Survival, rng: np.random.Generator) -> Iterator[Array]:
+    """For one replicate after another, when each patient's follow-up would end.
+
+    A censored patient keeps their own time. One who had the event gets a later time, from the reverse Kaplan-Meier
+    estimate of the censoring distribution.
+    """
     times, event = family.y[:, 0], family.event[:, 0] > 0
-    distinct, followed = kaplan_meier(times, ~event)
-    before = np.append(1, followed)[distinct.searchsorted(times)]
+    distinct, still_followed = kaplan_meier(times, ~event)
+    followed_so_long = np.append(1, still_followed)[distinct.searchsorted(times)]
+    while True:
+        later = np.searchsorted(-still_followed, -followed_so_long * rng.random(len(times)))
+        yield np.where(event, distinct[np.minimum(later, len(distinct) - 1)], times)
 
-    def draw() -> Array:
-        later = np.searchsorted(-followed, -before * rng.random(len(times)))
-        return np.where(event, distinct[np.minimum(later, len(distinct) - 1)], times)
 
-    return draw
+def _replicates(model: Model, draws: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """For each draw, simulated outcomes and event marks of the same patients."""
+    family = model.family
+    matrix, cluster = model.rows(np.arange(model.n))
+    ends = _censoring_times(family, rng) if isinstance(family, Survival) else repeat(np.array(np.inf))
+    for draw in draws.T[:, :, None]:
+        y = family.simulate(model.predictor(matrix, cluster, draw), draw[model.own], rng)[:, 0]
+        end = next(ends)
+        yield np.minimum(y, end), (y <= end).astype(float)
 
 
 @quiet
 def check(model: Model, sample: Sample, by: str | None, rng: np.random.Generator) -> Checks:
-    family, parts, (matrix, cluster) = model.family, _split(model, by), model.rows(np.arange(model.n))
-    (names, compute), draws = _statistics(family), sample.thinned(REPLICATES)
+    """See `Fit.check`."""
+    family, draws = model.family, sample.thinned(REPLICATES)
+    parts, statistics = _split(model, by), _statistics(family)
     if isinstance(family, Logistic):  # a total is fitted almost exactly, so calibration is where it can fail
-        eta = model.predictor(matrix, cluster, draws.mean(axis=1, keepdims=True))[:, 0]
-        fifth = np.searchsorted(np.quantile(eta, [0.2, 0.4, 0.6, 0.8]), eta)
-        parts |= {f"fifth {k + 1} of predicted risk": np.flatnonzero(fifth == k) for k in np.unique(fifth)}
+        parts |= _fifths_of_risk(model, draws)
 
-    def summarised(y: Array, event: Array) -> Array:
-        return np.concatenate([compute(y[rows], event[rows]) for rows in parts.values()])
+    def in_each_part(y: Array, event: Array) -> Array:
+        return np.concatenate([statistics.compute(y[rows], event[rows]) for rows in parts.values()])
 
-    censoring, replicates = _censoring(family, rng) if isinstance(family, Survival) else lambda: np.inf, []
-    for draw in draws.T[:, :, None]:
-        y, end = family.simulate(model.predictor(matrix, cluster, draw), draw[model.own], rng)[:, 0], censoring()
-        replicates.append(summarised(np.minimum(y, end), (y <= end).astype(float)))
-    observed = summarised(family.y[:, 0], getattr(family, "event", family.y)[:, 0])
-    labels = [f"{name}, {part}" for part in parts for name in names]
-    return Checks(tuple(map(Statistic, labels, observed.tolist(), np.array(replicates).T)))
+    event = family.event[:, 0] if isinstance(family, Survival) else np.ones(model.n)
+    observed = in_each_part(family.y[:, 0], event)
+    replicated = np.array([in_each_part(*replicate) for replicate in _replicates(model, draws, rng)])
+    labels = [f"{name}, {part}" for part in parts for name in statistics.names]
+    return Checks(tuple(map(Statistic, labels, observed.tolist(), replicated.T)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,17 +188,23 @@ class SurvivalCurves(Displayable):
 
 
 def survival_curves(model: Model, sample: Sample, by: str | None) -> SurvivalCurves:
+    """See `Fit.survival_curves`."""
     family = model.family
     if not isinstance(family, Survival):
         raise InputError(f"survival curves need a survival model, not a {model.kind} one")
-    draws, curves = sample.thinned(REPLICATES), {}
-    for name, rows in _split(model, by).items():
-        seen, event = family.y[rows, 0], family.event[rows, 0]
-        baseline = family.for_patient({column: float(x[rows[0]]) for column, x in model.values.items()})
-        times = np.unique([*np.linspace(0, seen.max(), 25), *(edge for edge in baseline.edges if edge < seen.max())])
-        # In a large group, patients evenly spaced in risk draw the same curve as all of them.
-        shown = spread_in_risk(model, draws, rows, _CURVE_PATIENTS)
-        later = averaged(model, draws, shown, [Setting(baseline.expectation(time)[1]) for time in times[1:]])
-        heights = np.vstack([np.ones(REPLICATES), later])
-        curves[name] = Curve(len(rows), int(event.sum()), kaplan_meier(seen, event), times, heights)
+    draws = sample.thinned(REPLICATES)
+    curves = {name: _curve(model, family, draws, rows) for name, rows in _split(model, by).items()}
     return SurvivalCurves(model.outcome_columns[0], curves)
+
+
+def _curve(model: Model, family: Survival, draws: Array, rows: Index) -> Curve:
+    follow_up, event = family.y[rows, 0], family.event[rows, 0]
+    first_patient = {column: float(values[rows[0]]) for column, values in model.values.items()}
+    baseline = family.for_patient(first_patient)
+    knots = [edge for edge in baseline.edges if edge < follow_up.max()]
+    times = np.unique([*np.linspace(0, follow_up.max(), _CURVE_TIMES), *knots])
+
+    patients = spread_in_risk(model, draws, rows, _CURVE_PATIENTS)
+    after_the_start = averaged(model, draws, patients, [Setting(baseline.expectation(time)[1]) for time in times[1:]])
+    survival = np.vstack([np.ones(REPLICATES), after_the_start])
+    return Curve(len(rows), int(event.sum()), kaplan_meier(follow_up, event), times, survival)

@@ -14,7 +14,14 @@ from bayeside.numerics.arrays import Array, Mask
 from bayeside.regression.formula import Factor
 from bayeside.regression.variables import Variable, require_cells
 
-MAX_COEFFICIENTS, MAX_CELLS = 300, 5 * 10**7
+MAX_COEFFICIENTS = 300
+MAX_CELLS = 5 * 10**7
+"""Of the design matrix, which is then 400 MB."""
+_MANY_LEVELS = 20
+"""A column with more is likely to hold centres or patients."""
+_COLLINEAR = 1e-7
+"""A column repeats others if less than this share of its length is left when they are taken out."""
+_LARGEST_VALUE = 1e30
 
 SKEWED = 2.0
 """A column is skewed if its SD is over this many times the spread of the bulk of its values."""
@@ -49,15 +56,10 @@ class Basis:
 
     @classmethod
     def of(cls, factor: Factor, variable: Variable, values: Array) -> "Basis":
-        name = factor.column
         if np.ptp(values) == 0:
-            raise InputError(f"{name!r} is {variable.spell(values[0])!r} for every patient analysed; leave it out")
-        knots: tuple[float, ...] = ()
-        if factor.df:
-            outer = 0.1 if factor.df == 2 else 0.05
-            knots = tuple(np.quantile(values, np.linspace(outer, 1 - outer, factor.df + 1)).tolist())
-            if len(set(knots)) < len(knots):
-                raise InputError(f"{name!r} has too many ties for {factor}; lower its df, or write factor({name})")
+            only = variable.spell(values[0])
+            raise InputError(f"{factor.column!r} is {only!r} for every patient analysed; leave it out")
+        knots = _spline_knots(factor, values) if factor.df else ()
         columns = cls(factor, variable, knots).columns(values)
         basis = cls(factor, variable, knots, columns.mean(axis=0))
         if variable.levels:
@@ -82,6 +84,7 @@ class Basis:
         return [f"{self.factor}={level}" for level in others] or [str(self.factor)]
 
     def columns(self, values: Array) -> Array:
+        """Patients by columns: an indicator for each level but the reference, a natural spline, or the value."""
         if self.variable.levels:
             found = values[:, None] == np.delete(np.arange(len(self.variable.levels)), self.variable.reference)
         elif self.knots:
@@ -96,6 +99,16 @@ class Basis:
         return np.asarray(found - self.centres)
 
 
+def _spline_knots(factor: Factor, values: Array) -> tuple[float, ...]:
+    """At evenly spaced quantiles, from 10% to 90% for three knots and from 5% to 95% for more."""
+    outer = 0.1 if factor.df == 2 else 0.05
+    knots = tuple(np.quantile(values, np.linspace(outer, 1 - outer, factor.df + 1)).tolist())
+    if len(set(knots)) < len(knots):
+        name = factor.column
+        raise InputError(f"{name!r} has too many ties for {factor}; lower its df, or write factor({name})")
+    return knots
+
+
 def _bulk_spread(values: Array) -> float:
     """The median absolute deviation, scaled as an SD. Ties at the median, such as many zeros, are passed over."""
     deviations = np.abs(values - np.median(values))
@@ -104,21 +117,15 @@ def _bulk_spread(values: Array) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Covariates:
+    """The formula's terms. Each is a product of factors, as `arm:age` is of two."""
+
     terms: tuple[tuple[Basis, ...], ...]
 
     @classmethod
     def of(
         cls, terms: Sequence[Sequence[Factor]], variables: Mapping[str, Variable], values: Mapping[str, Array], n: int
     ) -> "Covariates":
-        count = sum(math.prod(f.df or len(variables[f.column].levels[1:]) or 1 for f in term) for term in terms)
-        if count > MAX_COEFFICIENTS:
-            most = max(variables.values(), key=lambda variable: len(variable.levels))
-            hint = f"; {most.column!r} has {len(most.levels):,} levels, so may suit cluster" * (len(most.levels) > 20)
-            raise InputError(f"the formula has {count:,} coefficients, past the limit of {MAX_COEFFICIENTS}{hint}")
-        if count >= n - 1:
-            raise InputError(f"{n} complete rows are too few for {count + 1} coefficients; use fewer terms")
-        if count * n > MAX_CELLS:
-            raise InputError(f"{n:,} patients by {count} coefficients is past the limit of 50 million")
+        _require_room(terms, variables, n)
         factors = dict.fromkeys(factor for term in terms for factor in term)
         bases = {f: Basis.of(f, variables[f.column], values[f.column]) for f in factors}
         return cls(tuple(tuple(bases[factor] for factor in term) for term in terms))
@@ -129,7 +136,10 @@ class Covariates:
         return [(":".join(names), term) for term in self.terms for names in product(*(b.names for b in term))]
 
     def matrix(self, values: Mapping[str, Array], n: int) -> Array:
+        """The design matrix of n patients, without the intercept."""
+
         def crossed(a: Array, b: Array) -> Array:
+            """Every column of `a` times every column of `b`."""
             return (a[:, :, None] * b[:, None, :]).reshape(n, -1)
 
         parts = [np.empty((n, 0))]
@@ -145,20 +155,47 @@ class Covariates:
 
     def require_distinct(self, matrix: Array) -> None:
         """Refuse a column that the others determine: only the prior would tell their coefficients apart."""
-        centred = matrix - matrix.mean(axis=0)
-        left = np.abs(np.diag(np.linalg.qr(centred, mode="r"))) if matrix.size else np.empty(0)
-        for i in np.flatnonzero(left <= 1e-7 * np.linalg.norm(matrix, axis=0)):
+        if not matrix.size:
+            return
+        # The diagonal of R is the length of each column's residual on those before it.
+        residuals = np.abs(np.diag(np.linalg.qr(matrix - matrix.mean(axis=0), mode="r")))
+        repeated = np.flatnonzero(residuals <= _COLLINEAR * np.linalg.norm(matrix, axis=0))
+        if len(repeated):
+            name, _ = self.coefficients[repeated[0]]
             raise InputError(
-                f"{self.coefficients[i][0]!r} cannot be told apart from the terms before it, as when one column "
+                f"{name!r} cannot be told apart from the terms before it, as when one column "
                 "repeats others or no patient has some combination of levels; leave out that term, or merge levels"
             )
 
 
+def _require_room(terms: Sequence[Sequence[Factor]], variables: Mapping[str, Variable], n: int) -> None:
+    """Refuse a formula with too many coefficients, before any of its columns is built."""
+
+    def width(factor: Factor) -> int:
+        return factor.df or max(len(variables[factor.column].levels) - 1, 1)
+
+    count = sum(math.prod(map(width, term)) for term in terms)
+    if count > MAX_COEFFICIENTS:
+        message = f"the formula has {count:,} coefficients, past the limit of {MAX_COEFFICIENTS}"
+        widest = max(variables.values(), key=lambda variable: len(variable.levels))
+        if len(widest.levels) > _MANY_LEVELS:
+            message += f"; {widest.column!r} has {len(widest.levels):,} levels, so may suit cluster"
+        raise InputError(message)
+    if count >= n - 1:
+        raise InputError(f"{n} complete rows are too few for {count + 1} coefficients; use fewer terms")
+    if count * n > MAX_CELLS:
+        raise InputError(f"{n:,} patients by {count} coefficients is past the limit of 50 million")
+
+
 def outside_domain(factor: Factor, values: Array) -> Mask:
     """Where the factor's transform has no value."""
-    return np.asarray(values < 0 if factor.transform == "sqrt" else (values <= 0) & factor.transform.startswith("log"))
+    if factor.transform == "sqrt":
+        return values < 0
+    if factor.transform.startswith("log"):
+        return values <= 0
+    return np.zeros(values.shape, dtype=bool)
 
 
 def require_domain(frame: pd.DataFrame, factor: Factor, values: Array) -> None:
-    require_cells(frame, factor.column, values, np.abs(values) > 1e30, "is too large; use larger units")
+    require_cells(frame, factor.column, values, np.abs(values) > _LARGEST_VALUE, "is too large; use larger units")
     require_cells(frame, factor.column, values, outside_domain(factor, values), f"has no {factor}; use spline()")

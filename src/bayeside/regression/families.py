@@ -16,12 +16,16 @@ from scipy import special
 from bayeside.distributions import Gamma
 from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
-from bayeside.numerics.arrays import Array, Index, Mask, Values, log_shares
+from bayeside.numerics.arrays import LOG_ROOT_TAU, Array, Index, Mask, Values, log_shares
 from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
 from bayeside.regression.parameters import WIDE, Parameter
 
 INTERCEPT = "(intercept)"
 RISK = replace(MEASURES["proportion"], label="risk")
+_SD_RATIO_PRIOR, _DISPERSION_RATIO_PRIOR = 1.0, 1.5
+"""The prior SDs of the log ratio between two arms' spreads."""
+_LARGEST_LOG_MEAN = 40
+"""NumPy cannot draw a Poisson count whose mean is much larger."""
 
 Expectation = Callable[[Array, Array], Array]
 """From `eta` and `own` to what is expected of each patient."""
@@ -29,7 +33,7 @@ Expectation = Callable[[Array, Array], Array]
 
 @dataclass(frozen=True, eq=False)
 class Family(ABC):
-    """Every array field has a row for each patient."""
+    """A kind of outcome, holding the patients' outcomes `y`. Every array field has a row for each patient."""
 
     y: Array
 
@@ -37,6 +41,7 @@ class Family(ABC):
     """The model's own measure, then those found by standardisation."""
 
     def take(self, rows: Index) -> Self:
+        """The family of just these patients."""
         given = {each.name: getattr(self, each.name) for each in fields(self)}
         parts: dict[str, Any] = {name: x[rows] for name, x in given.items() if isinstance(x, np.ndarray)}
         return replace(self, **parts)
@@ -60,7 +65,10 @@ class Family(ABC):
 
     @abstractmethod
     def log_likelihood(self, eta: Array, own: Array) -> Array:
-        """Summed over the first axis, of at most 1,000 patients. With one of length 1, each patient's own."""
+        """The sum over the first axis, which holds at most 1,000 patients.
+
+        To get each patient's own log likelihood, put an axis of length 1 before the patients.
+        """
 
     @abstractmethod
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
@@ -80,12 +88,15 @@ class Family(ABC):
 
 
 def refuse_at(at: Any, what: str = "this model") -> None:
+    """Refuse a time or a level where there is no use for one."""
     if at is not None:
         raise InputError(f"at ({at!r:.60}) does not apply to {what}; it is a survival time or an ordinal level", "at")
 
 
 @dataclass(frozen=True, eq=False)
 class Logistic(Family):
+    """A yes or no outcome, whose log odds is `eta`."""
+
     measures = ("OR", "RD", "RR")
 
     def has_zero_cell(self, group: Mask) -> bool:
@@ -96,12 +107,13 @@ class Logistic(Family):
         return [Parameter.about(INTERCEPT, "the risk at the mean covariates", EXPIT, crude, WIDE)]
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
+        """The sum of (y - ½) eta - |eta| / 2 - log(1 + exp(-|eta|)). Most of a fit's time is spent here."""
         work = np.abs(eta)
-        total = np.einsum("i...,i...->...", self.y - 0.5, eta) - 0.5 * work.sum(axis=0)
+        linear_part = np.einsum("i...,i...->...", self.y - 0.5, eta) - 0.5 * work.sum(axis=0)
         np.exp(np.negative(work, out=work), out=work)
         work += 1
-        # One log of a product costs far less than many logs; each factor is at most 2, so it cannot overflow.
-        return np.asarray(total - np.log(work.prod(axis=0)))
+        # One log of a product costs far less than many logs; 1,000 factors of at most 2 cannot overflow.
+        return np.asarray(linear_part - np.log(work.prod(axis=0)))
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
         return self.y - special.expit(eta), 0.0
@@ -145,17 +157,18 @@ class WithSpread(Family):
         return replace(self, arm=np.full(len(self.y), int(values[self.spreads.column])))
 
     def _ratios(self, name: str, subject: str, prior_sd: float) -> list[Parameter]:
+        """For each arm but the reference, the ratio of its spread to the reference's."""
         labels = self.spreads.labels if self.spreads else ()
         return [
             Parameter.about(f"({name} ratio {x})", f"the ratio of {subject} for {x}", EXP, 0, prior_sd) for x in labels
         ]
 
     def _log_spreads(self, own: Array) -> Array:
-        """Arms by draws."""
+        """Each arm's log spread, arms by draws."""
         return own if self.spreads is None else own[0] + self.spreads.coding @ own[1:]
 
     def _log_spread(self, own: Array) -> Array:
-        """Patients by draws, or just the draws if all patients have the same."""
+        """Each patient's log spread, patients by draws; or just the draws, if all patients have the same."""
         return np.asarray(self._log_spreads(own)[0 if self.arm is None else self.arm])
 
     def _by_own(self, by_log_spread: Array) -> Array:
@@ -168,6 +181,8 @@ class WithSpread(Family):
 
 @dataclass(frozen=True, eq=False)
 class Linear(WithSpread):
+    """A normal outcome, whose mean is `eta`. Its spread is the residual SD."""
+
     measures = ("MD",)
 
     @property
@@ -178,19 +193,23 @@ class Linear(WithSpread):
         return [
             Parameter.about(INTERCEPT, "the mean at the mean covariates", IDENTITY, self.y.mean(), WIDE * self.unit),
             Parameter("(sd)", "the residual SD", EXP, Gamma(1, 1 / self.unit), math.log(self.unit)),
-            *self._ratios("sd", "residual SDs", prior_sd=1.0),
+            *self._ratios("sd", "residual SDs", _SD_RATIO_PRIOR),
         ]
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
-        squares, constant = np.square(self.y - eta), 0.5 * math.log(2 * math.pi)
+        squares = np.square(self.y - eta)
         if self.arm is None:  # one SD can be applied after the sum, which is much faster
-            return np.asarray(-0.5 * squares.sum(axis=0) * np.exp(-2 * own[0]) - len(eta) * (own[0] + constant))
+            log_sd = own[0]
+            return np.asarray(-0.5 * squares.sum(axis=0) * np.exp(-2 * log_sd) - len(eta) * (log_sd + LOG_ROOT_TAU))
         log_sds = self._log_spreads(own)
-        return np.asarray(-(0.5 * squares * np.exp(-2 * log_sds)[self.arm] + log_sds[self.arm] + constant).sum(axis=0))
+        precisions = np.exp(-2 * log_sds)
+        return np.asarray(-(0.5 * squares * precisions[self.arm] + log_sds[self.arm] + LOG_ROOT_TAU).sum(axis=0))
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
-        by_eta = (self.y - eta) * np.exp(-2 * self._log_spread(own))
-        return by_eta, self._by_own(by_eta * (self.y - eta) - 1)
+        residuals = self.y - eta
+        by_eta = residuals * np.exp(-2 * self._log_spread(own))
+        by_log_sd = by_eta * residuals - 1
+        return by_eta, self._by_own(by_log_sd)
 
     def expectation(self, at: Any) -> tuple[Measure, Expectation]:
         refuse_at(at)
@@ -202,6 +221,8 @@ class Linear(WithSpread):
 
 @dataclass(frozen=True, eq=False)
 class Poisson(Family):
+    """A count, whose log rate per unit of exposure is `eta`."""
+
     log_exposure: Array
 
     measures = ("IRR", "IRD")
@@ -229,18 +250,23 @@ class Poisson(Family):
         return MEASURES["rate"], lambda eta, own: np.exp(eta)
 
     def simulate(self, eta: Array, own: Array, rng: np.random.Generator) -> Array:
-        return np.asarray(rng.poisson(np.exp(np.minimum(eta + self.log_exposure, 40))), dtype=float)
+        mean = np.exp(np.minimum(eta + self.log_exposure, _LARGEST_LOG_MEAN))
+        return np.asarray(rng.poisson(mean), dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
 class NegativeBinomial(Poisson, WithSpread):
-    """The variance is mean + dispersion × mean². Its `shape` is 1 / dispersion."""
+    """The variance is mean + dispersion × mean².
+
+    With shape = 1 / dispersion and p = mean / (mean + shape), a count y has the probability
+    C(y + shape - 1, y) p^y (1 - p)^shape.
+    """
 
     def parameters(self) -> list[Parameter]:
         return [
             *super().parameters(),
             Parameter("(dispersion)", "the dispersion", EXP, Gamma(1, 0.5)),
-            *self._ratios("dispersion", "dispersions", prior_sd=1.5),
+            *self._ratios("dispersion", "dispersions", _DISPERSION_RATIO_PRIOR),
         ]
 
     @cached_property
@@ -259,7 +285,7 @@ class NegativeBinomial(Poisson, WithSpread):
     def log_likelihood(self, eta: Array, own: Array) -> Array:
         log_dispersion = self._log_spread(own)
         log_p, log_q = log_shares(eta + self.log_exposure + log_dispersion)
-        log_ways = self._by_count(lambda y, shape: -np.log(y + shape) - special.betaln(shape, y + 1), own)
+        log_ways = self._by_count(_log_ways, own)
         return np.asarray((log_ways + self.y * log_p + np.exp(-log_dispersion) * log_q).sum(axis=0))
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
@@ -267,10 +293,21 @@ class NegativeBinomial(Poisson, WithSpread):
         shape = np.exp(-log_dispersion)
         log_p, log_q = log_shares(eta + self.log_exposure + log_dispersion)
         by_eta = self.y - (self.y + shape) * np.exp(log_p)
-        ways_by_shape = self._by_count(lambda y, shape: special.digamma(y + shape) - special.digamma(shape), own)
-        return by_eta, self._by_own(by_eta - shape * (ways_by_shape + log_q))
+        ways_by_shape = self._by_count(_log_ways_by_shape, own)
+        by_log_dispersion = by_eta - shape * (ways_by_shape + log_q)
+        return by_eta, self._by_own(by_log_dispersion)
 
     def simulate(self, eta: Array, own: Array, rng: np.random.Generator) -> Array:
+        """A Poisson count whose rate is multiplied by a gamma frailty with mean 1."""
         dispersion = np.exp(self._log_spread(own))
         frailty = rng.gamma(1 / dispersion, dispersion, eta.shape)
         return super().simulate(eta + np.log(frailty + 1e-300), own, rng)
+
+
+def _log_ways(y: Array, shape: Array) -> Array:
+    """log C(y + shape - 1, y)."""
+    return np.asarray(-np.log(y + shape) - special.betaln(shape, y + 1))
+
+
+def _log_ways_by_shape(y: Array, shape: Array) -> Array:
+    return np.asarray(special.digamma(y + shape) - special.digamma(shape))

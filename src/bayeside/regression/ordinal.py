@@ -1,4 +1,4 @@
-"""Proportional odds."""
+"""The proportional odds model (McCullagh 1980), for an outcome with ordered levels."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,8 +29,8 @@ _LEAST_IF_EMPTY = 0.3
 class Ordinal(Family):
     """logit P(level above k) = eta - cut k, so an odds ratio over 1 means higher levels.
 
-    Its parameters are the chances of stopping at each level once it is reached. They keep the cuts in order
-    without a constraint, and their default beta priors make a Dirichlet prior on the levels.
+    Its own parameters are the log odds of stopping at each level once it is reached, which is stick-breaking. They
+    keep the cuts in order without a constraint, and their default beta priors make a Dirichlet prior on the levels.
     """
 
     outcome: Variable
@@ -61,16 +61,16 @@ class Ordinal(Family):
     def parameters(self) -> list[Parameter]:
         levels = [self.outcome.levels[rank] for rank in self.modelled]
         counts = np.bincount(self._place, minlength=len(levels))
-        worth = np.full(len(levels), min(PRIOR_PATIENTS / len(levels), 1))
-        worth[counts == 0] = max(worth[0], _LEAST_IF_EMPTY)
-        counts = counts + worth
+        concentration = np.full(len(levels), min(PRIOR_PATIENTS / len(levels), 1))
+        concentration[counts == 0] = max(concentration[0], _LEAST_IF_EMPTY)
+        with_prior = counts + concentration
         return [
             Parameter(
                 f"(level {level})",
                 f"the chance of level {level} among those at or above it, at the mean covariates",
                 EXPIT,
-                Beta(worth[k], worth[k + 1 :].sum()),
-                float(np.log(counts[k] / counts[k + 1 :].sum())),
+                Beta(concentration[k], concentration[k + 1 :].sum()),
+                start=float(np.log(with_prior[k] / with_prior[k + 1 :].sum())),
             )
             for k, level in enumerate(levels[:-1])
         ]
@@ -79,8 +79,9 @@ class Ordinal(Family):
     def _cuts(self, own: Array) -> Array:
         """The cut points on the log-odds scale, with one at infinity on either side."""
         log_above = np.cumsum(special.log_expit(-own), axis=0)
+        cuts = np.log(-np.expm1(log_above)) - log_above
         infinity = np.full((1, own.shape[1]), np.inf)
-        return np.concatenate([-infinity, np.log(-np.expm1(log_above)) - log_above, infinity])
+        return np.concatenate([-infinity, cuts, infinity])
 
     def log_likelihood(self, eta: Array, own: Array) -> Array:
         # expit(b) - expit(a) = expit(b) expit(-a) (1 - exp(a - b)), and the product does not cancel.
@@ -96,14 +97,22 @@ class Ordinal(Family):
         return np.asarray(np.arange(len(self.modelled))[:, None] == self._place, dtype=float)
 
     def slopes(self, eta: Array, own: Array) -> tuple[Array, Values]:
+        """Of the three terms of the log likelihood: from the patient's upper cut, lower cut, and the gap between."""
         cuts, members = self._cuts(own), self._members
-        above = special.expit(eta - cuts[self._place + 1])
-        below = special.expit(cuts[self._place] - eta)
-        by_gap = members.sum(axis=1, keepdims=True) / np.maximum(np.expm1(cuts[1:] - cuts[:-1]), 1e-300)
-        by_cut = (members @ above + by_gap)[:-1] - (members @ below + by_gap)[1:]
+        chance_above = special.expit(eta - cuts[self._place + 1])
+        chance_below = special.expit(cuts[self._place] - eta)
+        by_eta = chance_below - chance_above
+
+        patients_at_level = members.sum(axis=1, keepdims=True)
+        by_gap = patients_at_level / np.maximum(np.expm1(cuts[1:] - cuts[:-1]), 1e-300)
+        as_upper_cut = (members @ chance_above + by_gap)[:-1]
+        as_lower_cut = (members @ chance_below + by_gap)[1:]
+        by_cut = as_upper_cut - as_lower_cut
+
         # The chance of stopping at a level moves its own cut and every higher one.
-        by_own = special.expit(own) * np.cumsum((by_cut / special.expit(cuts[1:-1]))[::-1], axis=0)[::-1]
-        return below - above, by_own
+        from_each_cut = by_cut / special.expit(cuts[1:-1])
+        from_here_up = np.cumsum(from_each_cut[::-1], axis=0)[::-1]
+        return by_eta, special.expit(own) * from_here_up
 
     def expectation(self, at: Any) -> tuple[Measure, Expectation]:
         if at is None:
@@ -121,6 +130,7 @@ class Ordinal(Family):
         return measure, lambda eta, own: special.expit(eta - self._cuts(own)[place])
 
     def _mean_score(self, eta: Array, own: Array) -> Array:
+        """The lowest score, plus each step up to the next times the chance of taking it."""
         scores = np.take(self.scores, self.modelled)
         steps = zip(np.diff(scores), self._cuts(own)[1:-1], strict=True)
         return np.asarray(scores[0] + sum(step * special.expit(eta - cut) for step, cut in steps))

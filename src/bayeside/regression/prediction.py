@@ -23,6 +23,7 @@ from bayeside.regression.variables import require_cells
 from bayeside.tables.cells import key
 
 MAX_PATIENTS = 10_000
+_NEW_CLUSTER = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Predictions(Displayable):
     sample: Sample
     values: Mapping[str, Array]
     clusters: Index
-    """Each patient's cluster, or -1 for one that the data did not have."""
+    """Each patient's cluster, or `_NEW_CLUSTER` for one that the data did not have."""
     exposure: Array
     at: Any
     seed: int
@@ -53,12 +54,18 @@ class Predictions(Displayable):
         return [name for name, x in self.values.items() if x.min() < seen[name].min() or x.max() > seen[name].max()]
 
     def _predictor(self, patient: int) -> tuple[Array, np.random.Generator]:
-        patient, model, draws = range(len(self))[patient], self.model, self.sample.values
+        """One patient's linear predictor in each draw, and that patient's own stream of random numbers."""
+        patient = range(len(self))[patient]  # a negative row counts from the end
+        model, draws = self.model, self.sample.values
         rng = np.random.default_rng([self.seed, patient])
-        eta = model.predictor(model.matrix({name: x[[patient]] for name, x in self.values.items()}, 1), None, draws)
-        if model.cluster and self.clusters[patient] < 0:
-            return rng.normal(eta, np.exp(draws[model.clusters.start - 1])), rng
-        return eta + draws[model.clusters][self.clusters[patient]] if model.cluster else eta, rng
+        terms = model.matrix({name: column[[patient]] for name, column in self.values.items()}, 1)
+        eta = model.predictor(terms, None, draws)
+        if not model.cluster:
+            return eta, rng
+        if self.clusters[patient] == _NEW_CLUSTER:
+            sd_between_clusters = np.exp(draws[model.clusters.start - 1])
+            return rng.normal(eta, sd_between_clusters), rng
+        return eta + draws[model.clusters][self.clusters[patient]], rng
 
     def _family(self, patient: int) -> Family:
         return self.model.family.for_patient({name: float(x[patient]) for name, x in self.values.items()})
@@ -93,27 +100,52 @@ class Predictions(Displayable):
 
 
 def predict(model: Model, sample: Sample, patients: Any, at: Any, seed: int) -> Predictions:
+    """See `Fit.predict`."""
+    frame = _as_table(patients)
+    values = {name: variable.read(frame) for name, variable in model.variables.items() if name != model.cluster}
+    clusters, exposure = _clusters(model, frame), _exposure(model, frame)
+    for name, column in values.items():
+        require_cells(frame, name, column, np.isnan(column), "is empty, and the prediction depends on it")
+    for term in model.covariates.terms:
+        for basis in term:
+            require_domain(frame, basis.factor, values[basis.factor.column])
+    return Predictions(model, sample, values, clusters, exposure, at, seed)
+
+
+def _as_table(patients: Any) -> pd.DataFrame:
     if isinstance(patients, Mapping):
         try:
-            patients = pd.DataFrame(patients, None if any(map(np.ndim, patients.values())) else [0])
+            several = any(np.ndim(value) for value in patients.values())
+            patients = pd.DataFrame(patients, index=None if several else [0])
         except ValueError:
             raise InputError("the new patients' columns must be single values, or lists equally long") from None
     frame = tables.read_table(patients)
     if not 0 < len(frame) <= MAX_PATIENTS:
         raise InputError(f"there are {len(frame):,} new patients; give from 1 to {MAX_PATIENTS:,} at a time")
-    headers = {key(header).replace(" ", "_") for header in frame.columns}
-    values = {name: variable.read(frame) for name, variable in model.variables.items() if name != model.cluster}
-    clusters, exposure = np.full(len(frame), -1), np.ones(len(frame))
-    if model.cluster and key(model.cluster).replace(" ", "_") in headers:
-        known = {key(level): i for i, level in enumerate(model.variables[model.cluster].levels)}
-        labels = tables.label_column(frame, model.cluster)
-        clusters = np.array([*(known.get(key(label), -1) for label in labels.categories), -1])[labels.codes]
-    for name in model.outcome_columns[1:] if isinstance(model.family, Poisson) else ():
-        if key(name).replace(" ", "_") in headers:
-            exposure = tables.numeric_column(frame, name)
-            require_cells(frame, name, exposure, ~(exposure > 0), "is no exposure; give the person-time to predict for")
-    for name, column in values.items():
-        require_cells(frame, name, column, np.isnan(column), "is empty, and the prediction depends on it")
-    for basis in (basis for term in model.covariates.terms for basis in term):
-        require_domain(frame, basis.factor, values[basis.factor.column])
-    return Predictions(model, sample, values, clusters, exposure, at, seed)
+    return frame
+
+
+def _has_column(frame: pd.DataFrame, name: str) -> bool:
+    """Whatever its case, and with spaces or underscores."""
+    return key(name).replace(" ", "_") in {key(header).replace(" ", "_") for header in frame.columns}
+
+
+def _clusters(model: Model, frame: pd.DataFrame) -> Index:
+    """Each patient's place among the fitted clusters. One whose cluster is unknown or not given is in a new one."""
+    if not model.cluster or not _has_column(frame, model.cluster):
+        return np.full(len(frame), _NEW_CLUSTER)
+    known = {key(level): place for place, level in enumerate(model.variables[model.cluster].levels)}
+    labels = tables.label_column(frame, model.cluster)
+    places = [known.get(key(label), _NEW_CLUSTER) for label in labels.categories]
+    return np.array([*places, _NEW_CLUSTER]).take(labels.codes)  # an empty cell has the code -1
+
+
+def _exposure(model: Model, frame: pd.DataFrame) -> Array:
+    """The person-time to predict a count for: one unit, unless the table has the fit's column of exposure."""
+    has_exposure = isinstance(model.family, Poisson) and len(model.outcome_columns) > 1
+    if not has_exposure or not _has_column(frame, model.outcome_columns[1]):
+        return np.ones(len(frame))
+    name = model.outcome_columns[1]
+    exposure = tables.numeric_column(frame, name)
+    require_cells(frame, name, exposure, ~(exposure > 0), "is no exposure; give the person-time to predict for")
+    return exposure
