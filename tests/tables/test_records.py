@@ -48,6 +48,7 @@ def counted(header):
         (trial().replace({"ill": {"no": None}}), "only 'yes' and 52 blanks"),
         (with_row(arm="plcebo"), "row 82, column 'arm': 'plcebo' looks like 'placebo'"),
         (with_row(arm="drug."), "'drug.' looks like 'drug'"),
+        (with_row(arm="placebo (withdrew)"), "looks like 'placebo'"),
         (counted("Freq"), None),
         (counted("count").rename_axis("rownames").reset_index(), None),
         (stacked("id", "etype", [1, 2]), "80 patients"),
@@ -109,7 +110,7 @@ def test_a_stray_code_stops_the_analysis_until_it_is_meant(code):
     assert bs.regress("ill ~ arm + age", with_row(age=code), "logistic", meant=f"age={code}").n == 81
 
 
-@pytest.mark.parametrize("cells", [{"age": 99}, {"arm": "drug B"}, {"arm": "undrug"}])
+@pytest.mark.parametrize("cells", [{"age": 99}, {"arm": "no drug"}, {"arm": "undrug"}])
 def test_what_is_merely_rare_passes(cells):
     assert bs.regress("ill ~ arm + age", with_row(**cells), "logistic").n == 81
 

@@ -55,6 +55,7 @@ def table(a, n1, c, n2, measure="OR"):
         (row("A", -0.5, 0.25, giv=-0.5, giv_se=0.25, n1=30, n2=30), bs.Estimate(math.exp(-0.5), "ratio", se=0.25)),
         (row("A", -0.5, 0.25, ratio=False, giv=-0.5, giv_se=0.25), bs.Estimate(-0.5, "MD", se=0.25)),
         (row("A", -0.5, 0.25, oe=-8, v=16, a=30, n1=40, c=34, n2=40), bs.Estimate(math.exp(-0.5), "ratio", se=0.25)),
+        (row("A", 0, 0.25, giv_se=0.25, n1=54, n2=54), bs.Estimate(1, "ratio", se=0.25)),
         ("1,1,Harm,,,A,0,0,0,0,0,40,0,0,0,42,0,0,,,,", table(0, 40, 0, 42, "RD")),
     ],
 )

@@ -85,6 +85,12 @@ def are_near_twins(first: str, second: str) -> bool:
     return is_word and longer != "a" + shorter and _one_slip_apart(shorter, longer)  # "atypical" is no slip
 
 
+def is_annotated(label: str, plain: str) -> bool:
+    """Whether the label is the other with something left round it, as in "placebo (withdrawn)" or "<b>drug</b>"."""
+    around = re.fullmatch(rf"(.*[\W_]|){re.escape(key(plain))}([\W_].*|)", key(label))
+    return around is not None and len(plain) > 2 and not re.search(r"\b(no|non|not|ex|never|former)\W*$", around[1])
+
+
 def _one_slip_apart(shorter: str, longer: str) -> bool:
     """Whether one letter was dropped, changed, or swapped with the next (a Damerau distance of 1)."""
     at = next((i for i, (a, b) in enumerate(zip(shorter, longer, strict=False)) if a != b), len(shorter))

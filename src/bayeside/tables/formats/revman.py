@@ -74,6 +74,8 @@ def _rows(
         for data in part.findall(f"{kind}_DATA"):
             study = data.get("STUDY_ID", "")
             values = {header: data.get(attribute, "") for header, attribute in _ATTRIBUTES.items()}
+            if data.get("ESTIMABLE") == "NO":  # RevMan then writes zeros for the result
+                values |= dict.fromkeys(("Mean", "CI start", "CI end"), "")
             yield about | subgroup | {"Study": names.get(study) or study.removeprefix("STD-")} | values
 
 

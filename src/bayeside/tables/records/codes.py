@@ -11,7 +11,7 @@ from bayeside.errors import InputError
 from bayeside.numerics.arrays import Array, Index
 from bayeside.tables.cells import key
 from bayeside.tables.columns import YES, label_column, scan_numbers
-from bayeside.tables.labels import are_near_twins, is_no_answer, marks_censoring
+from bayeside.tables.labels import are_near_twins, is_annotated, is_no_answer, marks_censoring
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.loading import is_text
 from bayeside.tables.reading import some_of
@@ -70,11 +70,7 @@ def refuse_near_twins(ledger: Ledger, used: list[str]) -> None:
             continue
         counts = labels.value_counts().sort_values(kind="stable")
         for rare, few in counts.items():
-            twins = [
-                str(common)
-                for common, many in counts.items()
-                if many > 2 * few and few <= max(1, _RARE * many) and are_near_twins(str(rare), str(common))
-            ]
+            twins = [str(common) for common, many in counts.items() if _is_a_slip(str(rare), few, str(common), many)]
             if twins and not ledger.meant.name(header, rare):
                 rows = ledger.rows(np.flatnonzero(labels == rare))
                 raise OpenChoice(
@@ -82,6 +78,12 @@ def refuse_near_twins(ledger: Ledger, used: list[str]) -> None:
                     "correct it, or say what to do",
                     _leave_out_or_keep(header, str(rare)),
                 )
+
+
+def _is_a_slip(rare: str, few: int, common: str, many: int) -> bool:
+    if many <= 2 * few or few > max(1, _RARE * many):
+        return False
+    return are_near_twins(rare, common) or (few == 1 and many >= 1 / _RARE and is_annotated(rare, common))
 
 
 def _leave_out_or_keep(header: str, value: str) -> list[Option]:

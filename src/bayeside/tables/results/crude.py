@@ -22,6 +22,8 @@ def from_counts(measure: str, a: Array, n1: Array, c: Array, n2: Array) -> tuple
         return (a - n1 * events / n) / variance, 1 / np.sqrt(variance)
     difference, all_had_it = a / n1 - c / n2, (a == n1) & (c == n2)
     half = 0.5 * ((a == 0) | (c == 0) | (a == n1) | (c == n2))
+    if measure != "RD":  # RevMan gives no ratio for a study without events
+        half = np.where((a == 0) & (c == 0), np.nan, half)
     a, c, n1, n2 = a + half, c + half, n1 + 2 * half, n2 + 2 * half
     if measure == "RD":
         return difference, np.sqrt(a * (n1 - a) / n1**3 + c * (n2 - c) / n2**3)
