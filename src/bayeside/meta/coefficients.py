@@ -72,7 +72,10 @@ def _rule(dimensions: int, size: int) -> Rule:
 
 
 def _spread_points(dimensions: int, pairs: int) -> Array:
-    """Richtmyer's sequence as normal deviates, in opposite pairs, scaled to have exactly unit covariance."""
+    """Richtmyer's sequence as normal deviates, in opposite pairs, scaled to have exactly unit covariance.
+
+    SciPy 1.17 has such sequences in `stats.qmc`, which would cost 0.4 s to import.
+    """
     primes = (n for n in itertools.count(2) if all(n % d for d in range(2, n)))
     steps = np.sqrt(list(itertools.islice(primes, dimensions)))
     half = special.ndtri(np.outer(np.arange(1, pairs + 1), steps) % 1)
@@ -141,7 +144,10 @@ class Coefficients:
         return tabulate(log_f, edges, Landmarks.at(fitted, sds), TOLERANCE)
 
     def _maximised(self, study_logs: StudyLogs, start: Array, row: Index, free: Array) -> Modes:
-        """Newton's method from each row of `start`, along the columns of `free`."""
+        """Newton's method from each row of `start`, along the columns of `free`.
+
+        SciPy 1.17's L-BFGS-B, which takes one row at a time, took 35 times as long on 13 studies and 45 rows.
+        """
         design, (prior_means, prior_precisions) = self.rough.design @ free, self._prior
         coefficients, precision = start.copy(), np.empty((len(start), free.shape[1], free.shape[1]))
         products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)

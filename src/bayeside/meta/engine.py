@@ -36,6 +36,17 @@ _MANY = 100
 _FAR_TAIL = 1e-4
 """Smaller probabilities than this are asked of the deeper twin."""
 
+_RULE_TOLERANCE, _GENTLE_RULE_TOLERANCE = 2e-5, 2e-4
+"""For the average over tau. For a single smooth peak the estimate of its error is far too cautious."""
+_CLOSED_FORM_TOLERANCE = 1e-9
+"""For the table of tau's likelihood, where its values cost little."""
+_LOG_REACH, _CLOSED_FORM_LOG_REACH, _LARGEST_LOG_TAU = 50.0, 230.0, 300
+"""How far past the data's own scale tau is followed, in logs. In closed form, until its square nearly overflows."""
+_STUDIES_AT_ONCE = 500
+_SAFE_LOG_DROP = 20
+"""A moment is safe if its integrand has fallen by this much, in logs, where the computed tail ends."""
+_MOMENT_ACCURACY = 1e-6
+
 
 @dataclass(frozen=True)
 class Combination:
@@ -121,10 +132,11 @@ class Fit:
         places = np.append(studies.centre, self.prior.axis_landmarks.centres if mean is None else mean)
         finest = float(studies.width.min())
         coarsest = max(float(np.nanmax(places) - np.nanmin(places)), finest)
-        if self.closed:  # tau is followed until its square nearly overflows
-            tolerance, reach = 1e-9, min(230.0, 300 - math.log(max(finest, 1.0)))
+        if self.closed:
+            tolerance = _CLOSED_FORM_TOLERANCE
+            reach = min(_CLOSED_FORM_LOG_REACH, _LARGEST_LOG_TAU - math.log(max(finest, 1.0)))
         else:
-            tolerance, reach = table_tolerance(studies), 50.0
+            tolerance, reach = table_tolerance(studies), _LOG_REACH
 
         def log_likelihood(tau: Array) -> Array:
             return self._log_masses(tau) if mean is None else studies.log_likelihood(mean, tau)
@@ -146,11 +158,13 @@ class Fit:
     def _rule(self) -> tuple[Array, NormalSlices | Slices | Coefficients]:
         """The log weights of a rule for averaging over tau, and the model at its nodes."""
         if self.tau is None:
-            return np.zeros(1), (self._coefficients if self._regresses_counts else self._given)(np.zeros(1))
-        # Each node is costly for counts, and for a single smooth peak the error estimate is far too cautious.
+            zero = np.zeros(1)
+            return np.zeros(1), self._coefficients(zero) if self._regresses_counts else self._given(zero)
+        # Each node is costly for counts, so the rule is kept small where it safely can be.
         gentle = not self.closed and self.studies.concave and log_concave(self.prior) and self.depth == _NEAR
         exact = None if self.closed or self._regresses_counts else self._given
-        log_weights, given = averaged(self.log_tau, self.depth, 2e-4 if gentle else 2e-5, self._linear.given, exact)
+        tolerance = _GENTLE_RULE_TOLERANCE if gentle else _RULE_TOLERANCE
+        log_weights, given = averaged(self.log_tau, self.depth, tolerance, self._linear.given, exact)
         return log_weights, self._coefficients(given.tau) if self._regresses_counts else given
 
     def posterior(self, target: Target) -> Distribution:
@@ -177,13 +191,15 @@ class Fit:
 
     @property
     def _shared(self) -> bool:
+        """Whether every study has the same true effect."""
         return self.tau is None and self.design is None
 
     def study_quantiles(self, p: Array) -> Array:
         """Of every study's own effect, of shape (probabilities, studies)."""
         (log_weights, given), every = self._rule, np.arange(len(self.studies))
         if isinstance(given, NormalSlices):
-            parts = [given.shrunken(log_weights, which) for which in np.array_split(every, 1 + len(every) // 500)]
+            blocks = np.array_split(every, 1 + len(every) // _STUDIES_AT_ONCE)
+            parts = [given.shrunken(log_weights, which) for which in blocks]
             return np.hstack([part.quantile(p[:, None]) for part in parts])
         if self._shared:
             return np.repeat(self.posterior(0).quantile(p)[:, None], len(every), axis=1)
@@ -194,8 +210,8 @@ class Fit:
         decay, others = self.studies.decay, 0 if self.design is None else self.design.shape[1] - 1
         if isinstance(target, int) and not self._shared:
             own, decay = decay[..., target], np.delete(decay, target, axis=-1)
-        flat = others + (not self.prior.proper)
-        spread = None if self.tau is None else tails.of_heterogeneity(decay, self.tau, flat)
+        flat_priors = others if self.prior.proper else others + 1
+        spread = None if self.tau is None else tails.of_heterogeneity(decay, self.tau, flat_priors)
         if target == "heterogeneity":
             assert spread is not None
             return spread
@@ -272,14 +288,16 @@ class Marginal(Distribution):
     def axis_log_tail(self, u: Values, upper: Flags) -> Values:
         u, upper = np.broadcast_arrays(u, upper)
         result = np.array(self._near.axis_log_tail(u, upper))
-        if (far := result < math.log(_FAR_TAIL)).any():
+        far = result < math.log(_FAR_TAIL)
+        if far.any():
             result[far] = self._far.axis_log_tail(u[far], upper[far])
         return result
 
     def axis_quantile(self, p: Values, upper: Flags) -> Values:
         p, upper = np.broadcast_arrays(p, upper)
         result = np.array(self._near.axis_quantile(np.maximum(p, _FAR_TAIL), upper))
-        if (far := p < _FAR_TAIL * (1 - 1e-9)).any():
+        far = p < _FAR_TAIL * (1 - 1e-9)  # the margin is for rounding in p
+        if far.any():
             result[far] = self._far.axis_quantile(p[far], upper[far])
         return result
 
@@ -291,13 +309,16 @@ class Marginal(Distribution):
         """A moment that only just exists may rest on tails beyond those that are computed, and is then not given."""
         spread, depth = super()._log_spread(start, k), self.fit.far_depth
         for upper, end in enumerate(self.ends):
-            if math.isinf(end.at) and not end.rate and end.power * (1 - 20 / depth) < k:
-                last = self.axis(self._far.axis_quantile(math.exp(-depth), bool(upper)))
-                if not k * np.log(np.abs(last - self.axis(start))) - depth < spread[upper] + math.log(1e-6):
-                    raise AccuracyError(
-                        f"the {('mean', 'SD')[k - 1]} of {self.label} rests on values too far out to compute; "
-                        "use the median and an interval"
-                    )
+            power_tail = math.isinf(end.at) and not end.rate
+            if not (power_tail and end.power * (1 - _SAFE_LOG_DROP / depth) < k):
+                continue
+            furthest = self.axis(self._far.axis_quantile(math.exp(-depth), bool(upper)))
+            log_remainder = k * np.log(np.abs(furthest - self.axis(start))) - depth
+            if not log_remainder < spread[upper] + math.log(_MOMENT_ACCURACY):
+                raise AccuracyError(
+                    f"the {'mean' if k == 1 else 'SD'} of {self.label} rests on values too far out to compute; "
+                    "use the median and an interval"
+                )
         return spread
 
     def __repr__(self) -> str:

@@ -30,6 +30,8 @@ _FITTED = slice(None, None, 4)  # the rest serve to find the largest error
 _EMPHASIS = (_P * (1 - _P))[_FITTED] ** -0.25  # the tails decide what happens under conflict
 _STEP = 1e-6  # for derivatives
 _HALF_WINDOW = 20  # steps of _P in half an SD
+_PIN = 0.01
+"""The weight of one more residual, which holds the first log weight still, since only their differences matter."""
 
 
 class FittedMixture(Mixture):
@@ -138,6 +140,7 @@ class _Problem:
 
     @quiet
     def _parameters(self, place: Array, log_spread: Array) -> tuple[Array, Array]:
+        """The family's own parameters, for components with about this mode and SD on the axis."""
         centre, spread = self.centre + self.width * place, self.width * np.exp(np.clip(log_spread, -30, 30))
         if self.family.endswith("Normal"):
             return centre, spread
@@ -182,22 +185,27 @@ class _Problem:
 
     @quiet
     def solved(self, start: Array) -> Array:
+        """The nearest least-squares mixture. Its errors need only fall below a tolerance, so the search ends early."""
         from scipy.optimize import least_squares
 
         def residuals(flat: Array) -> Array:
-            mixture = flat.reshape(3, -1)  # the last term pins the weights' common factor
-            return np.append(self._misses(mixture, _FITTED) * _EMPHASIS, 0.01 * (mixture[0, 0] - start[0, 0]))
+            mixture = flat.reshape(3, -1)
+            return np.append(self._misses(mixture, _FITTED) * _EMPHASIS, _PIN * (mixture[0, 0] - start[0, 0]))
 
-        def jacobian(flat: Array) -> Array:
-            logs, place, spread = flat.reshape(3, -1)
-            weights, nudge = special.softmax(logs), _STEP * np.exp(np.clip(spread, -30, 0))
-            three = np.concatenate([place, place + nudge, place]), np.concatenate([spread, spread, spread + _STEP])
-            here, moved, widened = np.split(self._below(*three), 3, axis=1)
-            parts = here - (here @ weights)[:, None], (moved - here) / nudge, (widened - here) / _STEP
-            return np.vstack([np.hstack(parts) * np.tile(weights, 3) * _EMPHASIS[:, None], 0.01 * np.eye(1, len(flat))])
-
-        found = least_squares(residuals, start.ravel(), jacobian, ftol=2e-3, gtol=1e-10, max_nfev=80)
+        found = least_squares(residuals, start.ravel(), self._jacobian, ftol=2e-3, gtol=1e-10, max_nfev=80)
         return np.asarray(found.x).reshape(3, -1)
+
+    def _jacobian(self, flat: Array) -> Array:
+        """Of the residuals. Each component moves only its own probabilities, so one call finds all the differences."""
+        log_weights, place, log_spread = flat.reshape(3, -1)
+        weights, nudge = special.softmax(log_weights), _STEP * np.exp(np.clip(log_spread, -30, 0))
+        places = np.concatenate([place, place + nudge, place])
+        log_spreads = np.concatenate([log_spread, log_spread, log_spread + _STEP])
+        below, moved, widened = np.split(self._below(places, log_spreads), 3, axis=1)
+        by_log_weight = below - (below @ weights)[:, None]
+        by_place, by_log_spread = (moved - below) / nudge, (widened - below) / _STEP
+        of_misses = np.hstack([by_log_weight, by_place, by_log_spread]) * np.tile(weights, 3) * _EMPHASIS[:, None]
+        return np.vstack([of_misses, _PIN * np.eye(1, len(flat))])
 
     def parts(self, mixture: Array) -> list[tuple[float, Distribution]]:
         weights, (first, second) = special.softmax(mixture[0]), self._parameters(mixture[1], mixture[2])

@@ -27,6 +27,15 @@ _NEIGHBOURS = np.array([[0], [-1], [1], [-2], [2]])
 """A piece, then those near it, which share the density at its test values."""
 _PEAK_DEPTH, _MOST_PEAKS = 40.0, 4
 """Peaks of tau's density that lie this far below the highest, in logs, or that come after so many, are passed over."""
+_SHARP_WIDTH = 0.3
+"""A peak of the prior that is narrower than this, in log tau, gets a panel's edge of its own."""
+_SURVEY_POINTS = 65
+"""On each panel of the table."""
+_SPARE_DEPTH = 8
+"""The range of tau is kept so much further down, in logs, than the tails that it must serve."""
+_STRETCH_A_PIECE = 1.6
+_DEVIATES_A_PIECE, _DEVIATES_A_DEEP_PIECE, _DEEP = 9, 2.5, 20
+"""The most that a first piece spans. For tails past the depth `_DEEP`, pieces follow the density more closely."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ class LogTau(Numerical):
         high = min(high, usual + reach)
         usual = min(max(usual, float(stretch(prior_peaks.max() + 1.8))), high)
         even = np.linspace(low, usual, 1 + math.ceil((usual - low) / 2))
-        sharp_peaks = stretch(prior_peaks[prior_widths < 0.3])
+        sharp_peaks = stretch(prior_peaks[prior_widths < _SHARP_WIDTH])
         edges = np.concatenate([even, sharp_peaks])
 
         def log_weight(t: Array, row: Index) -> Array:
@@ -108,7 +117,7 @@ class LogTau(Numerical):
     @quiet
     def survey(self) -> tuple[Array, Array]:
         """A fine grid of log tau over the table, and how far the log density lies below its peak there."""
-        grid = self.stretch.log_tau(np.linspace(self.table.low, self.table.high, 65).T[:, 1:].ravel())
+        grid = self.stretch.log_tau(np.linspace(self.table.low, self.table.high, _SURVEY_POINTS).T[:, 1:].ravel())
         grid = np.minimum(grid, self.prior.axis_bounds[1] - 1e-12)
         logs = np.asarray(self.axis_log_kernel(grid))
         return grid, logs.max() - logs
@@ -189,12 +198,13 @@ def _first_edges(posterior: LogTau, stretch: Stretch, depth: float) -> Array:
     reaches_the_end = grid[-1] > posterior.axis_bounds[1] - 1e-9  # of a bounded prior
     if not reaches_the_end and drop[-1] < NEGLIGIBLE and posterior.prob_above(grid[-1]) > 1e-6:
         raise AccuracyError("the heterogeneity could be too large to compute with; give it a prior with a lighter tail")
-    counted = np.flatnonzero(drop < depth + NEGLIGIBLE + 8)
+    counted = np.flatnonzero(drop < depth + NEGLIGIBLE + _SPARE_DEPTH)
     kept = slice(max(counted[0] - 1, 0), counted[-1] + 2)
     grid, drop = grid[kept], drop[kept]
-    deviates = np.sqrt(2 * np.minimum(drop, depth + 8))  # the fall, as a normal curve's distance from its peak
-    stretch_a_piece, deviates_a_piece = 1.6, 9 if depth < 20 else 2.5
-    steps = np.hypot(np.diff(stretch(grid)) / stretch_a_piece, np.diff(deviates) / deviates_a_piece)
+    # The fall, as a normal curve's distance from its peak.
+    deviates = np.sqrt(2 * np.minimum(drop, depth + _SPARE_DEPTH))
+    deviates_a_piece = _DEVIATES_A_PIECE if depth < _DEEP else _DEVIATES_A_DEEP_PIECE
+    steps = np.hypot(np.diff(stretch(grid)) / _STRETCH_A_PIECE, np.diff(deviates) / deviates_a_piece)
     distance = np.concatenate([[0.0], np.cumsum(steps)])
     evenly = np.linspace(0, distance[-1], 1 + math.ceil(distance[-1]))
     return np.concatenate([[posterior.axis_bounds[0]], np.interp(evenly[1:-1], distance, grid), [grid[-1]]])

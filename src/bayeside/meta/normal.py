@@ -16,6 +16,8 @@ from bayeside.numerics.quadrature import Landmarks
 _LOG_TWO_PI = math.log(2 * math.pi)
 _AT_ONCE = 200_000
 _NEWTON_STEPS = 6
+_LAST_STEP = 1e-6
+"""In normal deviates. The error after such a Newton step is about its square."""
 _MOST_LANDMARKS = 8
 _LEAST_LOG_WEIGHT = -25.0
 """A lighter component is below the accuracy of any integral, and needs no landmark."""
@@ -90,13 +92,17 @@ class NormalSlices:
 
     def combination(self, log_weights: Array, weights: Array, new_study: bool) -> "NormalMixture":
         mean, variance = self._along(weights[None])
-        return NormalMixture(log_weights, mean, np.sqrt(variance + new_study * self.tau[:, None] ** 2))
+        if new_study:
+            variance = variance + self.tau[:, None] ** 2
+        return NormalMixture(log_weights, mean, np.sqrt(variance))
 
     def shrunken(self, log_weights: Array, which: Index) -> "NormalMixture":
         return NormalMixture(log_weights, *self._shrunken(which))
 
     def _shrunken(self, which: Index) -> tuple[Array, Array]:
-        (mean, variance), y, se = self._along(self.model.design[which]), self.model.y[which], self.model.se[which]
+        """The mean and SD of these studies' true effects, each between its estimate and its fitted value."""
+        mean, variance = self._along(self.model.design[which])
+        y, se = self.model.y[which], self.model.se[which]
         total = se**2 + self.tau[:, None] ** 2
         borrowed, own = se**2 / total, self.tau[:, None] ** 2 / total
         return y + borrowed * (mean - y), np.sqrt(own * se**2 + borrowed**2 * variance)
@@ -155,19 +161,26 @@ class NormalMixture(Distribution):
 
     @quiet
     def axis_quantile(self, p: Values, upper: Flags) -> Values:
-        """Newton's steps on normal deviates. The general search is left with several peaks and the farthest tails."""
+        """The general search is left with large tables, several peaks and the farthest tails."""
         if np.broadcast(p, upper).size * self.means.size < _AT_ONCE:
-            sign, z, weights = np.where(upper, -1.0, 1.0), special.ndtri(p), np.exp(self.log_weights)
-            row = 0 if self.rows is None else slice(None)
-            means, sds, centre, width = (part[row] for part in (self.means.T, self.sds.T, *self._bulk))
-            u = centre + sign * z * width
-            for _ in range(_NEWTON_STEPS):
-                x = sign[..., None] * (u[..., None] - means) / sds
-                reached = special.ndtri(special.ndtr(x) @ weights)
-                u = u - sign * (reached - z) / ((np.exp((reached[..., None] ** 2 - x**2) / 2) / sds) @ weights)
-                if np.all(np.abs(reached - z) < 1e-6) and np.isfinite(u).all():
-                    return u
+            found = self._newton_quantile(special.ndtri(p), np.where(upper, -1.0, 1.0))
+            if found is not None:
+                return found
         return super().axis_quantile(p, upper)
+
+    def _newton_quantile(self, z: Values, sign: Array) -> Values | None:
+        """Newton's method on the tail's normal deviate, which is nearly straight in u. None if it does not settle."""
+        weights, row = np.exp(self.log_weights), 0 if self.rows is None else slice(None)
+        means, sds, centre, width = (part[row] for part in (self.means.T, self.sds.T, *self._bulk))
+        u: Array = centre + sign * z * width
+        for _ in range(_NEWTON_STEPS):
+            in_each = sign[..., None] * (u[..., None] - means) / sds
+            deviate = special.ndtri(special.ndtr(in_each) @ weights)
+            slope = (np.exp((deviate[..., None] ** 2 - in_each**2) / 2) / sds) @ weights
+            u = u - sign * (deviate - z) / slope
+            if np.all(np.abs(deviate - z) < _LAST_STEP) and np.isfinite(u).all():
+                return u
+        return None
 
     @quiet
     def _average(self, u: Values, upper: Flags | None) -> Values:
