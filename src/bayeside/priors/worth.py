@@ -1,4 +1,9 @@
-"""How many patients a prior is worth."""
+"""How many patients a prior is worth: its effective sample size, by three methods.
+
+The ELIR (Neuenschwander et al. 2020) is the prior's mean of its own information, minus the second derivative of its
+log density, over one observation's. Morita, Thall and Müller (2008) compare the two at one point, here the mode.
+Derivatives are taken on the natural parameter: the log odds, the log rate, or the mean itself.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -20,6 +25,13 @@ from bayeside.priors.explained import WorthEvents, own_measure
 from bayeside.terms import MeasureName
 
 METHODS = ("elir", "moment", "morita")
+
+_ROUNDING = 1e-11
+"""A mixture's ELIR is a difference. Below this share of its terms, it is zero."""
+_MODE_GRID = np.linspace(-12, 12, 481)
+"""Where a mixture's mode is looked for, in widths from each component's centre."""
+_LARGEST_LOG_COUNT = 300
+"""Keeps the square of a gamma's derivative finite."""
 
 
 def ess(
@@ -52,8 +64,7 @@ def ess(
     if method == "moment":
         worth = _moment(prior, sampling)
     else:
-        live = [(w, _smooth(part, sampling.axis)) for w, part in parts(prior) if w > 0]
-        mixture = Mixture.from_logs([math.log(w) for w, _ in live], [part for _, part in live])
+        mixture = _differentiable_mixture(prior, sampling.axis)
         worth = _elir(mixture, sampling) if method == "elir" else _morita(mixture, prior, sampling)
     if not 0 <= worth < math.inf:
         why = "is negative" if worth < 0 else "is not finite"
@@ -80,15 +91,14 @@ class _Sampling:
 
 def _sampling(prior: Distribution, sd: float | None, measure: MeasureName | None) -> tuple[_Sampling, Distribution]:
     """What one observation is, and the prior on the scale of that observation's mean."""
-    kind, (low, high) = None if measure is None else find_measure(measure), prior.support
-    gamma = all(isinstance(part, Gamma) for _, part in parts(prior))
+    named = None if measure is None else find_measure(measure)
     if sd is not None:
-        if kind is None and (gamma or all(isinstance(part, Beta) for _, part in parts(prior))):
+        if named is None and (_made_of(prior, Gamma) or _made_of(prior, Beta)):
             raise InputError("a proportion or a rate has its own variance; leave out sd")
-        axis = prior.axis if kind is None else kind.axis
+        axis = prior.axis if named is None else named.axis
         on_axis = prior.within("this measure", *axis.range).transform(axis.inverse())
         return _Sampling(IDENTITY, checks.positive("sd", sd)), on_axis
-    name = kind.name if kind else "proportion" if low >= 0 and high <= 1 else "rate" if gamma else None
+    name = _evident_measure(prior) if named is None else named.name
     if name not in ("proportion", "rate"):
         raise InputError(
             "there is no effective sample size without the SD of one observation; give it as sd: "
@@ -98,19 +108,39 @@ def _sampling(prior: Distribution, sd: float | None, measure: MeasureName | None
     return _Sampling(axis), prior.within(f"a {name}", *axis.range)
 
 
+def _made_of(prior: Distribution, family: type[Distribution]) -> bool:
+    return all(isinstance(part, family) for _, part in parts(prior))
+
+
+def _evident_measure(prior: Distribution) -> MeasureName | None:
+    low, high = prior.support
+    if low >= 0 and high <= 1:
+        return "proportion"
+    return "rate" if _made_of(prior, Gamma) else None
+
+
 def _moment(prior: Distribution, sampling: _Sampling) -> float:
     """The size of the conjugate prior with the same mean and variance."""
-    if not math.isfinite(spread := prior.sd()):
+    spread = prior.sd()
+    if not math.isfinite(spread):
         raise InputError("the moment effective sample size does not exist here: the prior has no variance")
     if sampling.axis == IDENTITY:
         return float((sampling.sd / spread) ** 2)
     mean = prior.mean()
     if sampling.timed:
         return float((mean / spread) ** 2)
-    return float(mean / spread / spread if sampling.axis == EXP else mean * (1 - prior).mean() / spread**2 - 1)
+    if sampling.axis == EXP:
+        return float(mean / spread / spread)
+    return float(mean * (1 - prior).mean() / spread**2 - 1)
 
 
-def _smooth(part: Distribution, axis: Map) -> Distribution:
+def _differentiable_mixture(prior: Distribution, axis: Map) -> Mixture:
+    weighted = [(weight, part) for weight, part in parts(prior) if weight > 0]
+    log_weights = [math.log(weight) for weight, _ in weighted]
+    return Mixture.from_logs(log_weights, [_differentiable(part, axis) for _, part in weighted])
+
+
+def _differentiable(part: Distribution, axis: Map) -> Distribution:
     """A component whose derivatives are known, with its density on the axis."""
     part = Beta(1, 1) if part == Uniform(0, 1) and axis == EXPIT else part
     if isinstance(part, Beta | Gamma) and part.axis == axis:
@@ -124,14 +154,14 @@ def _smooth(part: Distribution, axis: Map) -> Distribution:
     )
 
 
-def _slopes(part: Distribution, u: Values) -> tuple[Values, Values]:
+def _derivatives(part: Distribution, u: Values) -> tuple[Values, Values]:
     """The first and second derivatives of the log density on the axis."""
     match part:
         case Beta(a=a, b=b):
             x, rest = special.expit(u), special.expit(-u)
             return a * rest - b * x, -(a + b) * x * rest
         case Gamma(shape=shape, rate=rate):
-            expected = rate * np.exp(np.minimum(u, 300 - math.log(rate)))
+            expected = rate * np.exp(np.minimum(u, _LARGEST_LOG_COUNT - math.log(rate)))
             return shape - expected, -expected
         case StudentT(df=df, loc=loc, scale=scale):
             room = df * scale**2 + (u - loc) ** 2
@@ -141,53 +171,76 @@ def _slopes(part: Distribution, u: Values) -> tuple[Values, Values]:
 
 
 @quiet
-def _alone(part: Distribution, sampling: _Sampling) -> float:
-    """One component's ELIR, in closed form. A shape of exactly 1 has no curvature at its end."""
+def _component_elir(part: Distribution, sampling: _Sampling) -> float:
+    """In closed form."""
     if isinstance(part, Beta | Gamma):
-        pairs = [(part.a, part.b), (part.b, part.a)] if isinstance(part, Beta) else [(part.shape, part.rate)]
-        if any(shape < 1 for shape, _ in pairs):
-            raise InputError(
-                "the ELIR effective sample size does not exist, since a shape is below 1; use the moment method"
-            )
-        if sampling.timed:
-            return float(pairs[0][0] - 1)
-        return float(sum(size for shape, size in pairs if shape > 1))
+        return _conjugate_elir(part, sampling)
     if isinstance(part, StudentT):
         return float((part.df + 1) / (part.df + 3) * (sampling.sd / part.scale) ** 2)
     assert isinstance(part, Normal)
     if sampling.axis == IDENTITY:
         return float((sampling.sd / part.spread) ** 2)
-    down, up = (np.exp(side * part.location + part.spread**2 / 2) for side in (-1, 1))
-    return float((down if sampling.axis == EXP else 2 + down + up) / part.spread**2)
+    # One observation's information has the inverse exp(-u) for a count, and 2 + exp(-u) + exp(u) for a yes or no.
+    mean_exp_minus_u, mean_exp_u = (np.exp(sign * part.location + part.spread**2 / 2) for sign in (-1, 1))
+    if sampling.axis == EXP:
+        return float(mean_exp_minus_u / part.spread**2)
+    return float((2 + mean_exp_minus_u + mean_exp_u) / part.spread**2)
+
+
+def _conjugate_elir(part: Beta | Gamma, sampling: _Sampling) -> float:
+    """a + b, or a gamma's rate. A shape of exactly 1 gives no curvature at its end, and loses its term."""
+    smallest_shape = min(part.a, part.b) if isinstance(part, Beta) else part.shape
+    if smallest_shape < 1:
+        raise InputError(
+            "the ELIR effective sample size does not exist, since a shape is below 1; use the moment method"
+        )
+    if isinstance(part, Beta):
+        return float((part.b if part.a > 1 else 0) + (part.a if part.b > 1 else 0))
+    if sampling.timed:
+        return float(part.shape - 1)
+    return float(part.rate) if part.shape > 1 else 0.0
+
+
+def _log_terms(mixture: Mixture, u: Values) -> Array:
+    """For each component, the log of its weight times its density."""
+    weighted = zip(mixture.log_weights, mixture.components, strict=True)
+    return np.array([log_weight + part.axis_log(u) for log_weight, part in weighted])
 
 
 @quiet
 def _disagreement(mixture: Mixture, u: Values) -> tuple[Array, Array]:
-    """At u, the log of each component's share of the density, and the log variance of their slopes."""
-    logs = np.array([w + c.axis_log(u) for w, c in zip(mixture.log_weights, mixture.components, strict=True)])
-    shares = np.nan_to_num(logs - log_sum(logs), nan=-np.inf, neginf=-np.inf)
-    slopes = np.array([_slopes(part, u)[0] for part in mixture.components])
-    j, k = np.triu_indices(len(slopes), 1)
-    return shares, log_sum(shares[j] + shares[k] + 2 * np.log(np.abs(slopes[j] - slopes[k])))
+    """At u, the log of each component's share of the density, and the log variance of their scores.
+
+    A score is the derivative of a log density. The variance is summed over pairs, so that nothing cancels.
+    """
+    logs = _log_terms(mixture, u)
+    log_shares = np.nan_to_num(logs - log_sum(logs), nan=-np.inf, neginf=-np.inf)
+    scores = np.array([_derivatives(part, u)[0] for part in mixture.components])
+    j, k = np.triu_indices(len(scores), 1)
+    return log_shares, log_sum(log_shares[j] + log_shares[k] + 2 * np.log(np.abs(scores[j] - scores[k])))
 
 
 def _elir(mixture: Mixture, sampling: _Sampling) -> float:
-    """The components' own worth, less what their disagreement costs.
+    """The components' mean ELIR, less the expected variance of their scores over one observation's information.
 
     Taken apart like this, the singular part is in closed form and what is integrated is positive.
     """
-    own = sum(w * _alone(part, sampling) for w, part in zip(mixture.weights, mixture.components, strict=True))
+    weighted = zip(mixture.weights, mixture.components, strict=True)
+    mean_elir = sum(weight * _component_elir(part, sampling) for weight, part in weighted)
     if len(mixture.components) == 1:
-        return float(own)
+        return float(mean_elir)
     on_axis = Mixture.from_logs(mixture.log_weights, [c.transform(c.axis.inverse()) for c in mixture.components])
+    # This is added to the integrand and then taken off, so that a loss of next to nothing need not be resolved.
+    log_offset = math.log(mean_elir) if 0 < mean_elir < math.inf else 0.0
 
-    def log_f(u: Array, _: Index) -> Array:
-        cost = on_axis.axis_log(u) + _disagreement(mixture, u)[1] - sampling.log_information(u)
-        return np.asarray(np.logaddexp(cost, on_axis.axis_log(u) + floor))
+    def log_integrand(u: Array, row: Index) -> Array:
+        log_density, (_, log_variance) = on_axis.axis_log(u), _disagreement(mixture, u)
+        log_loss = log_density + log_variance - sampling.log_information(u)
+        return np.asarray(np.logaddexp(log_loss, log_density + log_offset))
 
-    floor = math.log(own) if 0 < own < math.inf else 0.0  # so that a cost of next to nothing need not be resolved
-    worth = float(own - (np.exp(log_integral(log_f, on_axis.axis_landmarks)[0]) - math.exp(floor)))
-    return 0.0 if abs(worth) < 1e-11 * math.exp(floor) else worth
+    loss = np.exp(log_integral(log_integrand, on_axis.axis_landmarks)[0]) - math.exp(log_offset)
+    elir = float(mean_elir - loss)
+    return 0.0 if abs(elir) < _ROUNDING * math.exp(log_offset) else elir
 
 
 @quiet
@@ -198,31 +251,45 @@ def _morita(mixture: Mixture, prior: Distribution, sampling: _Sampling) -> float
         if isinstance(first, Beta):
             return float(first.a + first.b)
         return float(first.shape if sampling.timed else first.rate)
-
-    def derivatives(u: Array) -> tuple[Array, Array]:
-        each = np.array([_slopes(part, u) for part in mixture.components])
-        if len(each) == 1:
-            return each[0, 0], each[0, 1]
-        shares, log_variance = _disagreement(mixture, u)
-        slope, bend = (np.exp(shares)[:, None] * each).sum(axis=0)
-        return slope, bend + np.exp(log_variance)
-
-    def falling(u: Array, _: object = None) -> Array:  # in clinical units, where the mode is taken
-        stretch = 0.0 if axis == IDENTITY else 1.0 if axis == EXP else -np.tanh(u / 2)
-        return np.asarray((stretch - derivatives(u)[0]) * width)
-
-    marks = [part.axis_landmarks for part in mixture.components]
-    grid = np.unique([m.centres[0, 0] + m.widths[0, 0] * np.linspace(-12, 12, 481) for m in marks])
-    width = min(m.widths[0, 0] for m in marks)
-    logs = [w + c.axis_log(grid) for w, c in zip(mixture.log_weights, mixture.components, strict=True)]
-    best = int(np.argmax(log_sum(np.array(logs)) - axis.log_slope(grid)))
-    spike = any(end.power < 1 and math.isfinite(end.at) and not end.rate for end in prior.ends)
-    if spike or not 0 < best < len(grid) - 1:
-        raise InputError("the Morita effective sample size does not exist here: the prior peaks at an end of its range")
-    mode = solve(falling, grid[best], width, grid[best - 1], grid[best + 1])
-    curvature, x, mean = -derivatives(mode)[1][0], axis(mode[0]), prior.mean()
+    mode = _mode(mixture, prior, axis)
+    curvature = -_mixture_derivatives(mixture, mode)[1][0]
     if axis == IDENTITY:
         return float(curvature * sampling.sd**2)
+    mean = prior.mean()
     if axis == EXP:
         return float(curvature + 1 if sampling.timed else (curvature + 1) / mean)
-    return float((curvature + (1 - 2 * x) ** 2) / (mean * (1 - x) ** 2 + (1 - mean) * x**2))
+    risk = axis(mode[0])
+    return float((curvature + (1 - 2 * risk) ** 2) / (mean * (1 - risk) ** 2 + (1 - mean) * risk**2))
+
+
+def _mixture_derivatives(mixture: Mixture, u: Array) -> tuple[Array, Array]:
+    """The first and second derivatives of the mixture's log density on the axis."""
+    each = np.array([_derivatives(part, u) for part in mixture.components])
+    if len(each) == 1:
+        return each[0, 0], each[0, 1]
+    log_shares, log_variance = _disagreement(mixture, u)
+    first, mean_second = (np.exp(log_shares)[:, None] * each).sum(axis=0)
+    return first, mean_second + np.exp(log_variance)
+
+
+def _mode(mixture: Mixture, prior: Distribution, axis: Map) -> Array:
+    """Where on the axis the density in clinical units is highest: the best of a grid, then the root of the score."""
+    marks = [part.axis_landmarks for part in mixture.components]
+    grid = np.unique([mark.centres[0, 0] + mark.widths[0, 0] * _MODE_GRID for mark in marks])
+    width = min(mark.widths[0, 0] for mark in marks)
+    best = int(np.argmax(log_sum(_log_terms(mixture, grid)) - axis.log_slope(grid)))
+    infinite_at_an_end = any(end.power < 1 and math.isfinite(end.at) and not end.rate for end in prior.ends)
+    if infinite_at_an_end or not 0 < best < len(grid) - 1:
+        raise InputError("the Morita effective sample size does not exist here: the prior peaks at an end of its range")
+
+    def minus_score(u: Array, _: Index) -> Array:
+        return np.asarray((_log_jacobian_slope(axis, u) - _mixture_derivatives(mixture, u)[0]) * width)
+
+    return solve(minus_score, grid[best], width, grid[best - 1], grid[best + 1])
+
+
+def _log_jacobian_slope(axis: Map, u: Array) -> Values:
+    """The derivative of `axis.log_slope`."""
+    if axis == EXPIT:
+        return -np.tanh(u / 2)
+    return 1.0 if axis == EXP else 0.0

@@ -47,7 +47,8 @@ class Claim:
             margin = Margin.of(noninferiority, measure, better)
             better = "lower" if margin.side == "below" else "higher"
             return cls(measure.name, margin.value, margin.side, probability, better, margin)
-        if threshold is None and (threshold := measure.null) is None:
+        threshold = measure.null if threshold is None else threshold
+        if threshold is None:
             raise InputError(f"a conclusion about one {measure.label} needs a threshold")
         analysed("threshold", threshold, measure)
         better = None if better is None else checks.choice("better", better, DIRECTIONS)
@@ -76,7 +77,8 @@ def for_many_priors(evidence: Evidence) -> Evidence:
     """The same evidence, which keeps its likelihood's values if each of them costs an integral."""
     if not isinstance(evidence.likelihood, OverPooled):
         return evidence
-    checks.store(kept := copy(evidence), likelihood=Tabulated(evidence.likelihood))
+    kept = copy(evidence)
+    checks.store(kept, likelihood=Tabulated(evidence.likelihood))
     return kept
 
 

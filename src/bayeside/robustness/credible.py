@@ -59,11 +59,19 @@ def credibility(estimate: Evidence, level: float = 0.95) -> Credibility:
     if interval[0] <= measure.low or interval[1] >= measure.high:
         raise InputError(f"a count of zero leaves the interval of the {measure.label} open, so it is far from normal")
     low, high = (float(measure.axis.inverse()(x)) for x in interval)
-    product = low / (high - low) * high / (high - low)
-    if significant := product > 0:
-        reach = (high - low) / (4 * math.sqrt(product))
-        ends = [-reach, reach]
-    else:
-        ends = sorted([0.0, -(high + low) / (2 * product) if product else math.copysign(math.inf, high + low)])
+    significant, ends = _critical_prior(low, high)
     least, most = (min(max(float(measure.axis(end)), measure.low), measure.high) for end in ends)
     return Credibility(estimate.estimate(), level, interval, significant, (least, most))
+
+
+def _critical_prior(low: float, high: float) -> tuple[bool, tuple[float, float]]:
+    """Whether the interval (L, U) on the analysis scale excludes 0, and the critical prior interval there.
+
+    The scepticism limit is (U - L)² / (4 √(UL)), and the advocacy limit is -(U + L) (U - L)² / (2 UL).
+    """
+    product = low / (high - low) * high / (high - low)  # UL / (U - L)², which cannot overflow
+    if product > 0:
+        scepticism = (high - low) / (4 * math.sqrt(product))
+        return True, (-scepticism, scepticism)
+    advocacy = -(high + low) / (2 * product) if product else math.copysign(math.inf, high + low)
+    return False, (min(0.0, advocacy), max(0.0, advocacy))

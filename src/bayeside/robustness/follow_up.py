@@ -29,6 +29,9 @@ from bayeside.terms import Better
 MAP_SIDE = 61
 USUAL = LogNormal(0, 1)
 """The default prior on the odds ratio of an event among the lost: 95% from a seventh to seven times."""
+_LARGEST_SHIFT = 200
+"""Past this log odds ratio every lost patient has the event, or none has."""
+_ONE_SD_EACH_WAY = (0.16, 0.5, 0.84)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +118,23 @@ def loss_to_follow_up(
     claim = Claim.about(evidence, threshold, better, probability, noninferiority)
     if not (isinstance(evidence, Comparison) and isinstance(evidence.treated, Proportion)):
         raise InputError("loss to follow-up needs a Comparison of two proportions")
-    if np.shape(counts := checks.count("lost", lost)) != (2,):
+    counts = checks.count("lost", lost)
+    if np.shape(counts) != (2,):
         raise InputError(f"lost must be two counts, the treated arm's and the control arm's, not {lost!r:.60}", "lost")
     lost = int(counts[0]), int(counts[1])
+    treated_prior, control_prior = _each_arms_prior(odds_ratio)
+    complete = posterior(evidence)
+    lowest = _filled_in(evidence, lost, events=(0, lost[1]))
+    highest = _filled_in(evidence, lost, events=(lost[0], 0))
+    adjusted: Distribution = complete
+    if any(lost):
+        treated = _overall_risk(_followed_risk(complete, "treated"), treated_prior, lost[0], evidence.treated.n)
+        control = _overall_risk(_followed_risk(complete, "control"), control_prior, lost[1], evidence.control.n)
+        adjusted = contrast(treated, control, evidence.scale)
+    return LossToFollowUp(evidence, lost, claim, (treated_prior, control_prior), complete, lowest, highest, adjusted)
+
+
+def _each_arms_prior(odds_ratio: Distribution | Sequence[Distribution]) -> tuple[Distribution, Distribution]:
     given = odds_ratio if isinstance(odds_ratio, list | tuple) and len(odds_ratio) == 2 else (odds_ratio, odds_ratio)
     treated, control = (need_distribution("odds_ratio", prior).transform(IDENTITY) for prior in given)
     for prior in (treated, control):
@@ -125,17 +142,12 @@ def loss_to_follow_up(
             raise InputError(
                 f"odds_ratio {prior!r} must be a proper prior on a ratio, such as LogNormal(0, 1)", "odds_ratio"
             )
-    complete = posterior(evidence)
-    followed = [_followed_risk(complete, arm) for arm in ("treated", "control")]
-    risks = [
-        _Everyone(arm, prior.log().on(IDENTITY), gone / (gone + seen.n)) if gone else arm
-        for arm, prior, gone, seen in zip(
-            followed, (treated, control), lost, (evidence.treated, evidence.control), strict=True
-        )
-    ]
-    extremes = (_filled_in(evidence, lost, events) for events in ((0, lost[1]), (lost[0], 0)))
-    adjusted = contrast(risks[0], risks[1], evidence.scale) if any(lost) else complete
-    return LossToFollowUp(evidence, lost, claim, (treated, control), complete, next(extremes), next(extremes), adjusted)
+    return treated, control
+
+
+def _overall_risk(risk: Distribution, odds_ratio: Distribution, lost: int, followed: float) -> Distribution:
+    """An arm's risk over all its patients, from the risk among those followed."""
+    return _Everyone(risk, odds_ratio.log().on(IDENTITY), lost / (lost + followed)) if lost else risk
 
 
 def _followed_risk(complete: Posterior, arm: Arm) -> Distribution:
@@ -145,6 +157,7 @@ def _followed_risk(complete: Posterior, arm: Arm) -> Distribution:
 
 
 def _filled_in(evidence: Comparison, lost: Sequence[int], events: Sequence[Values]) -> Distribution:
+    """The effect if so many of each arm's lost patients had the event."""
     arms = zip((evidence.treated, evidence.control), lost, events, strict=True)
     treated, control = (Proportion(arm.events + more, arm.n + gone) for arm, gone, more in arms)
     return posterior(Comparison(treated, control, evidence.measure))
@@ -152,7 +165,11 @@ def _filled_in(evidence: Comparison, lost: Sequence[int], events: Sequence[Value
 
 @dataclass(frozen=True, repr=False)
 class _Everyone(Distribution):
-    """An arm's risk over all its patients: (1 - share) expit(v) + share expit(v + shift), v being the followed's."""
+    """An arm's risk over all its patients: (1 - share) expit(v) + share expit(v + shift).
+
+    v is the log odds among those followed, `share` is the share lost, and `shift` is the log of the informative
+    missingness odds ratio (White, Higgins and Wood 2008). Below, u is the log odds of the risk over all.
+    """
 
     followed: Distribution
     shift: Distribution
@@ -168,13 +185,16 @@ class _Everyone(Distribution):
 
     @cached_property
     def axis_landmarks(self) -> Landmarks:
-        v, width = (float(values[0, 0]) for values in self.followed.axis_landmarks)
-        (p, q), (lost_p, lost_q) = (
-            log_shares(v),
-            log_shares(v + np.clip(self.shift.quantile([0.16, 0.5, 0.84]), -99, 99)),
-        )
-        low, middle, high = np.asarray(self._blend(p, lost_p) - self._blend(q, lost_q))
+        v, width = self._followed_peak
+        shifts = np.clip(self.shift.quantile(_ONE_SD_EACH_WAY), -99, 99)
+        (log_p, log_q), (log_p_lost, log_q_lost) = log_shares(v), log_shares(v + shifts)
+        low, middle, high = np.asarray(self._blend(log_p, log_p_lost) - self._blend(log_q, log_q_lost))
         return Landmarks.at(middle, math.hypot(width, (high - low) / 2))
+
+    @property
+    def _followed_peak(self) -> tuple[float, float]:
+        centres, widths = self.followed.axis_landmarks
+        return float(centres[0, 0]), float(widths[0, 0])
 
     def axis_log(self, u: Values) -> Values:
         return self._average(u, None)
@@ -183,13 +203,20 @@ class _Everyone(Distribution):
         return self._average(u, upper)
 
     def _blend(self, followed: Values, lost: Values) -> Values:
+        """The mean over all patients of a quantity, from and to its log."""
         return log_add(math.log1p(-self.share) + followed, math.log(self.share) + lost)
 
     def _followed_at(self, u: Values, shift: Values) -> Values:
-        """The v that gives everyone the log odds u. Its odds solve a quadratic, here without overflow."""
-        a, c = self._blend(0.0, shift) - (shift + u) / 2, self._blend(shift, 0.0) + (u - shift) / 2
-        size = np.maximum(log_minus(np.maximum(a, c), np.minimum(a, c)) - math.log(2), -700)
-        return (u - shift) / 2 - np.sign(a - c) * log_add(size, log_add(2 * size, 0.0) / 2)
+        """The v that gives everyone the log odds u.
+
+        Its odds solve a quadratic, whose root is v = (u - shift) / 2 - arcsinh((exp(a) - exp(c)) / 2). That is worked
+        in logs, so that it cannot overflow.
+        """
+        a = self._blend(0.0, shift) - (shift + u) / 2
+        c = self._blend(shift, 0.0) + (u - shift) / 2
+        log_size = np.maximum(log_minus(np.maximum(a, c), np.minimum(a, c)) - math.log(2), -700)
+        arcsinh = np.sign(a - c) * log_add(log_size, log_add(2 * log_size, 0.0) / 2)
+        return (u - shift) / 2 - arcsinh
 
     @quiet
     def _average(self, u: Values, upper: Flags | None) -> Values:
@@ -197,22 +224,25 @@ class _Everyone(Distribution):
         shape, _, (u, side) = self.flatten(u, False if upper is None else upper)
 
         def log_f(t: Array, i: Index) -> Array:
-            shift = np.clip(t, -200, 200)  # past this every lost patient has the event, or none has
+            shift = np.clip(t, -_LARGEST_SHIFT, _LARGEST_SHIFT)
             v = self._followed_at(u[i], shift)
-            if upper is None:
-                slope = self._blend(sum(log_shares(v)), sum(log_shares(v + shift))) - sum(log_shares(u[i]))
-                return np.asarray(self.shift.axis_log(t) + self.followed.axis_log(v) - slope)
-            return np.asarray(self.shift.axis_log(t) + self.followed.axis_log_tail(v, side[i].astype(bool)))
+            if upper is not None:
+                return np.asarray(self.shift.axis_log(t) + self.followed.axis_log_tail(v, side[i].astype(bool)))
+            log_du_dv = self._blend(EXPIT.log_slope(v), EXPIT.log_slope(v + shift)) - EXPIT.log_slope(u[i])
+            return np.asarray(self.shift.axis_log(t) + self.followed.axis_log(v) - log_du_dv)
 
-        # With many patients the integrand is sharp where the followed are at their likeliest.
-        centre, width = (float(values[0, 0]) for values in self.followed.axis_landmarks)
-        risk = special.expit(centre)
-        needed = (special.expit(u) - (1 - self.share) * risk) / self.share
-        stretch = 1 + (1 - self.share) * risk * (1 - risk) / (self.share * needed * (1 - needed))
-        marks = self.shift.axis_landmarks
-        sharp = np.where(width * stretch < marks.widths[0] / 2, special.logit(needed) - centre, np.nan)
-        marks = Landmarks.join(marks, Landmarks.at(sharp, width * stretch))
+        marks = Landmarks.join(self.shift.axis_landmarks, self._sharp_shift(u))
         return log_integral(log_f, marks, len(u), *self.shift.axis_bounds).reshape(shape)
+
+    def _sharp_shift(self, u: Values) -> Landmarks:
+        """The shift that gives u when the followed are at their likeliest, if the integrand is sharp there."""
+        v, width_of_v = self._followed_peak
+        risk = special.expit(v)
+        lost_risk = (special.expit(u) - (1 - self.share) * risk) / self.share
+        shift_per_v = 1 + (1 - self.share) * risk * (1 - risk) / (self.share * lost_risk * (1 - lost_risk))
+        width = width_of_v * shift_per_v
+        sharp = width < self.shift.axis_landmarks.widths[0] / 2
+        return Landmarks.at(np.where(sharp, special.logit(lost_risk) - v, np.nan), width)
 
     def __repr__(self) -> str:
         return f"<{self.followed!r} with {self.share:.1%} lost>"

@@ -26,6 +26,10 @@ _PANEL_WIDTH = 9
 """In SDs of the narrowest posterior. No posterior between the probes can then hide between a panel's nodes."""
 _PROBES = np.linspace(0, 1, 7)
 """The quantiles of the means and of the SDs whose posteriors choose the panels."""
+_WIDENING, _TAIL_SDS = 1.5, 12
+"""Beyond the peaks each panel is so much wider than the last, out to so many of the widest SD."""
+_CLOSING_IN = 0.2 ** np.arange(1, 4)
+"""The edges on either side of a corner, in panels from it."""
 _UNDERFLOW = -700.0  # exp is slow below this
 
 
@@ -85,11 +89,15 @@ def prior_map(
     cut, size = analysed("threshold", claim.threshold, measure), checks.count("size", size, least=2)
     counts = [size if given is None else np.size(given) for given in (means, sds)]
     checks.require(1 <= min(counts) <= max(counts) <= MAX_SIDE, f"a map has from 1 to {MAX_SIDE} means and SDs")
-    reach = min(1.5 * max(abs(centre), abs(cut), 1.5 * width), 0.99 if measure.name == "RD" else math.inf)
+    # By default the centres go half as far again as the estimate and the threshold, and the SDs span the same scale.
+    reach = 1.5 * max(abs(centre), abs(cut), 1.5 * width)
+    if measure.name == "RD":
+        reach = min(reach, 0.99)
     centres = np.linspace(-reach, reach, size) if means is None else _centres(means, measure)
     spreads = np.geomspace(reach / 15, 2 * reach, size) if sds is None else np.ravel(checks.positive("sds", sds))
     grid = Normal(np.tile(centres, len(spreads)), np.repeat(spreads, len(centres))).transform(measure.axis)
-    if (closed := evidence.conjugate(grid)) is not None:
+    closed = evidence.conjugate(grid)
+    if closed is not None:
         found = np.reshape(claim.under(closed), (len(spreads), len(centres)))
     else:
         found = _on_shared_nodes(evidence.likelihood, centres, spreads, cut, claim.side == "below")
@@ -103,10 +111,8 @@ def _centres(means: Sequence[float], measure: Measure) -> Array:
 @quiet
 def _on_shared_nodes(likelihood: Curve, centres: Array, spreads: Array, cut: float, below: bool) -> Array:
     """The likelihood may itself be an integral, so all priors share one set of nodes, refined until it suffices."""
-    probe_centres, probe_spreads = (
-        grid.ravel()[:, None]
-        for grid in np.meshgrid(*(np.quantile(x, _PROBES, method="nearest") for x in (centres, spreads)))
-    )
+    some_centres, some_spreads = (np.quantile(values, _PROBES, method="nearest") for values in (centres, spreads))
+    probe_centres, probe_spreads = (grid.reshape(-1, 1) for grid in np.meshgrid(some_centres, some_spreads))
     log_likelihood = _remembering(likelihood)
 
     def posteriors(u: Array, weights: Array) -> Array:
@@ -137,17 +143,21 @@ def _remembering(likelihood: Curve) -> Callable[[Array], Array]:
 def _edges(likelihood: Curve, centres: Array, spreads: Array, cut: float) -> Array:
     """Even panels wherever a posterior can peak, widening beyond, and closing in on any corner of the likelihood."""
     (peak, *corners), widths = (values[:, 0] for values in likelihood.axis_landmarks)
-    step, low, high = _PANEL_WIDTH * min(widths[0], spreads.min()), min(centres.min(), peak), max(centres.max(), peak)
+    step = _PANEL_WIDTH * min(widths[0], spreads.min())
+    low, high = min(centres.min(), peak), max(centres.max(), peak)
     if (high - low) / step > _MAX_PANELS:
         raise AccuracyError("the map's priors are too narrow, or too far from the data, to be computed together")
-    beyond = step * (1.5 ** np.arange(math.log(12 * max(spreads.max(), widths[0]) / step + 1, 1.5) + 1) - 1)
+    tail = _TAIL_SDS * max(spreads.max(), widths[0])
+    widenings = np.arange(math.log(tail / step + 1, _WIDENING) + 1)
+    beyond = step * (_WIDENING**widenings - 1)
     bounds = likelihood.axis_bounds
-    closing = [x + side * step * 0.2 ** np.arange(1, 4) for x in (*corners, *bounds) for side in (-1, 0, 1)]
-    edges = np.concatenate([np.arange(low, high, step), low - beyond, high + beyond, *closing, [cut]])
+    at_corners = [x + side * step * _CLOSING_IN for x in (*corners, *bounds) for side in (-1, 0, 1)]
+    edges = np.concatenate([np.arange(low, high, step), low - beyond, high + beyond, *at_corners, [cut]])
     return np.unique(np.clip(edges[np.isfinite(edges)], *bounds))
 
 
 def _shares(u: Array, logs: Array, counted: Array, centres: Array, spreads: Array) -> Array:
+    """Each posterior's share on the `counted` nodes. `logs` are those of the likelihood times the nodes' weights."""
     found, rows = np.empty((len(spreads), len(centres))), max(_BLOCK // len(u), 1)
     for j in range(0, len(centres), rows):
         squares = -0.5 * (u - centres[j : j + rows, None]) ** 2

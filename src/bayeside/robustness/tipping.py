@@ -23,6 +23,15 @@ from bayeside.priors.standard import effect_measure
 from bayeside.robustness.claims import Claim, for_many_priors, typical
 from bayeside.terms import Better
 
+_POWER_WEIGHTS = np.concatenate([[0], np.geomspace(1e-3, 0.05, 4), np.linspace(0.1, 1, 10)])
+"""Each costs a posterior. They crowd near 0, where a little of a large study already counts for much."""
+_MIXTURE_WEIGHTS = np.linspace(0, 1, 201)
+_SD_MARGIN = 30
+"""The fine grid of a sceptic's SDs goes this factor past those at which the conclusion is likely to change."""
+_FINE_SDS = 49
+_FURTHER_LOG_SDS = np.array([2.0, 6.0])
+"""Past each end of the fine grid, to show the limits of a certain sceptic and of none."""
+
 
 @dataclass(frozen=True)
 class Tipping(Displayable):
@@ -89,19 +98,25 @@ def tipping_sd(
     1.73
     """
     claim = Claim.about(evidence, threshold, better, probability, noninferiority)
-    axis, (centre, width) = effect_measure(claim.measure).axis, typical(evidence)
+    axis = effect_measure(claim.measure).axis
+    grid = _sceptics_log_sds(evidence, claim)
     evidence = for_many_priors(evidence)
 
     def chance(log_sd: Array) -> Array:
         sceptics = Normal(np.full_like(log_sd, claim.sceptics_centre), np.exp(log_sd)).transform(axis)
         return np.asarray(claim.under(posterior(evidence, sceptics)))
 
-    reach = max(abs(centre - claim.sceptics_centre), width)
-    near = np.linspace(math.log(width**2 / reach / 30), math.log(30 * reach), 49)
-    grid = np.concatenate([near[0] - np.array([6.0, 2.0]), near, near[-1] + np.array([2.0, 6.0])])
     found = chance(grid)
     points = np.exp(_crossings(chance, grid, found, claim.probability))
     return Tipping(evidence, claim, "sd", *_curve(np.exp(grid), found, points))
+
+
+def _sceptics_log_sds(evidence: Evidence, claim: Claim) -> Array:
+    """With an estimate d from the sceptic's centre, conclusions change at SDs from about se² / d up to d."""
+    centre, se = typical(evidence)
+    distance = max(abs(centre - claim.sceptics_centre), se)
+    fine = np.linspace(math.log(se**2 / distance / _SD_MARGIN), math.log(_SD_MARGIN * distance), _FINE_SDS)
+    return np.concatenate([fine[0] - _FURTHER_LOG_SDS[::-1], fine, fine[-1] + _FURTHER_LOG_SDS])
 
 
 def tipping_weight(
@@ -154,18 +169,18 @@ def tipping_weight(
         def chance(weights: Array) -> Array:
             return np.array([under(discount(study, w, alone)) for w in weights.tolist()])
 
-        grid = np.concatenate([[0], np.geomspace(1e-3, 0.05, 4), np.linspace(0.1, 1, 10)])
+        varied, grid = "power", _POWER_WEIGHTS
         found = chance(grid)
-        varied, points = "power", _crossings(chance, grid, found, claim.probability)
+        points = _crossings(chance, grid, found, claim.probability)
     else:
         earlier = usable(need_distribution("earlier", earlier), informed)
         vague = vague_part(earlier, sd) if vague is None else usable(vague, informed, "vague prior")
         if not (earlier.proper and vague.proper):
             raise InputError("both parts of a robust mixture must be proper; use a wide prior in place of a flat one")
-        support = float(log_marginal(earlier, informed) - log_marginal(vague, informed))
-        varied, grid = "mixture", np.linspace(0, 1, 201)
+        log_bayes_factor = float(log_marginal(earlier, informed) - log_marginal(vague, informed))
+        varied, grid = "mixture", _MIXTURE_WEIGHTS
         none, full = (under(posterior(informed, prior)) for prior in (vague, earlier))
-        found, points = _mixed(grid, none, full, support, claim.probability)
+        found, points = _mixed(grid, none, full, log_bayes_factor, claim.probability)
     return Tipping(evidence, claim, varied, *_curve(grid, found, points), earlier, vague, arm)
 
 
@@ -183,15 +198,19 @@ def _effect(evidence: Comparison, arm: str | None, belief: Distribution) -> Dist
 
 
 @quiet
-def _mixed(weights: Array, none: float, full: float, log_support: float, required: float) -> tuple[Array, Array]:
-    """The claim's probability is a straight line in the posterior weight, so the point has a closed form."""
-    found = none + (full - none) * special.expit(special.logit(weights) + log_support)
+def _mixed(weights: Array, none: float, full: float, log_bayes_factor: float, required: float) -> tuple[Array, Array]:
+    """The claim's probability is a straight line in the posterior weight, so the point has a closed form.
+
+    `none` and `full` are the probabilities at weights of 0 and 1. It returns those at `weights`, and the point if any.
+    """
+    found = none + (full - none) * special.expit(special.logit(weights) + log_bayes_factor)
     if (none >= required) == (full >= required):
         return found, np.empty(0)
-    return found, special.expit(special.logit([(required - none) / (full - none)]) - log_support)
+    return found, special.expit(special.logit([(required - none) / (full - none)]) - log_bayes_factor)
 
 
 def _crossings(chance: Callable[[Array], Array], grid: Array, found: Array, required: float) -> Array:
+    """Every point between two of the grid at which the chance passes the one required."""
     holds = found >= required
     left = np.flatnonzero(holds[1:] != holds[:-1])
     low, high, rise = grid[left], grid[left + 1], found[left + 1] - found[left]
