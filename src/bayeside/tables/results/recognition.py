@@ -203,6 +203,10 @@ def _grouped(
     return groups
 
 
+def empty_cell(header: str) -> str:
+    return f"column {header!r} is empty"
+
+
 def _why_unread(found: Assignment, given: Mapping[str, bool], measure: str) -> tuple[str, str | None]:
     """The problem with a row that fills no layout, and the same in brief if it is no mistake."""
     nearest = max(found.layouts, key=lambda layout: np.mean([given[role] for role in layout.roles]))
@@ -211,7 +215,7 @@ def _why_unread(found: Assignment, given: Mapping[str, bool], measure: str) -> t
         if measure and nearest.measures and measure not in nearest.measures:
             return f"{nearest.words} do not give the {MEASURES[measure].label}", None
         return "its arms have no patients, or SDs of 0", NOT_REPORTED
-    problem = f"column {found.roles[empty[0]].header!r} is empty"
+    problem = empty_cell(found.roles[empty[0]].header)
     outcomes = {role for layout in found.layouts for role in layout.roles if part_of(role) not in ("n", "exposure")}
     if not any(given[role] for role in outcomes):
         return problem, NOT_REPORTED

@@ -128,7 +128,7 @@ def _shown(ways: list[Way], review: Review) -> Way | None:
     for i, way in enumerate(ways):
         estimates, intervals = (int(matching.sum()) for matching in _matches(way, review))
         half = (way.usable & is_printed).sum() / 2
-        if estimates > half:
+        if (intervals if way.is_swapped else estimates) > half:  # non-events are rare, and need the better proof
             # RevMan copies what the arms give into the columns for estimates, so of equals the arms are the source.
             is_source = bool(way.layout.measures) or way.layout is LOG_RANK
             merits[i] = (way.layout is LOG_RANK, is_source, estimates, intervals)

@@ -19,7 +19,7 @@ from bayeside.tables.results.entries import Entry, by_label
 from bayeside.tables.results.headers import measure_named
 from bayeside.tables.results.keys import texts
 from bayeside.tables.results.non_studies import HEADING, set_aside_prose, set_aside_totals
-from bayeside.tables.results.recognition import NO_PRECISION, Recognised, recognise
+from bayeside.tables.results.recognition import NO_PRECISION, Recognised, empty_cell, recognise
 from bayeside.tables.results.review import Review, choose_analysis, with_context
 from bayeside.tables.results.review_results import review_results
 from bayeside.tables.results.scales import refuse_codes, require_logs, require_sds
@@ -262,6 +262,9 @@ def _unreadable(ledger: Ledger, found: Recognised, problems: Mapping[int, str]) 
     options = []
     if column is not None and len(labels) <= 5 and len(labels) < len(set(studies)):
         options.append(Option(tuple(("where", f"{column}!={label}") for label in labels), "to go on without"))
+    empty = [header for header in ledger.headers if problems[first] == empty_cell(header)]
+    if empty and not options:
+        options.append(Option.of("where", f"{empty[0]}!=", "to go on without the rows where it is empty"))
     return OpenChoice(f"{place_of(ledger.frame, first)}{joint}{problems[first]}{others}", options)
 
 
