@@ -131,6 +131,18 @@ def sparse_levels(rng):
     return Answer.of(fit.effect("arm"))
 
 
+PAIN = {1: (0.62, 0.24, 0.10, 0.03, 0.01), 0: (0.60, 0.12, 0.08, 0.12, 0.08)}
+"""Each arm's chances of a score from 0 to 4. The treatment prevents severe pain, but hardly any pain altogether."""
+
+
+def severe_pain_only(measure, at, rng):
+    treated = allocate(120, 120)
+    pain = np.concatenate([rng.choice(5, 120, p=PAIN[arm]) for arm in (1, 0)])
+    return Answer.of(
+        bs.regress("pain ~ arm", trial(treated, pain=pain), "ordinal").effect("arm", measure=measure, at=at)
+    )
+
+
 # Times to an event
 
 WEIBULL = {1: (0.6, 20.0), 0: (1.5, 14.0)}
@@ -230,6 +242,8 @@ SCENARIOS = [
     scenario("mild overdispersion, poisson, IRR", partial(poisson_regression, 0.4), 0.6, ratio=True, quick_runs=0),
     scenario("3:1 arms, unequal dispersion, IRR", unequal_dispersion, 0.6, ratio=True, quick_runs=0),
     scenario("sparse ordinal levels, OR", sparse_levels, 4, ratio=True),
+    scenario("odds not proportional, RR of level 3", partial(severe_pain_only, "RR", 3), 0.2, ratio=True),
+    scenario("odds not proportional, RD of level 1", partial(severe_pain_only, "RD", 1), -0.02, quick_runs=0),
     scenario("crossing hazards, RMST to 12", partial(crossing_hazards, "RMST", 12), difference(restricted_mean, 12)),
     scenario(
         "crossing hazards, survival at 2",

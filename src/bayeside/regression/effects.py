@@ -39,7 +39,7 @@ class Effect(Draws):
     model: Model
     """The model that it comes from, which may be the fit's with each arm's own baseline hazard or spread."""
     proportionality: Callable[[], Proportionality] | None
-    """For a hazard ratio, the check that it is constant. It can need a further fit, so is run only when it is shown."""
+    """For a hazard ratio or an ordinal odds ratio, the check that it is constant. It is run only when it is shown."""
 
     def __init__(self, sample: Sample, each: Array, **about: Any) -> None:
         super().__init__(*sample.shaped(each))

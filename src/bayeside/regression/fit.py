@@ -24,6 +24,7 @@ from bayeside.regression.cautions import cautions
 from bayeside.regression.effects import Effect, Reweighted, Subgroups
 from bayeside.regression.loo import LeaveOneOut, leave_one_out
 from bayeside.regression.model import build
+from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.proportionality import Proportionality
 from bayeside.regression.sampling import METHODS, Diagnostics, Settings, generator, reweighted, sample
 from bayeside.regression.spread import allowing_overdispersion, with_arm_spreads
@@ -116,6 +117,7 @@ class Fit(refits.Sampled, Displayable):
 
         Any measure but the model's own is standardised: each patient analysed is predicted under both arms, and the
         averages are compared. Survival, risks and restricted means come from a fit with a baseline hazard for each arm.
+        The risk of reaching an ordinal level comes from a logistic regression of that.
 
         Args:
             column: The column of the treatment.
@@ -163,9 +165,9 @@ class Fit(refits.Sampled, Displayable):
         return Subgroups(found, overall, None if variable.levels else variable.column)
 
     def proportionality(self, column: str, treated: Any = None, control: Any = None) -> Proportionality:
-        """Is the hazard ratio constant over time? Grambsch and Therneau's test, for a survival model.
+        """Is the hazard ratio constant over time, or an ordinal model's odds ratio over the levels? A score test.
 
-        The result has the test's `p_value` and, if proportional hazards are in doubt, the ratio in two `periods`.
+        The result has the test's `p_value` and, if that raises doubt, the ratio in two `periods` or at some `levels`.
 
         Args:
             column: The column of the treatment.
@@ -178,13 +180,14 @@ class Fit(refits.Sampled, Displayable):
         >>> regress("months ~ arm", data, "survival", event="relapsed").proportionality("arm").contradicted
         True
         """
-        if not isinstance(self.model.family, Survival):
-            raise InputError(f"proportional hazards belong to a survival model, not to a {self.model.kind} one")
+        if not isinstance(self.model.family, Survival | Ordinal):
+            raise InputError(f"proportionality belongs to an ordinal or survival model, not to a {self.model.kind} one")
         return refits.proportionality(self, Arms.of(self.model, column, treated, control))
 
     def _effect(self, arms: Arms, measure: str, at: Any, rows: Index, within: tuple[str, ...]) -> Effect:
         fit = refits.for_measure(self, arms, measure, at, within)
-        check = partial(refits.proportionality, self, arms) if measure == "HR" and len(rows) == self.n else None
+        is_proportional = measure == self.model.measure.name and isinstance(self.model.family, Survival | Ordinal)
+        check = partial(refits.proportionality, self, arms) if is_proportional and len(rows) == self.n else None
         return effects.effect(fit.model, fit.sample, arms, measure, at, rows, self.progress, check)
 
     def with_priors(self, priors: Mapping[str, Distribution]) -> "Fit":
@@ -277,7 +280,11 @@ class Fit(refits.Sampled, Displayable):
         self.model.family.expectation(at)
         named = None if arm is None else self.model.variable(arm, "arm")
         fit = refits.for_curves(self, named.column if named and named.levels else self.model.treatment, at)
-        return prediction.predict(fit.model, fit.sample, patients, at, self.settings.seed)
+        found = prediction.predict(fit.model, fit.sample, patients, at, self.settings.seed)
+        of_level = refits.for_level(fit, at)
+        if of_level is fit:
+            return found
+        return replace(found, of_level=replace(found, model=of_level.model, sample=of_level.sample))
 
     def check(self, by: str | None = None) -> checking.Checks:
         """Do data simulated from the fit resemble the real data? A posterior predictive check.

@@ -38,6 +38,8 @@ class Predictions(Displayable):
     exposure: Array
     at: Any
     seed: int
+    of_level: "Predictions | None" = None
+    """For the chance of an ordinal level, the predictions of a fit that does not assume proportional odds."""
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -77,6 +79,8 @@ class Predictions(Displayable):
         Args:
             patient: The patient's row among the new patients, counted from 0.
         """
+        if self.of_level is not None:
+            return self.of_level.expected(patient)
         function = self._family(patient).expectation(self.at)[1]
         each = function(self._predictor(patient)[0], self.sample.values[self.model.own])[0]
         return MeasuredDraws(self.sample.draws(each), self.measure)

@@ -1,4 +1,4 @@
-"""The further fits that some questions need, where one baseline hazard or one spread for all arms would mislead."""
+"""The further fits that some questions need, where one baseline hazard, odds ratio or spread would mislead."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +9,9 @@ import numpy as np
 from bayeside.progress import Progress
 from bayeside.regression.arms import Arms
 from bayeside.regression.effects import linear_contrast
+from bayeside.regression.levels import LevelRatio, ProportionalOdds, at_level, odds_p_value, tested_ranks
 from bayeside.regression.model import Model
+from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.proportionality import Proportionality, early_and_late, halves, trend_p_value
 from bayeside.regression.sampling import Sample, Settings, sample
 from bayeside.regression.spread import MAX_ARMS, with_arm_spreads
@@ -41,6 +43,11 @@ class Sampled:
         """The further fits made so far, by the strata and the time of interest."""
         return {}
 
+    @cached_property
+    def _at_levels(self) -> dict[int, Self]:
+        """The further fits made so far, by the rank of the ordinal level that they are of."""
+        return {}
+
 
 F = TypeVar("F", bound=Sampled)
 
@@ -62,12 +69,26 @@ def for_comparing(fit: F, column: str) -> F:
 
 
 def for_measure(fit: F, arms: Arms, measure: str, at: object, within: tuple[str, ...] = ()) -> F:
-    """The fit that a measure comes from. Only a hazard ratio may assume that the arms' hazards are proportional."""
+    """The fit that a measure comes from. No risk assumes that the arms' hazards or odds are proportional."""
+    if isinstance(fit.model.family, Ordinal):
+        return for_level(fit, at) if measure in ("RD", "RR") else fit
     if measure == fit.model.measure.name or not _are_groups(fit.model, arms):
         return fit
     # Only one column of subgroups is sure to have patients in every arm at each of its levels.
     subgroup = within if len(within) == 1 and arms.variable.levels else ()
     return _with_strata(fit, (arms.variable.column, *subgroup), at)
+
+
+def for_level(fit: F, at: object) -> F:
+    """The fit that the chance of reaching an ordinal level comes from, if `at` is such a level."""
+    family = fit.model.family
+    if at is None or not isinstance(family, Ordinal):
+        return fit
+    family.expectation(at)  # which refuses a level that everyone, or no one, reaches
+    rank = int(family.outcome.code(at, "at"))
+    if rank not in fit._at_levels:
+        fit._at_levels[rank] = refitted(fit, at_level(fit.model, rank))
+    return fit._at_levels[rank]
 
 
 def for_curves(fit: F, column: str | None, at: object = None) -> F:
@@ -79,7 +100,9 @@ def for_curves(fit: F, column: str | None, at: object = None) -> F:
 
 
 def proportionality(fit: Sampled, arms: Arms) -> Proportionality:
-    """The test for a constant hazard ratio and, if it raises doubt, the ratio early and late."""
+    """The test for a constant hazard ratio or odds ratio and, if it raises doubt, how the ratio varies."""
+    if isinstance(fit.model.family, Ordinal):
+        return _proportional_odds(fit, fit.model.family, arms)
     found = Proportionality(arms, trend_p_value(fit.model, fit.sample, arms))
     times = halves(fit.model, arms) if found.doubted and _are_groups(fit.model, arms) else None
     if times is None:
@@ -88,6 +111,19 @@ def proportionality(fit: Sampled, arms: Arms) -> Proportionality:
     by_arm = _with_strata(fit, (arms.variable.column,), middle)
     log_average = linear_contrast(by_arm.model, by_arm.sample, arms, np.arange(fit.model.n))
     return replace(found, periods=early_and_late(by_arm.model, by_arm.sample, arms, log_average, middle, end))
+
+
+def _proportional_odds(fit: Sampled, family: Ordinal, arms: Arms) -> ProportionalOdds:
+    ranks = tested_ranks(fit.model, arms)
+    found = ProportionalOdds(arms, odds_p_value(fit.model, fit.sample, arms, ranks), tested=len(ranks) > 1)
+    if not found.doubted:
+        return found
+    ratios = []
+    for level in (family.outcome.levels[rank] for rank in ranks):
+        own = for_level(fit, level)
+        log_ratio = linear_contrast(own.model, own.sample, arms, np.arange(fit.model.n))
+        ratios.append(LevelRatio(level, own.sample.draws(np.exp(log_ratio))))
+    return replace(found, levels=tuple(ratios))
 
 
 def _with_strata(fit: F, columns: tuple[str, ...], at: object) -> F:

@@ -67,6 +67,7 @@ def _how_predicted(found: Predictions) -> Iterator[str]:
 @describer.register
 def describe_checks(found: Checks, level: float = 0.95) -> Document:
     tail, rows, data = (1 - Question(level=level).level) / 2, [], {}
+    outside = []
     for each in found.statistics:
         low, high = np.quantile(each.replicated, [tail, 1 - tail], method="nearest").tolist()
         whole = not np.any(each.replicated % 1)
@@ -74,10 +75,19 @@ def describe_checks(found: Checks, level: float = 0.95) -> Document:
         seen, *ends = (f"{x:z,.{decimals}f}" for x in (each.observed, low, high))
         rows.append([words.capital(each.name), seen, " to ".join(ends), drawn_chance(each.above, REPLICATES)])
         data[each.name] = {"observed": each.observed, "interval": [low, high], "prob_above": each.above}
+        if not low <= each.observed <= high:
+            outside.append(each.name)
     misfits, count = [each.name for each in found.misfits], len(found.statistics)
     answer = f"Data simulated from the fit reproduce all {count} statistics checked."
+    if outside:
+        answer = (
+            f"Of {count} statistics checked, these lie outside {words.percent(level)} of simulated data: "
+            f"{'; '.join(outside)}. None is in the outer 2%, which would be a clear misfit."
+        )
     if misfits:
         answer = f"Of {count} statistics checked, these lie in the outer 2% of simulated data: {'; '.join(misfits)}."
+        if milder := [name for name in outside if name not in misfits]:
+            answer += f" These too lie outside {words.percent(level)} of them: {'; '.join(milder)}."
     header = ["Statistic", "Observed", f"{words.percent(level)} of simulations", "P(simulated higher)"]
     note = Note(Role.METHOD, f"Posterior predictive checks used {REPLICATES} simulated data sets of the same patients.")
     caption = "Each statistic of the data, against its spread in data simulated from the fit."

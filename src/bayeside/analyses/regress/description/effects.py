@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from bayeside.analyses.regress.description.levels import with_proportional_odds
 from bayeside.analyses.regress.description.proportionality import with_proportionality
 from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
 from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.question import Question
 from bayeside.regression.effects import Effect, Subgroups
+from bayeside.regression.levels import AtLevel, ProportionalOdds
 from bayeside.regression.stratified import Stratified
 from bayeside.regression.survival import Survival
 from bayeside.report import words
@@ -38,7 +40,10 @@ def describe_effect(effect: Effect, question: Question) -> Document:
     )
     if effect.proportionality is None:
         return document
-    return with_proportionality(document, effect.proportionality(), summary)
+    check = effect.proportionality()
+    if isinstance(check, ProportionalOdds):
+        return with_proportional_odds(document, check, summary)
+    return with_proportionality(document, check, summary)
 
 
 def standardisation(effect: Effect) -> Note:
@@ -57,6 +62,11 @@ def standardisation(effect: Effect) -> Note:
                 f" Each arm's cumulative hazard by {family.at:g} has Jeffreys' half event; for an arm with no events "
                 f"by then, its ratio to the other's has the prior {ZERO_CELL_PRIOR!r}."
             )
+    elif isinstance(family, AtLevel):
+        text += (
+            f" They come from a second fit, a logistic regression of reaching level {family.level}, and so do not "
+            "assume proportional odds."
+        )
     elif isinstance(family, Survival):
         text += f" As {column} is a measurement, they assume that its hazard ratio is constant."
     return Note(Role.METHOD, text)

@@ -163,7 +163,7 @@ def _with_effects(
         "arms": averages,
     }
     tables = [replace(first, rows=[*first.rows, *rows]), *rest]
-    # A hazard ratio that is given beside another measure is checked too.
+    # A hazard ratio or an ordinal odds ratio that is given beside another measure is checked too.
     cautions = [text for each in others if each.proportionality for text in each.proportionality().cautions]
     return replace(
         document, tables=tables, notes=notes, cautions=[*document.cautions, *cautions], data={**document.data, **data}

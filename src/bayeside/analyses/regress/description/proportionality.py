@@ -20,7 +20,7 @@ def with_proportionality(document: Document, found: Proportionality, overall: Dr
     level = overall.question.level
     summaries = {
         f"from {_time(period.start)} to {_time(period.end)}": DrawnSummary(
-            period.hazard_ratio, overall.measure, Question(level=level)
+            period.hazard_ratio, overall.measure, overall.question
         )
         for period in found.periods
     }
@@ -28,11 +28,11 @@ def with_proportionality(document: Document, found: Proportionality, overall: Dr
         {"from": period.start, "to": period.end, "median": summary.quantiles[1], "interval": summary.quantiles[::2]}
         for period, summary in zip(found.periods, summaries.values(), strict=True)
     ]
-    method = f"Proportional hazards were checked by a score test for a trend with time ({_p(found)})."
+    method = f"Proportional hazards were checked by a score test for a trend with time ({p_in_words(found)})."
     tables, figures, answer = [*document.tables], [*document.figures], document.answer
     if summaries:
         method += " The periods meet at the median event, and come from a fit with a baseline hazard for each arm."
-        named = {words.capital(name): summary for name, summary in summaries.items()}
+        named = {words.capital(name): replace(each, question=Question(level=level)) for name, each in summaries.items()}
         rows = [summary.brief(name) for name, summary in named.items()]
         tables.insert(1, Table("Hazard ratio in each period", brief_header("Time", level), rows))
         figure = forest("periods", "The hazard ratio early and late in follow-up.", named)
@@ -56,23 +56,37 @@ def _time(time: float) -> str:
     return f"{time:.4g}" if time < 1000 else f"{time:,.0f}"
 
 
-def _p(found: Proportionality) -> str:
+def p_in_words(found: Proportionality) -> str:
     return "P < 0.001" if found.p_value < 0.001 else f"P = {found.p_value:.2g}"
 
 
-def _estimate(summary: DrawnSummary, interval: str = "") -> str:
+def estimate(summary: DrawnSummary, interval: str = "") -> str:
     low, median, high = summary.quantiles
     return summary.units.prose(f"{summary.units.value(median)} ({interval}{summary.units.span(low, high)})")
 
 
+def withheld_noninferiority(overall: DrawnSummary, parts: dict[str, DrawnSummary]) -> str:
+    """Why a margin gets no one answer, when the ratio differs between these parts. Empty if there is no margin."""
+    if overall.margin is None:
+        return ""
+    chances = [f"{part.chance(part.prob_noninferior)} {name}" for name, part in parts.items()]
+    chances.append(f"{overall.chance(overall.prob_noninferior)} for the average, which the tables show")
+    return (
+        f"A margin supposes one ratio, so {overall.noninferiority_in_words()} is not claimed: its probability is "
+        f"{words.listed(chances)}. "
+    )
+
+
 def _answer(found: Proportionality, periods: dict[str, DrawnSummary], overall: DrawnSummary) -> str:
     interval = f"{words.percent(overall.question.level)} credible interval "
-    opening = f"For {found.arms}, the hazards are not proportional ({_p(found)}), so no one hazard ratio holds"
+    opening = f"For {found.arms}, the hazards are not proportional ({p_in_words(found)}), so no one hazard ratio holds"
     if not periods:
-        return f"{opening}. Its average over this follow-up is {_estimate(overall, interval)}."
+        average = f"Its average over this follow-up is {estimate(overall, interval)}."
+        return f"{opening}. {average} {withheld_noninferiority(overall, periods)}".rstrip()
     (early, early_ratio), (late, late_ratio) = periods.items()
     return (
-        f"{opening}: it is {_estimate(early_ratio, interval)} {early}, and {_estimate(late_ratio)} {late}. "
-        f"Its average over this follow-up is {_estimate(overall)}. "
+        f"{opening}: it is {estimate(early_ratio, interval)} {early}, and {estimate(late_ratio)} {late}. "
+        f"Its average over this follow-up is {estimate(overall)}. "
+        f"{withheld_noninferiority(overall, periods)}"
         "For one summary of the effect, set measure to RMST or RD, and at to a time."
     )
