@@ -10,6 +10,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES, Measure
 from bayeside.inference import Posterior
 from bayeside.inference.question import Question
+from bayeside.inference.zero_cell import prob_noninferior
 from bayeside.numerics.arrays import Array
 
 MAX_THRESHOLDS = 50
@@ -60,7 +61,7 @@ def answers_to(question: Question, post: Posterior) -> Array:
     for name, low, high in question.ranges(measure):
         answers[names.index(OF_A_RANGE[name])] = post.prob_between(low, high)
     if margin := question.noninferiority_margin(measure):
-        answers[names.index(NONINFERIOR)] = margin.probability(post)
+        answers[names.index(NONINFERIOR)] = prob_noninferior(post, margin)
     return answers
 
 

@@ -21,6 +21,7 @@ from bayeside.report.number_needed import needed_in_words
 from bayeside.report.prediction import describe_prediction
 from bayeside.report.printed import quoted, with_source
 from bayeside.report.summary import Summary
+from bayeside.report.zero_cell import headline_of
 
 GURRIN = (
     "Gurrin LC, Kurinczuk JJ, Burton PR. Bayesian statistics in medical research: an intuitive alternative to "
@@ -105,7 +106,7 @@ def method_in_words(post: Posterior) -> str:
 @describer.register
 def describe_posterior(post: Posterior, question: Question, *, counts: Evidence | None = None) -> Document:
     """`counts` are those that the evidence approximates, if it does; the conventional test is theirs."""
-    return _describe(post, Summary(post, MEASURES[post.measure], question), counts)
+    return _describe(post, headline_of(post, question), counts)
 
 
 def _describe(post: Posterior, summary: Summary, counts: Evidence | None = None) -> Document:
@@ -198,7 +199,7 @@ def _figures(post: Posterior, summary: Summary) -> list[Figure]:
 @describer.register
 def describe_two_arms(result: TwoArms, question: Question) -> Document:
     main = result.effect
-    headline = Summary(main, MEASURES[main.measure], question)
+    headline = headline_of(main, question)
     document = _describe(main, headline)
     others: dict[str, Posterior] = {name: post for name, post in result.effects.items() if post is not main}
     summaries, cautions = {}, list(result.cautions)

@@ -11,6 +11,7 @@ from bayeside.evidence.measures import RELATIVE_RISKS
 from bayeside.inference import Posterior, bayes_factor
 from bayeside.inference.noninferiority import Margin
 from bayeside.inference.question import Question
+from bayeside.inference.zero_cell import under_jeffreys
 from bayeside.report.document import Document, Note, Role
 from bayeside.requests import fields
 from bayeside.requests.asking import Asking
@@ -93,6 +94,9 @@ def with_other_priors(
     from bayeside.robustness import sensitivity
 
     result = with_stated(sensitivity(post.evidence, priors, baseline=baseline), post)
+    if question.noninferiority is not None and (second := under_jeffreys(post)):
+        row = replace(next(iter(result.analyses.values())), prior=None, posterior=second)
+        result = replace(result, analyses={**result.analyses, "Jeffreys": row})
     table = describe_sensitivity(result, question)
     whole = document.including("sensitivity", table)
     return replace(whole, figures=[table.figures[0], *document.figures, *table.figures[1:]])
