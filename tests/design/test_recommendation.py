@@ -150,3 +150,10 @@ def test_an_adaptive_trial_that_borrows_holds_alpha_under_drift(cli):
         assert found["drift"][-1] == pytest.approx(highest)
         error = stats.norm.sf(special.ndtri(found["threshold"]) * posterior_sd, 0.2 * highest, spread)
         assert error == pytest.approx(0.1, abs=0.02)
+
+
+def test_a_saved_design_repeats_its_comparison_without_borrowing(cli):
+    line = "design --looks 60:30 --success 'P(RD > 0) > 0.975' --control-prior 'robust(Beta(12, 28), 0.3)'"
+    first = cli.json(f"{line} --true-control 0.3 --effect 0.3 --alpha 0.05 --save borrows.toml")["borrowing"]
+    assert cli.json("design borrows.toml")["borrowing"] == first
+    assert 0.04 < max(first["type_i_error_without"]) <= 0.05

@@ -21,7 +21,7 @@ from bayeside.design import Trial
 from bayeside.design.exact import scenarios
 from bayeside.design.exact.contrasts import effect_of
 from bayeside.design.exact.recommendation import Recommendation
-from bayeside.design.inputs import true_values
+from bayeside.design.inputs import one_probability, true_values
 from bayeside.distributions import Distribution
 from bayeside.errors import InputError
 from bayeside.report.document import Document
@@ -58,6 +58,11 @@ class Design(OfOneOrTwoArms):
     power: Number | None = Field(None, description="Find the sample size with this power at the first effect.")
     assurance: Number | None = Field(None, description="Find the sample size with this assurance.")
     alpha: Number | None = Field(None, description="Find the success threshold that holds this type I error.")
+    comparator_alpha: Number | None = Field(
+        None,
+        description="The type I error to calibrate the design without borrowing to, if not alpha. Give it with a "
+        "threshold that was already raised to offset a prior, which that design would otherwise keep.",
+    )
 
     @property
     def searches(self) -> bool:
@@ -65,6 +70,8 @@ class Design(OfOneOrTwoArms):
 
     def run(self, workspace: Workspace) -> Document:
         design = self.recommended(workspace)
+        if self.comparator_alpha is not None:
+            design = replace(design, comparator_alpha=one_probability("comparator_alpha", self.comparator_alpha))
         with workspace.progress("Computing the design") as advance:
             document = describe_design(design, level=self.level, progress=advance)
         return replace(document, settled=self.settled(design))
@@ -87,6 +94,8 @@ class Design(OfOneOrTwoArms):
             fields["looks"] = written_looks(design.trial.looks)
         if design.calibration is not None:
             fields["success"] = [written_rule(rule) for rule in design.trial.success]
+        if design.comparator_alpha is not None:
+            fields["comparator_alpha"] = design.comparator_alpha
         if design.effects and not (self.effect or self.true_treated):
             fields["effect"] = list(design.effects)
         return fields

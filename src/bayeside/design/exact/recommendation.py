@@ -50,6 +50,8 @@ class Recommendation(Displayable, Generic[D_co]):
         design_priors: The truths under which assurance is computed, treated first, if any.
         calibration: Its threshold and largest type I error, if alpha was given.
         sizes: The search for each of the power and the assurance that were given. The design has the larger size.
+        comparator_alpha: The type I error to which the design without borrowing is calibrated, when the two are
+            compared. It is alpha if that was given; with None, that design keeps this one's threshold.
 
     >>> guess = Trial("normal", [(50, 50)], sd=10, success=Rule("MD", above=0, probability=0.9))
     >>> found = guess.recommend(effect=5, power=0.8, alpha=0.025)
@@ -64,6 +66,7 @@ class Recommendation(Displayable, Generic[D_co]):
     design_priors: tuple[Truth, Truth | None] | None = None
     calibration: Calibration[D_co] | None = None
     sizes: tuple[SampleSize[D_co], ...] = ()
+    comparator_alpha: float | None = None
 
 
 def recommend(
@@ -154,7 +157,10 @@ def _calibrated(
         sizes = _sizes([(_CalibratedSearch.of(trial, goal, thresholds), goal.target) for goal in goals], progress)
         trial = trial.resized(max(size.n for size in sizes))
     calibration = thresholds(trial).calibration()
-    return replace(asked, trial=calibration.trial, calibration=calibration, sizes=sizes)
+    comparator_alpha = alpha if scenarios.borrows(trial) else None
+    return replace(
+        asked, trial=calibration.trial, calibration=calibration, sizes=sizes, comparator_alpha=comparator_alpha
+    )
 
 
 def _nulls(asked: Recommendation[Design]) -> Nulls:

@@ -149,8 +149,7 @@ def _borrowing(design: Recommendation[Trial], effect: float) -> Borrowing:
     controls: Sequence[float] | Array | None = design.drift or None
     if control is not None and not design.drift:
         controls = scenarios.drifts(trial, control, effect) if scenarios.drift_matters(trial) else [control]
-    alpha = design.calibration.alpha if design.calibration and scenarios.borrows(trial) else None
-    return trial.borrowing(controls, effect=effect, alpha=alpha)
+    return trial.borrowing(controls, effect=effect, alpha=design.comparator_alpha)
 
 
 def _boundaries(trial: Trial, control: float | None) -> Document:
