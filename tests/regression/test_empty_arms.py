@@ -9,7 +9,7 @@ import bayeside as bs
 from bayeside.regression.density import Density
 from bayeside.regression.stratified import stratified
 
-TABLES = [(0, 180, 4, 320), (6, 200, 0, 210), (0, 12, 2, 900)]
+TABLES = [(0, 180, 4, 320), (6, 200, 0, 210), (0, 20, 3, 500)]
 
 
 def trial(treated_events, treated, control_events, control):

@@ -197,3 +197,17 @@ def test_a_status_is_not_misread(options, message):
 def test_censoring_is_not_a_logistic_event():
     with pytest.raises(bs.InputError, match="censored"):
         bs.regress("OS_CNSR ~ arm", ENDINGS, "logistic")
+
+
+def test_a_margin_says_why_it_is_not_claimed_and_keeps_the_name_of_its_measure(cli):
+    months = [*range(1, 21), *range(81, 101), *range(31, 71)]  # the treated relapse early or late
+    data = pd.DataFrame({"arm": ["drug"] * 40 + ["placebo"] * 40, "months": months, "relapsed": 1})
+    data.to_csv("crossing.csv", index=False)
+    line = "regress crossing.csv 'months ~ arm' --model survival --event relapsed"
+    headline = cli(f"{line} --better lower --noninferiority 2").splitlines()[0]
+    assert "non-inferiority (HR below the margin of 2) is not claimed" in headline
+
+    line += " --measure RMST --at 60 --better higher --noninferiority=-15"
+    shown, found = cli(line), cli.json(line)
+    assert "mean difference" not in shown and "MD" not in shown
+    assert found["community"]["analyses"]["as analysed"]["interval"] == pytest.approx(found["interval"])

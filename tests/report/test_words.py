@@ -60,3 +60,8 @@ def test_a_ratio_is_drawn_on_a_log_axis_where_areas_are_probabilities():
     x, y = axes.lines[-1].get_data()
     assert axes.get_xscale() == "log"
     assert (x[y.argmax()], y.max()) == pytest.approx((0.5, 1 / (0.8 * math.sqrt(2 * math.pi))), rel=0.02)
+
+
+def test_one_percentage_point_is_singular():
+    prose = words.Units(MEASURES["RD"]).prose("-1 points, 0.1 points, 11 points and -1 to 1 points")
+    assert prose == "-1 percentage point, 0.1 percentage points, 11 percentage points and -1 to 1 percentage points"

@@ -56,10 +56,6 @@ class DrawnSummary(Summary):
         """The measure as the user named it. A difference in survival or in RMST borrows the units of another."""
         return getattr(self.distribution, "measure", self.measure.name)
 
-    @property
-    def symbol(self) -> str:
-        return "difference" if self.asked_as in ("survival", "RMST") else self.measure.name
-
     def thresholds_table(self, extra: Mapping[str, list[str]] | None = None) -> list[Table]:
         errors = [f"{self.distribution.probability_error(cut.threshold):.2%}" for cut in self.cuts]
         rows = [

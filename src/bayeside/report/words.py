@@ -133,4 +133,8 @@ class Units:
 
     def prose(self, text: str) -> str:
         """In a sentence there is room for the unit's full name."""
-        return text.replace(" points", " percentage points") if self.measure.name == "RD" else text
+        if self.measure.name != "RD":
+            return text
+        in_full = text.replace(" points", " percentage points")
+        # A lone 1 is singular; the 1 that ends 0.1, or a range, is not.
+        return re.sub(r"(?<![\d.,])(?<!\d to )1 percentage points", "1 percentage point", in_full)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bayeside import checks
-from bayeside.distributions import Distribution
+from bayeside.distributions import Distribution, Flat
 from bayeside.errors import InputError, blaming
 from bayeside.evidence import MEASURES, Evidence, Measure, find_measure
 from bayeside.evidence.measures import RELATIVE_RISKS
@@ -54,15 +54,21 @@ def describe_on_one_effect(
     question: Question,
     baseline: float | None = None,
     quantity: Measure | None = None,
+    analysed: Distribution | None = None,
 ) -> Document:
     """A community set against one effect of a larger model. `alone` is what the model says of it by default.
 
     `quantity` names an effect that only borrows the measure of `alone`, as a difference in RMST does.
+    `analysed` is the headline's own posterior, to lead the table.
     """
     from bayeside.report.other_priors import describe_sensitivity
     from bayeside.robustness import sensitivity
+    from bayeside.robustness.table import Analysis
 
     result = sensitivity(alone, priors, baseline=baseline, scales=())
+    if analysed is not None:
+        headline = Analysis(alone, None, Posterior(analysed, alone, Flat()), headline=True)
+        result = replace(result, analyses={"as analysed": headline, **result.analyses})
     table = describe_sensitivity(replace(result, measure=quantity or result.measure), question)
     notes = [note for note in table.notes if note.role != Role.METHOD]
     if baseline is not None:

@@ -228,7 +228,8 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             alone, method = _as_an_estimate(fit, contrast)
             community = community_of(MEASURES[alone.measure], None, self.noninferiority, self.better)
             method = f"Each prior of the community was set against {method}"
-            found = describe_on_one_effect(alone, community, method, question, self.baseline, document.measure)
+            effect = fit.effect(*contrast.arms, contrast.measure, at=contrast.at)
+            found = describe_on_one_effect(alone, community, method, question, self.baseline, effect.quantity, effect)
             document = document.including("community", found)
         return document
 

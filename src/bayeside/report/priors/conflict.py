@@ -98,6 +98,8 @@ def conflict_check(priors: Sequence[PriorToCheck]) -> Document:
         verdict = first.answer
     elif conflicting:
         verdict = f"Of the {len(parts)} informative priors, the data conflict with {words.listed(conflicting)}."
+    elif len(parts) == 2:
+        verdict = "The data conflict with neither of the informative priors."
     else:
         verdict = f"The data conflict with none of the {len(parts)} informative priors."
     header = ["Prior", "Expected (95%)", "Observed", "Conflict probability", "Conflict"]
