@@ -10,7 +10,7 @@ from scipy import integrate, special
 
 import bayeside as bs
 from bayeside.analyses.compare.request import Compare
-from bayeside.analyses.one_arm.request import OneRate
+from bayeside.analyses.one_arm.request import OneMean, OneRate
 from bayeside.requests.workspace import Workspace
 from truths import Answer, Scenario
 
@@ -70,6 +70,20 @@ def skewed_errors(rng):
     treated, age = allocate(50, 50), rng.normal(65, 10, 100)
     days = 2 - treated + 0.02 * age + 3 * rng.lognormal(0, 1, 100)
     return Answer.of(bs.regress("days ~ arm + age", trial(treated, age=age, days=days), "linear").effect("arm"))
+
+
+def stays(rng, n, mean):
+    """Log-normal, with an SD equal to the mean, and so a skewness of 4."""
+    return mean * rng.lognormal(-np.log(2) / 2, np.sqrt(np.log(2)), n)
+
+
+def skewed_mean(rng):
+    return headline(OneMean, pd.DataFrame({"cost": stays(rng, 40, 6)}), outcome="cost")
+
+
+def skewed_means(sizes, rng):
+    cost = np.concatenate([stays(rng, n, mean) for n, mean in zip(sizes, (8, 6), strict=True)])
+    return headline(Compare, trial(allocate(*sizes), cost=cost), outcome="cost", arm="arm", measure="MD")
 
 
 def unequal_variances(sd_ratio, rng):
@@ -232,6 +246,9 @@ SCENARIOS = [
     scenario("skewed covariate, its OR", skewed_covariate, np.exp(0.03), ratio=True, runs=1200),
     scenario("skewed confounder, OR", skewed_confounder, 1, ratio=True, quick_runs=0, runs=1200),
     scenario("skewed errors, MD", skewed_errors, -1, quick_runs=12),
+    scenario("one mean, 40 very skewed values", skewed_mean, 6, runs=4000),
+    scenario("very skewed arms of 25 and 200, MD", partial(skewed_means, (25, 200)), 2, quick_runs=0, runs=1000),
+    scenario("very skewed arms of 40 each, MD", partial(skewed_means, (40, 40)), 2, quick_runs=0, runs=1000),
     scenario("3:1 arms, SDs 1:2.5, MD", partial(unequal_variances, 2.5), -5, quick_runs=15),
     scenario("3:1 arms, SDs 1:1.3, MD", partial(unequal_variances, 1.3), -5, quick_runs=0),
     scenario("middle third of age, MD", middle_third, -1),

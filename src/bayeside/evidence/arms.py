@@ -1,6 +1,6 @@
 """Evidence from one group of patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from bayeside.errors import InputError
 from bayeside.evidence.base import STANDARD_NORMAL, Evidence, Shaped
 from bayeside.evidence.counts import Binomial, Poisson
 from bayeside.evidence.estimate import Estimate
+from bayeside.evidence.skewness import hall_curve, of_estimate
 from bayeside.numerics.arrays import Values, per_row
 from bayeside.numerics.maps import IDENTITY
 
@@ -128,7 +129,7 @@ class Rate(Evidence):
 
 @dataclass(frozen=True, init=False)
 class Mean(Evidence):
-    """The measurements of one group. It assumes that they are independent and normal.
+    """The measurements of one group. It assumes that they are independent, and normal unless a skewness is given.
 
     Args:
         mean: Their mean.
@@ -136,6 +137,8 @@ class Mean(Evidence):
         n: How many there were.
         known_sd: Whether `sd` is the true value, known from elsewhere. If not, the true value is integrated out, under
             a prior that is flat on its log.
+        skewness: Their skewness, to allow for by Hall's (1992) transformation of the t statistic. It is one number, for
+            one group whose SD is not known.
 
     >>> [round(x, 3) for x in Mean(0.13, 0.03, 14, known_sd=True).confidence_interval()]
     [0.114, 0.146]
@@ -145,12 +148,17 @@ class Mean(Evidence):
     sd: float
     n: int
     known_sd: bool = False
+    skewness: float = field(default=0.0, repr=False)
     measure = "mean"
 
-    def __init__(self, mean: Numbers, sd: Numbers, n: Numbers, known_sd: bool = False) -> None:
+    def __init__(self, mean: Numbers, sd: Numbers, n: Numbers, known_sd: bool = False, skewness: float = 0.0) -> None:
         mean, sd, n = checks.finite("mean", mean), checks.positive("sd", sd), checks.count("n", n, 1)
         checks.store_rows(self, mean=mean, sd=sd, n=n)
-        checks.store(self, known_sd=known_sd)
+        checks.store(self, known_sd=known_sd, skewness=checks.finite("skewness", skewness))
+        if np.ndim(skewness) or (skewness and (known_sd or self.rows)):
+            raise InputError("skewness is one number, for one group whose SD is not known", "skewness")
+        if abs(skewness) > np.sqrt(np.max(n)) + 0.01:
+            raise InputError(f"skewness ({skewness:g}) is more than {n} values can have", "skewness")
         if not self.known_sd and np.any(n < 2):
             raise InputError("n (1) gives no SD; if the SD is known from elsewhere, say so (known_sd=True, --known-sd)")
 
@@ -161,8 +169,14 @@ class Mean(Evidence):
 
     @cached_property
     def likelihood(self) -> Shaped:
-        shape = Normal(self.mean, self.se) if self.known_sd else StudentT(self.n - 1, self.mean, self.se)
-        return Shaped(shape, IDENTITY)
+        if not self.skewness:
+            return Shaped(self._if_normal, IDENTITY)
+        of_the_mean = of_estimate((self.skewness, self.se, self.n))
+        return Shaped(hall_curve(self.mean, self.se, self.n - 1, of_the_mean), IDENTITY)
+
+    @property
+    def _if_normal(self) -> Distribution:
+        return Normal(self.mean, self.se) if self.known_sd else StudentT(self.n - 1, self.mean, self.se)
 
     def conjugate(self, prior: Distribution) -> Distribution | None:
         return self.likelihood.conjugate(prior)
@@ -171,7 +185,7 @@ class Mean(Evidence):
         return Estimate(self.mean, "mean", se=self.se, scale=scale)
 
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
-        return self.likelihood.shape.interval(level)
+        return self._if_normal.interval(level)
 
     def test_statistic(self, null: Values) -> tuple[Values, Distribution, str]:
         statistic = (self.mean - null) / self.se

@@ -17,6 +17,7 @@ from bayeside.evidence.effects import GivenTotalOdds, GivenTotalRate, Noncentral
 from bayeside.evidence.estimate import Estimate
 from bayeside.evidence.measures import MEASURES, find_measure
 from bayeside.evidence.score import inverted_test, score_statistic
+from bayeside.evidence.skewness import hall_curve, of_estimate
 from bayeside.numerics.arrays import Array, Flags, Index, Values, per_row, quiet
 from bayeside.numerics.maps import EXPIT, IDENTITY, Map
 from bayeside.terms import MeasureName
@@ -86,9 +87,23 @@ class Comparison(Evidence):
         silent: Flags = (events == 0) | (self.measure == "OR" and events == self.treated.n + self.control.n)
         return silent
 
+    @property
+    def skewed(self) -> bool:
+        """Whether it is a difference of means that allows for skewness."""
+        return self.measure == "MD" and bool(self.treated.skewness or self.control.skewness)
+
+    def _hall_curve(self) -> Distribution:
+        """Hall's transformation is applied to Welch's statistic, so that the arms' skewness cancels as it should."""
+        treated, control, welch = self.treated, self.control, self._welch()
+        assert isinstance(welch, StudentT)  # an arm with a skewness has an estimated SD
+        skewness = of_estimate(*((arm.skewness, arm.se, arm.n) for arm in (treated, control)))
+        return hall_curve(treated.mean - control.mean, np.hypot(treated.se, control.se), float(welch.df), skewness)
+
     @cached_property
     def likelihood(self) -> Curve:
         treated, control = self.treated, self.control
+        if self.skewed:
+            return Shaped(self._hall_curve(), IDENTITY)
         if self.measure == "MD":
             return Shaped(difference(treated.likelihood.shape, control.likelihood.shape), IDENTITY)
         if self.measure == "SMD":

@@ -174,9 +174,12 @@ def _next_in_chain(earlier: Posterior, evidence: Evidence) -> Posterior:
 def from_arms(evidence: Comparison, treated: Posterior, control: Posterior) -> Posterior:
     """The effect that two arms imply when each has a prior of its own."""
     _need_information(evidence)
-    if evidence.measure != "SMD":
+    flat = isinstance(treated.prior, Flat) and isinstance(control.prior, Flat)
+    if evidence.skewed and flat:
+        effect = update(Flat(), evidence)
+    elif evidence.measure != "SMD":
         effect = contrast(treated.distribution, control.distribution, evidence.scale)
-    elif not (isinstance(treated.prior, Flat) and isinstance(control.prior, Flat)):
+    elif not flat:
         raise InputError("priors on the arms' means do not give an SMD; give a prior on the effect")
     elif evidence.treated.known_sd:
         effect = update(Flat(), evidence)

@@ -17,6 +17,8 @@ def stated(evidence: Evidence) -> str:
             return f"{events:,} of {n:,}"
         case Rate(events=events, exposure=exposure):
             return f"{events:,} {'event' if events == 1 else 'events'} in {exposure:,.10g} units of person-time"
+        case Mean(mean=mean, sd=sd, n=n, skewness=skewness) if skewness:
+            return f"mean {mean:.10g} (SD {sd:.10g}, skewness {skewness:g}, n = {n:,})"
         case Mean(mean=mean, sd=sd, n=n, known_sd=known):
             return f"mean {mean:.10g} ({'known SD' if known else 'SD'} {sd:.10g}, n = {n:,})"
         case Comparison(treated=treated, control=control):
@@ -32,7 +34,7 @@ def evidence_data(evidence: Evidence) -> dict[str, Any]:
     if isinstance(evidence, Comparison):
         return {"treated": evidence_data(evidence.treated), "control": evidence_data(evidence.control)}
     if isinstance(evidence, Proportion | Rate | Mean):
-        return asdict(evidence)
+        return {name: x for name, x in asdict(evidence).items() if x or name != "skewness"}
     estimate = evidence.estimate()
     return {name: getattr(estimate, name) for name in ("measure", "value", "ci", "level", "scale", "se", "p")}
 
@@ -43,6 +45,12 @@ def likelihood_in_words(evidence: Evidence) -> str:
         scale = {"identity": "the measure's own", "log complement": "the log(1 - efficacy)"}.get(evidence.scale)
         return f"The likelihood is {shape} on {scale or 'the ' + evidence.scale} scale"
     arm = evidence.treated if isinstance(evidence, Comparison) else evidence
+    if isinstance(arm, Mean) and arm.skewness:
+        return (
+            "As the values are skewed, the likelihood of a mean or a mean difference is a skewed curve through the "
+            "estimate and the 95% limits of Hall's (1992) transformed t statistic; an SMD or a prediction takes the "
+            "values as normal"
+        )
     if isinstance(arm, Mean):
         spread = "a known SD" if arm.known_sd else "an unknown SD, flat on its log"
         shared = {"MD": ", in each arm", "SMD": ", shared by the arms"}.get(evidence.measure, "")

@@ -1,6 +1,6 @@
 """Arms summed up from a table with one row for each patient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from bayeside.choices import OpenChoice, Option
 from bayeside.errors import InputError
 from bayeside.evidence import Evidence, Mean, Proportion, Rate
 from bayeside.evidence.dispersion import EffectiveRate, effective_rate
+from bayeside.evidence.skewness import skewness_that_matters
 from bayeside.numerics.arrays import Array, quiet
 from bayeside.tables.columns import (
     column_kind,
@@ -148,7 +149,7 @@ def _summed(records: Records, outcome: Outcome, arm: str | None, wanted: list[st
         members = [np.asarray(label_column(frame, arm) == label) for label in wanted]
     kind = outcome.kind_in(frame)
     values, times = _values(frame, outcome, kind)
-    arms = []
+    arms, samples = [], []
     for label, member in zip(wanted, members, strict=True):
         used = member & ~np.isnan(values + times)
         place = f"column {column!r} of {source}" + f", for {label!r}," * (label is not None)
@@ -156,9 +157,20 @@ def _summed(records: Records, outcome: Outcome, arm: str | None, wanted: list[st
         dispersion = effective_rate(values[used], times[used]) if kind == "rate" else None
         evidence = dispersion.effective if dispersion else evidence
         arms.append(Arm(label, evidence, int(used.sum()), int((member & ~used).sum()), dispersion))
+        samples.append(values[used])
+    if kind == "mean" and not outcome.known_sd and (skewness := skewness_that_matters(samples)):
+        arms = [_with_skewness(each, skewness) for each in arms]
     exposure = outcome.exposure and find_column(frame, outcome.exposure)
     reading = records.reading(missing=np.isnan(values + times))
     return Patients(reading, tuple(arms), column, outcome.event, exposure, arm, no_arm, elsewhere)
+
+
+def _with_skewness(arm: Arm, skewness: float) -> Arm:
+    """A skewness that is common to two arms can be more than the smaller one's values could show."""
+    seen = arm.evidence
+    assert isinstance(seen, Mean)
+    most = round(float(np.sqrt(seen.n)), 2)
+    return replace(arm, evidence=replace(seen, skewness=min(max(skewness, -most), most)))
 
 
 def _values(frame: pd.DataFrame, outcome: Outcome, kind: str) -> tuple[Array, Array]:
