@@ -8,7 +8,7 @@ from typing import Any
 
 from bayeside.distributions import Distribution
 from bayeside.errors import AccuracyError
-from bayeside.evidence import MEASURES, Estimate, Measure
+from bayeside.evidence import Estimate, Measure
 from bayeside.evidence.source import Source
 from bayeside.inference import Posterior
 from bayeside.inference.noninferiority import Margin
@@ -132,9 +132,8 @@ class Summary:
 
     @property
     def symbol(self) -> str:
-        """The measure's short name in a claim, as in "HR below 1". One that only borrows its units has none."""
-        usual = MEASURES.get(self.measure.name, self.measure)
-        return self.measure.name if self.measure.label.startswith(usual.label) else "difference"
+        """The measure's short name in a claim, as in "HR below 1". A difference in survival or the like has none."""
+        return "difference" if self.measure.label.startswith("difference in ") else self.measure.name
 
     def brief(self, name: str) -> list[str]:
         """A row with the median and the interval."""
