@@ -29,7 +29,7 @@ def as_rounded(value: float, low: float, high: float, measure: KnownMeasure, lev
         return estimate
     figures, axis = np.array([value, low, high]), SCALES[estimate.scale]
     room = np.where(figures == measure.null, 0, _WITHIN * step)  # a limit at no effect says that P is at its threshold
-    printed, least, most = (axis.inverse()(x) for x in (figures, figures - room, figures + room))
+    printed, least, most = axis.inverse()(np.array([figures, figures - room, figures + room]))
     curve = _normal_within(printed, least, most)
     if curve is None:
         return Estimate(value, measure.name, ci=(low, high), level=level, skewed=True)
