@@ -50,11 +50,12 @@ _MEASURES = {
     "NNT": _names(r"numbers?[ -]needed[ -]to[ -]\w+", "NN[TH][BH]?"),
     "VE": _names(
         r"(?:vaccine |protective )?(?:efficacy|effectiveness)(?! (?:end ?point|outcome|analys|population))|"
-        r"effective(?! in \d)|(?:relative|proportional) (?:risk |rate )?reduction",
+        r"effective(?! in \d)|(?:relative|proportional) (?:risk |rate )?reduction|"
+        r"reduction in relative risk",
         "r?VE",
     ),
     "SMD": _names(
-        r"standard mean difference|(?:standardi[sz]ed|std\.?) (?:mean )?difference|"
+        r"standard mean difference|(?:standardi[sz]ed|std\.?) (?:(?:weighted )?mean )?difference|"
         r"hedges['’]?s? g|cohen['’]?s?[ -]d|d(?= ?=)",
         "SMD",
     ),

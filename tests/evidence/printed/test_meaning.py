@@ -160,3 +160,30 @@ def test_counts_are_offered_where_the_estimate_is_refused():
 
 def test_values_listed_respectively_are_a_comparison():
     assert len(results("Rash was seen in 12 and 19 patients, respectively. Falls fell (RR 0.5, 95% CI 0.3-0.8).")) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "want"),
+    [
+        ("Skill rose (OR 2.0, 95% CI 1.0 to 4.0; 20 per 100 compared with 33 (95% CI 20 to 50)).", [("OR", 2, 1, 4)]),
+        (
+            "The hazard ratio in trials was 0.80 (0.64-1.00) for men, compared with 0.50 (0.40-0.62) for women.",
+            [("HR", 0.8, 0.64, 1), ("HR", 0.5, 0.4, 0.62)],
+        ),
+        ("The standardized weighted mean difference was -0.4 (95% CI -0.7, -0.1).", [("SMD", -0.4, -0.7, -0.1)]),
+        ("Strokes fell (reduction in relative risk, 20%; 95% CI 4% to 33%).", [("VE", 0.2, 0.04, 0.33)]),
+        ("Grip rose (mean difference 3.0; confidence interval (CI) 95%, 1.0 to 5.0).", [("MD", 3, 1, 5)]),
+        (
+            "A change was seen in six patients (12%) and in four patients (8%), a difference of 4% (95% CI -8 to 16).",
+            [("RD", 0.04, -0.08, 0.16)],
+        ),
+        ("There were six deaths (12%) and four (8%), a mean difference of 4% (95% CI -8 to 16).", []),
+    ],
+)
+def test_a_measure_reaches_only_its_own_figures(text, want):
+    assert read(text) == want
+
+
+def test_a_negative_difference_against_its_arms_is_cautioned():
+    (caution,) = bs.Estimate.parse("Stay was 5.4 versus 5.0 days (difference -0.4; 95% CI -1.0 to 0.2).").cautions
+    assert "which way round" in caution

@@ -160,7 +160,9 @@ def _cautions(found: Printed, printed: Printed, measure: KnownMeasure, wanted: s
         found.named == "difference" and found.percent and not (wanted or found.points or found.shares or found.outcome)
     )
     way_round = found.orientation
-    against_the_words = not way_round.control_is_named and way_round.by_words * (printed.value or 0) < 0
+    against_the_words = (
+        not way_round.control_is_named and (way_round.by_words or way_round.by_arms) * (printed.value or 0) < 0
+    )
     applies = {
         "The percentage was taken as a difference in risk; for a measurement such as HbA1c, set the measure to MD.": (
             guessed and measure.name == "RD"

@@ -120,8 +120,9 @@ def _under_label(sentence: Sentence, label: Token) -> Interval | None:
     index = label.index + 1
     while _links(sentence[index], label) and index < label.index + _LONGEST_LABEL:
         index += 1
-    if sentence[index].percent and sentence[index].value == label.value and _pair(sentence, sentence[index + 1], False):
-        index += 1  # the level, printed again
+    level, limits = sentence[index], index + (2 if sentence[index + 1].text in (",", ":") else 1)
+    if level.percent and level.value == (label.value or 95) and _pair(sentence, sentence[limits], weak=False):
+        label.value, index = level.value, limits  # the level, printed late or again
     adjacent = sentence[index].kind is Kind.NUMBER
     if (
         not adjacent

@@ -96,6 +96,7 @@ UNIT = re.compile(rf"{_SIMPLE_UNIT}|[^/]+/.+")
 _SOME_PEOPLE = rf"(?:[\w-]+ ){{0,2}}(?:{'|'.join(sorted(PEOPLE - {'we'}))})\b"
 OF_PATIENTS = re.compile(
     rf"(?i)\b(?:proportions?\b(?! of (?:the )?time)|percentage of {_SOME_PEOPLE}|"
+    rf"(?:\d+|{'|'.join(_UNITS + _TEENS)}) (?:patients|participants|women|children|deaths)(?: \w+){{0,3}} \([\d.]+ ?%|"
     r"(?:% ?\)?|\d) of (?:the )?(?:\d|patients|participants|women|children)|occurred|died|achiev|\d/\d)"
 )
 OF_A_SHARE = re.compile(

@@ -58,6 +58,8 @@ def settle(printed: Printed, wanted: str | None) -> KnownMeasure:
         raise NoMeasure(
             f"the text does not say what {printed.figures} measures; add HR, OR, RR, RD or MD, or set the measure"
         )
+    if named == "MD" and printed.percent and _is_in_points(printed) and lexicon.OF_PATIENTS.search(printed.context):
+        raise NoMeasure(f"the mean difference {printed.figures} seems to be of risks; set the measure to RD or MD")
     if named in ("difference", "reduction", "RD") and printed.per_time:
         return MEASURES["IRD"]
     if named in ("difference", "reduction"):

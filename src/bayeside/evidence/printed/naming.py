@@ -78,7 +78,8 @@ def _name(
     if before and before.firm and before.compares and before.measure != UNSPECIFIC:
         return before
     is_an_arms = _is_set_against_another(sentence, group, estimate)
-    if before and not is_an_arms and _is_a_term_for(sentence, before, group):
+    is_said_to_be_a_ratio = before and before.measure in RATIOS and sentence[estimate.index - 1].word in lexicon.COPULAS
+    if before and (is_said_to_be_a_ratio or not is_an_arms) and _is_a_term_for(sentence, before, group):
         return before
     if after := _name_after(sentence, group, estimate):
         return after
@@ -298,6 +299,8 @@ def _inherited(
     previous, name = earlier[-1]
     assert previous.estimate is not None
     gap = list(sentence.outside_asides(previous.stop, estimate.index))
+    if sentence[estimate.index - 1].kind is Kind.VERSUS and any(token.kind is Kind.NUMBER for token in gap):
+        return None  # it is set against that other number, and not against the earlier result
     subjects = [sentence[token.index - 1].word for token in gap if token.word in lexicon.COPULAS]
     new_subject = any(subject != "it" for subject in subjects) and estimate.clause != previous.estimate.clause
     continues = not new_subject and estimate.bracket == previous.estimate.bracket

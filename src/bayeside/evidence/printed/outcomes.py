@@ -39,7 +39,7 @@ _NOT_OUTCOMES = (
         "between-group corresponding interaction treatment therapy allocation dose doses "
         "comparison baseline mg figures same total strategy person again least sizes areas advantage "
         "quartile quintile tertile trends correlations significance studies trials rct rcts meta-analysis evidence "
-        "favour favor outcomes population relation criteria subtypes minutes hours magnitude size"
+        "favour favor outcomes population relation criteria subtypes term numbers minutes hours magnitude size"
     )
 )
 _VAGUE = word_class(
@@ -87,7 +87,7 @@ def find_outcome(
     `name` is that of its measure, and `previous` is the outcome of the result before it in the same clause.
     """
     lead = list(sentence.outside_asides(start, anchor))
-    if name is not None and name.kind is Kind.NAME and start <= name.index < anchor:
+    if name is not None and name.kind is Kind.NAME and name in lead:
         own = [token for token in lead if token.index > name.index]
         has_two_complements = own and own[0].word == "of" and any(token.word == "for" for token in own)
         if has_two_complements:
@@ -98,7 +98,8 @@ def find_outcome(
         words = [token.word for token in lead if token.kind is Kind.WORD and token.word not in lexicon.FUNCTION_WORDS]
         return previous if all(word in _OF_A_METHOD for word in words) else None
     if any(
-        token.word in ("including", "such") or (token.bracket >= 0 and token.word in lexicon.COPULAS) for token in lead
+        token.word in ("including", "such", "especially") or (token.bracket >= 0 and token.word in lexicon.COPULAS)
+        for token in lead
     ):
         return None  # the result is of one item of a list, or of a statement of its own in the bracket
     lead = _main_part([token for token in lead if token.bracket < 0 and token.kind not in (Kind.OPEN, Kind.CLOSE)])
@@ -151,7 +152,8 @@ def _next_of_a_list(sentence: Sentence, lead: list[Token], previous: Outcome | N
         if words[0].kind is Kind.WORD and words[0].word not in lexicon.PREPOSITIONS | lexicon.COUNTED:
             return None  # "HbA1c fell (...), and weight (...)" may name another outcome, or another arm
         return previous
-    if opens_with_a_figure or words[0].word in lexicon.TIME_PREPOSITIONS | lexicon.COUNTED:
+    is_a_time = words[0].word in lexicon.COUNTED and sentence[words[0].index + 1].kind is Kind.NUMBER
+    if opens_with_a_figure or is_a_time or words[0].word in lexicon.TIME_PREPOSITIONS:
         return previous
     phrase = _phrase(sentence, words[1:] if words[0].word == "of" else words, alone=True)
     return Outcome(phrase) if phrase else None
@@ -206,7 +208,7 @@ def _compares_its_subject(predicate: list[Token]) -> bool:
     pairs = {(first.word, second.word) for first, second in pairwise(predicate)}
     words = {token.word for token in predicate}
     is_of_people = "likely" in words and "to" in words
-    return is_of_people or any(first in ("better", "worse") and second == "than" for first, second in pairs)
+    return is_of_people or any(first in ("better", "worse") and second in ("than", "at") for first, second in pairs)
 
 
 def _subject(sentence: Sentence, words: list[Token]) -> str | None:
