@@ -157,7 +157,7 @@ def test_poor_weights_lead_to_nuts_or_an_error(monkeypatch):
 
 
 def test_nuts_refuses_peaks_that_it_cannot_cross(monkeypatch):
-    monkeypatch.setattr(nuts, "_LONGEST", 0)
+    monkeypatch.setattr(nuts, "_MOST_LENGTHS", 0)
     prior = bs.Mixture([(0.5, bs.LogNormal(-1.6, 0.1)), (0.5, bs.LogNormal(0, 0.1))])
     with pytest.raises(bs.AccuracyError, match="NUTS could not"):
         bs.regress("y ~ arm", two_arms(20, 150, 38), "logistic", priors={"arm": prior}, method="nuts", draws=400)
