@@ -7,6 +7,8 @@ from scipy import stats
 
 import bayeside as bs
 from bayeside import Comparison, Estimate, Mean, Proportion, Rate
+from bayeside.evidence.effects import log_pooled_prior
+from bayeside.numerics.maps import EXP, EXPIT, IDENTITY
 
 
 @pytest.mark.parametrize(
@@ -130,3 +132,15 @@ def test_efficacy_is_one_less_the_ratio():
 def test_refusals(make, says):
     with pytest.raises(bs.InputError, match=says):
         make()
+
+
+@pytest.mark.parametrize(
+    ("axis", "scale"), [(EXPIT, EXP), (EXPIT, EXPIT), (EXPIT, IDENTITY), (EXP, EXP), (EXP, IDENTITY)]
+)
+def test_the_pooled_prior_is_jeffreys_along_every_kind_of_effect(axis, scale):
+    control = -1.2 + np.array([-1e-5, 0.0, 1e-5])
+    treated = axis.inverse()(scale(scale.inverse()(axis(control)) + 0.15))
+    pooled = (30 * axis(treated) + 70 * axis(control)) / 100
+    jeffreys = stats.beta(0.5, 0.5).pdf(pooled[1]) if axis == EXPIT else pooled[1] ** -0.5
+    found = np.exp(log_pooled_prior(treated[1], control[1], 30, 70, axis, scale))
+    assert found == pytest.approx(jeffreys * (pooled[2] - pooled[0]) / 2e-5, rel=1e-8)

@@ -139,7 +139,7 @@ def log_pooled_prior(treated: Values, control: Values, n1: Values, n0: Values, a
         n1: The treated arm's patients or person-time, by which it is weighed in the pooled value.
         n0: The control arm's.
         axis: expit for risks, exp for rates.
-        scale: exp where a ratio is held, and the identity where a difference is.
+        scale: exp where a ratio is held, expit where an odds ratio is, and the identity where a difference is.
     """
     log_w1, log_w0 = np.log(n1 / (n1 + n0)), np.log(n0 / (n1 + n0))
     # The pooled value moves in proportion to the control's if a ratio is held, and level with it if a difference is.
@@ -148,7 +148,10 @@ def log_pooled_prior(treated: Values, control: Values, n1: Values, n0: Values, a
         return (log_rate if scale == EXP else control) - 0.5 * log_rate
     (log_p1, log_q1), (log_p0, log_q0) = log_shares(treated), log_shares(control)
     log_p, log_q = log_add(log_w1 + log_p1, log_w0 + log_p0), log_add(log_w1 + log_q1, log_w0 + log_q0)
-    log_jacobian = log_q0 + (log_p if scale == EXP else log_p0)
+    if scale == EXPIT:  # both arms' log odds move together
+        log_jacobian = log_add(log_w1 + log_p1 + log_q1, log_w0 + log_p0 + log_q0)
+    else:
+        log_jacobian = log_q0 + (log_p if scale == EXP else log_p0)
     return log_jacobian - 0.5 * (log_p + log_q) - math.log(math.pi)
 
 
