@@ -39,6 +39,8 @@ def fit(model="logistic"):
     table = bs.read_table(samples()["patients.csv"]).head(150)
     if model == "survival":
         return bs.regress("days ~ arm", table, model, event="died", draws=1000)
+    if model == "ordinal":
+        return bs.regress("grade ~ arm", table.assign(grade=table.index % 4), model, draws=1000)
     return bs.regress("complication ~ arm * sex", table, model, draws=1000)
 
 
@@ -99,6 +101,8 @@ RESULTS = {
     "leave-one-out": lambda: fit().loo(),
     "model comparison": lambda: bs.compare_models({"one": fit(), "same": fit()}),
     "survival curves": lambda: fit("survival").survival_curves("arm"),
+    "proportional hazards": lambda: fit("survival").proportionality("arm"),
+    "proportional odds": lambda: fit("ordinal").proportionality("arm"),
     "number needed": lambda: bs.number_needed(bs.Normal(-0.04, 0.03)),
     "findings": lambda: bs.findings(TEXT),
     "finding": lambda: bs.findings(TEXT)[0],

@@ -151,6 +151,15 @@ def test_community_against_any_control():
     assert [name for name, analysis in found.analyses.items() if analysis.refitted] == ["sure"]
 
 
+def test_a_prior_made_for_a_difference_is_not_lent_to_an_odds_ratio():
+    for_a_difference = bs.priors.from_interval(2, 1, 3, "MD")
+    with pytest.raises(bs.InputError, match="is for the mean difference, but the result is for the odds ratio"):
+        bs.regress("complication ~ arm", DATA, "logistic", priors={"arm": for_a_difference})
+    for_a_ratio = bs.priors.from_interval(2, 1.99, 2.01, "RR")
+    fit = bs.regress("complication ~ arm", DATA, "logistic", priors={"arm": for_a_ratio})
+    assert fit.effect("arm").median() == pytest.approx(2, rel=0.01)
+
+
 def test_missing_rows_are_counted_by_arm():
     data = DATA.assign(arm=DATA.arm.mask(DATA.index == 0).str.upper().where(DATA.index < 9, DATA.arm + " "))
     fit, lost = bs.regress("pressure ~ Arm + age", data, "linear"), DATA[DATA.age.isna()].arm.value_counts()

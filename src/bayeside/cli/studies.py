@@ -55,7 +55,8 @@ def validate(*, report: str | None = None, json: Switch = False) -> int:
         json: Print the unrounded numbers as JSON.
     """
     from bayeside import validation
-    from bayeside.report.paper import encode, plain_paper
+    from bayeside.report.paper import plain_paper
+    from bayeside.report.render.saved import encode
 
     output, result = Output(json=json, report=report), validation.validate()
     document = result.summary()

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from bayeside.distributions import Distribution
 from bayeside.distributions.transformed import Transformed
+from bayeside.errors import InputError
+from bayeside.evidence import MEASURES
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import IDENTITY
@@ -59,6 +61,18 @@ class WorthEvents(Explained):
 def own_measure(prior: Distribution) -> MeasureName | None:
     """The measure that a prior is for, if it knows."""
     return prior.measure if isinstance(prior, Explained | Posterior) else None
+
+
+def need_made_for(measure: MeasureName, name: str, prior: Distribution | None) -> None:
+    """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
+    if not isinstance(prior, Explained) or prior.measure is None or prior.measure == measure:
+        return
+    stated, wanted = MEASURES[prior.measure], MEASURES[measure]
+    if not (stated.is_ratio and wanted.is_ratio):
+        raise InputError(
+            f"the prior {name!r:.60} is for the {stated.label}, but the result is for the {wanted.label}; "
+            f"build it with measure={measure!r}"
+        )
 
 
 def plainly(build: Callable[..., Distribution]) -> Callable[..., Distribution]:

@@ -9,7 +9,7 @@ from bayeside.numerics.arrays import quiet
 from bayeside.regression.arms import Arms
 from bayeside.regression.families import Logistic, Poisson
 from bayeside.regression.model import Model
-from bayeside.regression.proportionality import Proportionality, trend_p_value
+from bayeside.regression.proportionality import hazard_cautions, trend_p_value
 from bayeside.regression.sampling import Sample
 from bayeside.regression.survival import Survival
 
@@ -89,7 +89,7 @@ def _changing_hazard_ratio(model: Model, sample: Sample) -> Iterator[str]:
     variable = model.variables[model.treatment]
     if len(variable.levels) == 2:
         arms = Arms(variable, 1 - variable.reference, variable.reference)
-        yield from Proportionality(arms, trend_p_value(model, sample, arms)).cautions
+        yield from hazard_cautions(arms, trend_p_value(model, sample, arms))
 
 
 def _possible_codes(model: Model) -> Iterator[str]:

@@ -12,10 +12,12 @@ import pandas as pd
 from bayeside import tables
 from bayeside.distributions import Distribution, HalfNormal
 from bayeside.errors import InputError, suggestion
-from bayeside.evidence import MEASURES, Measure
+from bayeside.evidence import MEASURES
+from bayeside.evidence.measures import KnownMeasure
 from bayeside.inference.defaults import ZERO_CELL_SD
 from bayeside.numerics.arrays import Array, Index
 from bayeside.numerics.maps import EXP
+from bayeside.priors.explained import need_made_for
 from bayeside.regression.covariates import Covariates, require_domain
 from bayeside.regression.families import INTERCEPT, Family, Linear
 from bayeside.regression.formula import parse_formula
@@ -62,7 +64,7 @@ class Model:
         return len(self.kept)
 
     @property
-    def measure(self) -> Measure:
+    def measure(self) -> KnownMeasure:
         return MEASURES[self.family.measures[0]]
 
     @property
@@ -171,7 +173,10 @@ class Model:
                 if len(variable.levels) == 2 and not variable.plain:  # naming one of two levels settles the other
                     model = model.against({column: variable.levels[1 - int(variable.code(level, "the prior's level"))]})
         for key, prior in priors.items():
-            stated |= dict.fromkeys(model.named(key, "prior"), prior)
+            names = model.named(key, "prior")
+            if any(name in dict(model.covariates.coefficients) for name in names):
+                need_made_for(model.measure.name, str(key), prior)
+            stated |= dict.fromkeys(names, prior)
         model = replace(model, stated={**model.stated, **stated})
         for part in (part for name in stated for part in name.split(":")):
             if (found := model.variables.get(part.partition("=")[0])) and not found.plain:

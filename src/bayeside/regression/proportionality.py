@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from bayeside.display import Displayable
 from bayeside.distributions import Draws
 from bayeside.numerics.arrays import Array, Index, quiet
 from bayeside.regression.arms import Arms
@@ -27,16 +28,18 @@ class Period:
 
 
 @dataclass(frozen=True, eq=False)
-class Proportionality:
+class Proportionality(Displayable):
     """The check of proportional hazards for one comparison, from `Fit.proportionality`.
 
     Attributes:
+        average: The one ratio that the model supposes.
         p_value: The P value of the test for a trend in the hazard ratio over time.
         periods: The `start`, `end` and `hazard_ratio` of an early and a late period. They are given only if groups are
             compared and proportional hazards are in doubt.
     """
 
     arms: Arms
+    average: Draws
     p_value: float
     periods: tuple[Period, ...] = ()
 
@@ -53,14 +56,18 @@ class Proportionality:
     @property
     def cautions(self) -> list[str]:
         """The warning to show beside the hazard ratio, if proportional hazards are in doubt."""
-        if not self.doubted:
-            return []
-        subject = self.arms if len(self.arms.variable.levels) > 2 else self.arms.variable.column
-        verdict = "are not" if self.contradicted else "may not be"
-        return [
-            f"The hazards for {subject} {verdict} proportional, so the hazard ratio is an average that depends on "
-            "the length of follow-up."
-        ]
+        return hazard_cautions(self.arms, self.p_value)
+
+
+def hazard_cautions(arms: Arms, p_value: float) -> list[str]:
+    if p_value >= DOUBTED:
+        return []
+    subject = arms if len(arms.variable.levels) > 2 else arms.variable.column
+    verdict = "are not" if p_value < CONTRADICTED else "may not be"
+    return [
+        f"The hazards for {subject} {verdict} proportional, so the hazard ratio is an average that depends on "
+        "the length of follow-up."
+    ]
 
 
 @quiet

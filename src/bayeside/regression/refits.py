@@ -6,6 +6,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from bayeside.distributions import Draws
 from bayeside.progress import Progress
 from bayeside.regression.arms import Arms
 from bayeside.regression.effects import linear_contrast
@@ -101,9 +102,10 @@ def for_curves(fit: F, column: str | None, at: object = None) -> F:
 
 def proportionality(fit: Sampled, arms: Arms) -> Proportionality:
     """The test for a constant hazard ratio or odds ratio and, if it raises doubt, how the ratio varies."""
+    average = _ratio(fit, arms)
     if isinstance(fit.model.family, Ordinal):
-        return _proportional_odds(fit, fit.model.family, arms)
-    found = Proportionality(arms, trend_p_value(fit.model, fit.sample, arms))
+        return _proportional_odds(fit, fit.model.family, arms, average)
+    found = Proportionality(arms, average, trend_p_value(fit.model, fit.sample, arms))
     times = halves(fit.model, arms) if found.doubted and _are_groups(fit.model, arms) else None
     if times is None:
         return found
@@ -113,17 +115,18 @@ def proportionality(fit: Sampled, arms: Arms) -> Proportionality:
     return replace(found, periods=early_and_late(by_arm.model, by_arm.sample, arms, log_average, middle, end))
 
 
-def _proportional_odds(fit: Sampled, family: Ordinal, arms: Arms) -> ProportionalOdds:
+def _proportional_odds(fit: Sampled, family: Ordinal, arms: Arms, average: Draws) -> ProportionalOdds:
     ranks = tested_ranks(fit.model, arms)
-    found = ProportionalOdds(arms, odds_p_value(fit.model, fit.sample, arms, ranks), tested=len(ranks) > 1)
+    found = ProportionalOdds(arms, average, odds_p_value(fit.model, fit.sample, arms, ranks), tested=len(ranks) > 1)
     if not found.doubted:
         return found
-    ratios = []
-    for level in (family.outcome.levels[rank] for rank in ranks):
-        own = for_level(fit, level)
-        log_ratio = linear_contrast(own.model, own.sample, arms, np.arange(fit.model.n))
-        ratios.append(LevelRatio(level, own.sample.draws(np.exp(log_ratio))))
-    return replace(found, levels=tuple(ratios))
+    levels = [family.outcome.levels[rank] for rank in ranks]
+    return replace(found, levels=tuple(LevelRatio(level, _ratio(for_level(fit, level), arms)) for level in levels))
+
+
+def _ratio(fit: Sampled, arms: Arms) -> Draws:
+    """The model's own hazard ratio or odds ratio between the arms."""
+    return fit.sample.draws(np.exp(linear_contrast(fit.model, fit.sample, arms, np.arange(fit.model.n))))
 
 
 def _with_strata(fit: F, columns: tuple[str, ...], at: object) -> F:

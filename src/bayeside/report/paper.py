@@ -33,14 +33,3 @@ def plain_paper(document: Document) -> Paper:
     """One document as it stands."""
     notes = [Paragraph(note.text) for note in document.notes]
     return Paper(document.title, [Paragraph(document.answer, "answer"), *notes, *document.tables])
-
-
-def encode(paper: Paper, ending: str) -> bytes:
-    """As Word for ".docx", and otherwise as HTML."""
-    if ending.lower() == ".docx":
-        from bayeside.report.render.word import as_word
-
-        return as_word(paper)
-    from bayeside.report.render.page import as_page
-
-    return as_page(paper)

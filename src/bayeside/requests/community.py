@@ -110,8 +110,7 @@ def with_other_priors(
 
 def own_priors(request: Asking, workspace: Workspace) -> dict[str, Distribution]:
     """The priors of `also_prior`, each under its text."""
-    found = {text: measured_prior(text, workspace, "also_prior") for text in request.also_prior}
-    return {text: prior for text, prior in found.items() if prior is not None}
+    return {text: measured_prior(text, workspace, "also_prior") for text in request.also_prior}
 
 
 class AskingOfAnEffect(Asking):

@@ -94,10 +94,8 @@ def opened_prior(
     return priors.SavedPrior(prior, own_measure(prior))
 
 
-def measured_prior(text: str | None, workspace: Workspace, field: str = "prior") -> Distribution | None:
+def measured_prior(text: str, workspace: Workspace, field: str = "prior") -> Distribution:
     """A prior that still knows which measure it was made for, so that it is not lent to another."""
-    if text is None:
-        return None
     from bayeside.priors.explained import Explained
 
     saved = opened_prior(text, workspace, field=field)

@@ -17,10 +17,9 @@ from bayeside.inference.cautions import CONFLICTING
 from bayeside.inference.conflict import in_conflict
 from bayeside.inference.sensitivity import Sensitivity, UnderPrior
 from bayeside.priors import NamedPrior, cochrane, community
-from bayeside.priors.explained import Explained
+from bayeside.priors.explained import need_made_for
 from bayeside.priors.standard import analysed, neutral
 from bayeside.robustness.claims import for_many_priors, one_result
-from bayeside.terms import MeasureName
 
 MAX_PRIORS = 200
 MAX_THRESHOLDS = 200
@@ -89,8 +88,7 @@ def sensitivity(
     analyses, left_out, usual, evidence = {}, [], _scales(evidence), for_many_priors(evidence)
     own_difference = baseline is None and isinstance(evidence, Comparison) and evidence.measure in ("RR", "OR")
     for name, prior in _by_name(priors, evidence).items():
-        if isinstance(prior, Explained) and prior.measure not in (None, measure.name):
-            _need_alike(name, str(prior.measure), measure.name)
+        need_made_for(measure.name, name, prior)
         if isinstance(prior, NamedPrior) and not prior.proper:
             prior = None  # so that this row is the answer given without a prior, which a zero count does not break
         if prior is None and isinstance(evidence, Comparison) and evidence.silent:
@@ -130,15 +128,6 @@ def _by_name(priors: Priors, evidence: Evidence) -> dict[str, Distribution | Non
         priors = dict(zip(names, listed, strict=True))
     checks.require(len(priors) <= MAX_PRIORS, f"there can be at most {MAX_PRIORS} priors")
     return {str(name): prior for name, prior in priors.items()}
-
-
-def _need_alike(name: str, stated: str, measure: MeasureName) -> None:
-    """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
-    if not (MEASURES[stated].is_ratio and MEASURES[measure].is_ratio):
-        raise InputError(
-            f"the prior {name!r:.60} is for the {MEASURES[stated].label}, but the result is "
-            f"for the {MEASURES[measure].label}; build it with measure={measure!r}"
-        )
 
 
 def _scales(evidence: Evidence) -> list[str]:

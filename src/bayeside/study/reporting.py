@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bayeside.report.document import Document
 from bayeside.report.manuscript import manuscript
-from bayeside.report.paper import encode
+from bayeside.report.render.saved import encode
 from bayeside.requests.workspace import Workspace
 from bayeside.study.file import Study
 

@@ -46,11 +46,9 @@ class Batch(ReadsATable):
 
         source = workspace.read(self.file)
         question = self.unchecked_question()  # each row has a measure of its own
-        priors = (
-            measured_prior(self.prior, workspace),
-            measured_prior(self.treated_prior, workspace, "treated_prior"),
-            measured_prior(self.control_prior, workspace, "control_prior"),
-        )
+        stated = {"prior": self.prior, "treated_prior": self.treated_prior, "control_prior": self.control_prior}
+        found = {name: measured_prior(text, workspace, name) for name, text in stated.items() if text is not None}
+        priors = found.get("prior"), found.get("treated_prior"), found.get("control_prior")
         out = None if self.out is None else workspace.write(self.out)
         with workspace.progress("Rows") as advance:
             cells = read_cells(source, self.sheet)

@@ -21,7 +21,7 @@ from bayeside.requests.community import (
     own_priors,
     with_bayes_factor,
 )
-from bayeside.requests.findings import needed_prior
+from bayeside.requests.findings import measured_prior
 from bayeside.requests.tabular import ReadsPatients
 from bayeside.requests.typed import Numbers, Text, Texts, TypedAdjustedMeasure, Whole
 from bayeside.requests.workspace import Workspace
@@ -156,7 +156,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             if self.prior is not None:
                 if not has_levels:
                     raise InputError(f"{column!r} holds measurements; give its prior per unit, by term_prior", "prior")
-                stated[column if treated is None else f"{column}={treated}"] = needed_prior(self.prior, workspace)
+                stated[column if treated is None else f"{column}={treated}"] = measured_prior(self.prior, workspace)
         elif self.prior is not None:
             raise InputError("a prior needs compare, as arm=treated,control, to say what it is for", "prior")
         return self._fit(
@@ -303,7 +303,7 @@ class Regress(ReadsPatients, AskingOfAnEffect):
 
     def _term_priors(self, workspace: Workspace) -> dict[str, Distribution]:
         pairs = (_pair("term_prior", text, ": ", "'age: LogNormal(0, 0.05)'") for text in self.term_prior)
-        return {name: needed_prior(text, workspace, "term_prior") for name, text in pairs}
+        return {name: measured_prior(text, workspace, "term_prior") for name, text in pairs}
 
     @property
     def _own_measure(self) -> Measure:

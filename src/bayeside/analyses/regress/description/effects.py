@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from bayeside.analyses.regress.description.levels import with_proportional_odds
-from bayeside.analyses.regress.description.proportionality import with_proportionality
+from bayeside.analyses.regress.description.proportionality import estimate, p_in_words, with_proportionality
 from bayeside.analyses.regress.description.summaries import brief_header, forest, summary_of
+from bayeside.evidence import MEASURES
 from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.question import Question
 from bayeside.regression.effects import Effect, Subgroups
 from bayeside.regression.levels import AtLevel, ProportionalOdds
+from bayeside.regression.proportionality import Proportionality
 from bayeside.regression.stratified import Stratified
 from bayeside.regression.survival import Survival
 from bayeside.report import words
@@ -38,12 +40,34 @@ def describe_effect(effect: Effect, question: Question) -> Document:
         measure=effect.quantity,
         question=question,
     )
-    if effect.proportionality is None:
-        return document
-    check = effect.proportionality()
+    return document if effect.proportionality is None else _with_check(document, effect.proportionality(), summary)
+
+
+@describer.register
+def describe_proportionality(check: Proportionality, level: float = 0.95) -> Document:
+    """The check by itself, beside the one ratio that it tests."""
+    measure, what = (MEASURES["OR"], "odds") if isinstance(check, ProportionalOdds) else (MEASURES["HR"], "hazards")
+    average = DrawnSummary(check.average, measure, Question(level=level))
+    if isinstance(check, ProportionalOdds) and not check.tested:
+        verdict = "too few patients share each level to check proportional odds"
+    else:
+        verdict = (
+            f"the data raise {'some' if check.doubted else 'no'} doubt of proportional {what} ({p_in_words(check)})"
+        )
+    document = Document(
+        f"Proportional {what}",
+        f"For {check.arms}, {verdict}. The one {measure.label} is {estimate(average)}.",
+        tables=[estimates_table([average.row()], level)],
+        figures=figures_of(average),
+        data=average.data(),
+    )
+    return _with_check(document, check, average)
+
+
+def _with_check(document: Document, check: Proportionality, average: DrawnSummary) -> Document:
     if isinstance(check, ProportionalOdds):
-        return with_proportional_odds(document, check, summary)
-    return with_proportionality(document, check, summary)
+        return with_proportional_odds(document, check, average)
+    return with_proportionality(document, check, average)
 
 
 def standardisation(effect: Effect) -> Note:
