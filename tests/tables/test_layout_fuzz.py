@@ -8,7 +8,8 @@ import xlsxwriter
 
 import bayeside as bs
 from bayeside.analyses.batch.description import describe_reanalysis
-from bayeside.reanalysis.table import Asked, reanalyse
+from bayeside.inference.question import Question
+from bayeside.reanalysis.table import reanalyse
 from bayeside.tables.ledger import Ledger
 from bayeside.tables.loading import read_cells
 from bayeside.tables.patients import Outcome, records_of, two_arms
@@ -67,7 +68,7 @@ def answered(seed, folder):
     for use in (
         lambda: bs.read_studies(path, measure),
         lambda: describe_reanalysis(
-            reanalyse(read_results(read_cells(path), measure), Asked(), (None, None, None), out)
+            reanalyse(read_results(read_cells(path), measure), Question(), (None, None, None), out)
         ),
         lambda: two_arms(records_of(Ledger.open(path), Outcome("y"), "arm"), Outcome("y"), None, None),
     ):

@@ -87,7 +87,8 @@ def effect(
     progress: Progress | None,
     proportionality: Callable[[], Proportionality] | None = None,
 ) -> Effect:
-    quantity, means = model.measure, list[Array]()
+    quantity: Measure = model.measure
+    means: list[Array] = []
     if name == quantity.name:
         refuse_at(at, f"the {quantity.label}, which is the same throughout")
         each = quantity.axis(linear_contrast(model, sample, arms, rows))

@@ -51,9 +51,8 @@ def describe_proportionality(check: Proportionality, level: float = 0.95) -> Doc
     if isinstance(check, ProportionalOdds) and not check.tested:
         verdict = "too few patients share each level to check proportional odds"
     else:
-        verdict = (
-            f"the data raise {'some' if check.doubted else 'no'} doubt of proportional {what} ({p_in_words(check)})"
-        )
+        doubt = "some doubt" if check.doubted else "no doubt"
+        verdict = f"the data raise {doubt} of proportional {what} ({p_in_words(check)})"
     document = Document(
         f"Proportional {what}",
         f"For {check.arms}, {verdict}. The one {measure.label} is {estimate(average)}.",
