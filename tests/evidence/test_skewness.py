@@ -38,12 +38,12 @@ def test_a_difference_allows_for_skewness_only_where_it_does_not_cancel(cli):
         pd.DataFrame({"arm": arm, "cost": np.append(treated, control)}).to_csv("costs.csv", index=False)
         return cli.json("compare costs.csv --outcome cost --arm arm")
 
-    assert "skewness" not in compared(costs(50) + 1, costs(50))["evidence"]["treated"]
+    assert "skewness" not in compared(2 * costs(50), costs(50))["evidence"]["treated"]
     treated, control = costs(20), costs(200)
     found = compared(treated, control)
     se, skewness = np.hypot(stats.sem(treated), stats.sem(control)), found["evidence"]["treated"]["skewness"]
     assert stats.skew(treated) < skewness < stats.skew(control)
-    g = skewness * (treated.std(ddof=1) ** 3 / 20**2 - control.std(ddof=1) ** 3 / 200**2) / se**3
+    g = skewness * (1 / 20**2 - 1 / 200**2) / (1 / 20 + 1 / 200) ** 1.5
     df = stats.ttest_ind(treated, control, equal_var=False).df
     assert found["interval"] == pytest.approx(halls_interval(treated.mean() - control.mean(), se, df, g))
 

@@ -171,7 +171,7 @@ class Mean(Evidence):
     def likelihood(self) -> Shaped:
         if not self.skewness:
             return Shaped(self._if_normal, IDENTITY)
-        of_the_mean = of_estimate((self.skewness, self.se, self.n))
+        of_the_mean = of_estimate((self.skewness, self.n))
         return Shaped(hall_curve(self.mean, self.se, self.n - 1, of_the_mean), IDENTITY)
 
     @property

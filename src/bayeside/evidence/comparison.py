@@ -96,7 +96,7 @@ class Comparison(Evidence):
         """Hall's transformation is applied to Welch's statistic, so that the arms' skewness cancels as it should."""
         treated, control, welch = self.treated, self.control, self._welch()
         assert isinstance(welch, StudentT)  # an arm with a skewness has an estimated SD
-        skewness = of_estimate(*((arm.skewness, arm.se, arm.n) for arm in (treated, control)))
+        skewness = of_estimate(*((arm.skewness, arm.n) for arm in (treated, control)))
         return hall_curve(treated.mean - control.mean, np.hypot(treated.se, control.se), float(welch.df), skewness)
 
     @cached_property

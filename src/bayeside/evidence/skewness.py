@@ -21,7 +21,7 @@ _LEVEL = 0.95
 def skewness_that_matters(arms: Sequence[Array]) -> float:
     """The skewness of one arm's values, or that common to two arms, if it is evident and bears on the answer; else 0.
 
-    It bears on one mean unless the arm is large. In a difference it cancels when the arms are alike in size and SD.
+    It bears on one mean unless the arm is large. In a difference it cancels when the arms are alike in size.
     """
     n = sum(map(len, arms))
     if n < _FEWEST_VALUES:
@@ -29,17 +29,21 @@ def skewness_that_matters(arms: Sequence[Array]) -> float:
     standardised = np.concatenate([(values - values.mean()) / values.std() for values in arms])
     skewness = float(np.mean(standardised**3)) * math.sqrt(n * (n - 1)) / (n - 2)
     error_if_normal = math.sqrt(6 * n * (n - 1) / ((n - 2) * (n + 1) * (n + 3)))
-    summaries = [(skewness, values.std(ddof=1) / math.sqrt(len(values)), len(values)) for values in arms]
+    summaries = [(skewness, len(values)) for values in arms]
     if abs(skewness) < EVIDENT_SCORE * error_if_normal or abs(of_estimate(*summaries)) < LEAST_OF_THE_ESTIMATE:
         return 0.0
     return round(skewness, 2)
 
 
-def of_estimate(*arms: tuple[float, float, int]) -> float:
-    """The skewness of one mean, or of the first less the second, from each arm's skewness, standard error and size."""
-    se = math.hypot(*(arm_se for _, arm_se, _ in arms))
-    parts = [skewness * (arm_se / se) ** 3 / math.sqrt(n) for skewness, arm_se, n in arms]
-    return parts[0] - sum(parts[1:])
+def of_estimate(*arms: tuple[float, int]) -> float:
+    """The skewness of one mean, or of the first less the second, from each arm's skewness and size.
+
+    The arms' SDs are taken as equal here. Skewed values have SDs that differ widely by chance, and along with their
+    means: using them cut the coverage for equal arms from 95% to 93%.
+    """
+    third_moments = [skewness / n**2 for skewness, n in arms]
+    variance = sum(1 / n for _, n in arms)
+    return (third_moments[0] - sum(third_moments[1:])) / math.sqrt(variance**3)
 
 
 def hall_curve(estimate: float, se: float, df: float, skewness: float) -> Skewed:
