@@ -6,12 +6,13 @@ SciPy 1.17's `PPoly` has one set of breakpoints; one for each of 100 rows took f
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bayeside.errors import AccuracyError
 from bayeside.numerics import chebyshev
-from bayeside.numerics.arrays import Array, Index, Values, quiet
+from bayeside.numerics.arrays import Array, Index, Mask, Values, quiet
 from bayeside.numerics.chebyshev import ORDER
 from bayeside.numerics.quadrature import Integrand, Landmarks
 
@@ -20,6 +21,18 @@ NEGLIGIBLE = 17.0
 
 _MAX_ROUNDS = 250
 _MAX_PANELS_A_ROW = 2000
+
+
+class _Pieces(NamedTuple):
+    """The polynomials of a `Piecewise`, with a straight piece at both ends of each row, laid out for searching."""
+
+    starts: Array
+    """A line for each row, padded with infinity to a power of two."""
+    shifts: Index
+    """For each row, from a place in the flattened `starts` to the number of its piece."""
+    middles: Array
+    inverse_half_widths: Array
+    coefficients: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,37 +62,48 @@ class Piecewise:
         return self.low[first], self.high[last]
 
     @cached_property
-    def _lookup(self) -> tuple[Array, Index, Array, Array, Array]:
-        """Where each row's pieces start, the shift from there to their numbers, and their middles, inverse
-        half-widths and coefficients. Each row has a straight piece at both ends."""
+    def _pieces(self) -> _Pieces:
         (first, last), rows = self._outermost, np.arange(len(self.centre))
         middle, half = (self.low + self.high) / 2, (self.high - self.low) / 2
         powers = chebyshev.coefficients(self.values)
-        degrees, lines = np.arange(ORDER - 1, -1, -1), np.zeros((2, ORDER, len(rows)))
-        lines[0, -2] = np.maximum(-(degrees * (-1.0) ** degrees) @ powers[:, first], 0.0)
-        lines[1, -2] = np.minimum(degrees @ powers[:, last], 0.0)
-        lines[:, -1] = self.values[0, first], self.values[-1, last]
+        # Listed as the panels, each row's line below them, and each row's line above; `order` sorts them into rows.
+        owner = np.concatenate([self.row, rows, rows])
         starts = np.concatenate([self.low, np.full(len(rows), -np.inf), self.high[last]])
-        order = np.lexsort((starts, owner := np.concatenate([self.row, rows, rows])))
-        before = first + 2 * rows
-        edges = np.full((len(rows), 1 << int((last - first).max() + 2).bit_length()), np.inf)
-        edges[owner[order], np.arange(len(order)) - before[owner[order]]] = starts[order]
-        middles, halves = np.concatenate([middle, *self.range]), np.concatenate([half, half[first], half[last]])
-        coefficients = np.ascontiguousarray(np.concatenate([powers, *lines], axis=1)[:, order])
-        return edges, before - rows * edges.shape[1], middles[order], 1 / halves[order], coefficients
+        middles = np.concatenate([middle, *self.range])
+        halves = np.concatenate([half, half[first], half[last]])
+        coefficients = np.concatenate([powers, *self._straight_ends(powers)], axis=1)
+        order = np.lexsort((starts, owner))
+
+        in_earlier_rows = first + 2 * rows
+        padded = np.full((len(rows), 1 << int((last - first).max() + 2).bit_length()), np.inf)
+        padded[owner[order], np.arange(len(order)) - in_earlier_rows[owner[order]]] = starts[order]
+        shifts = in_earlier_rows - rows * padded.shape[1]
+        return _Pieces(padded, shifts, middles[order], 1 / halves[order], np.ascontiguousarray(coefficients[:, order]))
+
+    def _straight_ends(self, powers: Array) -> tuple[Array, Array]:
+        """The coefficients of each row's tangents at its two ends. One that would rise outward is made level."""
+        (first, last), degrees = self._outermost, np.arange(ORDER - 1, -1, -1)
+        below, above = np.zeros((2, ORDER, len(first)))
+        slope, constant = -2, -1
+        below[slope] = np.maximum(-(degrees * (-1.0) ** degrees) @ powers[:, first], 0.0)
+        above[slope] = np.minimum(degrees @ powers[:, last], 0.0)
+        below[constant], above[constant] = self.values[0, first], self.values[-1, last]
+        return below, above
 
     @quiet
     def __call__(self, x: Values, row: int | Index = 0) -> Array:
-        edges, shifts, middles, inverses, coefficients = self._lookup
+        starts, shifts, middles, inverse_half_widths, coefficients = self._pieces
         x = np.maximum(np.minimum(x, 1e150), -1e150)
-        if len(edges) == 1:
-            panel = edges[0, 1:].searchsorted(x + 0 * row, side="right")
+        if len(starts) == 1:
+            piece = starts[0, 1:].searchsorted(x + 0 * row, side="right")
         else:  # a binary search in every row at once
-            panel = row * (step := edges.shape[1])
-            while step := step // 2:
-                panel = panel + step * (x >= edges.take(panel + step))
-            panel += shifts[row]
-        return chebyshev.evaluate(coefficients, panel, (x - middles[panel]) * inverses[panel])
+            step = starts.shape[1]
+            piece = row * step
+            while step > 1:
+                step //= 2
+                piece = piece + step * (x >= starts.take(piece + step))
+            piece += shifts[row]
+        return chebyshev.evaluate(coefficients, piece, (x - middles[piece]) * inverse_half_widths[piece])
 
     def minus(self, f: Integrand) -> "Piecewise":
         """Less a function that is at least as smooth."""
@@ -95,6 +119,43 @@ class Piecewise:
         core = height**2 * np.gradient(x, axis=0)
         centre = np.add.reduceat((core * x).sum(axis=0), first) / np.add.reduceat(core.sum(axis=0), first)
         return Landmarks.at(centre, 0.4 * area)
+
+
+class _Spans(NamedTuple):
+    """Panels that are still to be evaluated."""
+
+    row: Index
+    low: Array
+    high: Array
+    parent_error: Array
+    """The misfit of the panel that each is half of, or infinity."""
+
+
+class _Evaluated(NamedTuple):
+    """What is known of each panel, besides its values. The last three are logs of the weight that it carries."""
+
+    low: Array
+    high: Array
+    parent_error: Array
+    error: Array
+    peak: Array
+    at_low: Array
+    at_high: Array
+
+
+_FACTS = len(_Evaluated._fields)
+"""The panels are kept as columns of one array: so many facts, and then the values."""
+
+
+class _Extent(NamedTuple):
+    """For each row: its centre and scale, the range that its panels cover so far, and the range that they may."""
+
+    centre: Array
+    scale: Array
+    least: Array
+    most: Array
+    lower: Array
+    upper: Array
 
 
 @quiet
@@ -115,53 +176,72 @@ def tabulate(
     log_weight itself, without f, that says where accuracy matters.
     """
     rows = edges.shape[1]
-    centre, scale, depth = (np.zeros(rows) + a for a in (about.centres[0], about.widths[0], depth))
+    centre, scale, depths = (np.zeros(rows) + each for each in (about.centres[0], about.widths[0], depth))
     edges = np.sort(edges if limits is None else np.clip(edges, *limits), axis=0)
-    lower, upper = (np.zeros(rows) + a for a in limits or (edges[0], edges[-1]))
-    least, most = edges[0].copy(), edges[-1].copy()
-    place, new_row = np.nonzero(np.diff(edges, axis=0) > 0)
-    new = np.array([edges[place, new_row], edges[place + 1, new_row], np.full(len(place), np.inf)])
-    row, state = new_row[:0], np.empty((ORDER + 7, 0))
+    lower, upper = (np.zeros(rows) + limit for limit in limits or (edges[0], edges[-1]))
+    extent = _Extent(centre, scale, edges[0].copy(), edges[-1].copy(), lower, upper)
+    place, first_row = np.nonzero(np.diff(edges, axis=0) > 0)
+    new = _Spans(first_row, edges[place, first_row], edges[place + 1, first_row], np.full(len(place), np.inf))
+    row, state = first_row[:0], np.empty((_FACTS + ORDER, 0))
     for _ in range(_MAX_ROUNDS):
-        x = chebyshev.nodes(new[0], new[1])
-        found = f(x, new_row)
-        if not np.isfinite(found).all():
+        x = chebyshev.nodes(new.low, new.high)
+        values = f(x, new.row)
+        if not np.isfinite(values).all():
             break
-        weight = log_weight(x, new_row) + np.log(scale[new_row] + np.abs(x - centre[new_row]))
+        # Panels widen with their distance from the centre, so a heavy tail carries more than its height suggests.
+        weight = log_weight(x, new.row) + np.log(scale[new.row] + np.abs(x - centre[new.row]))
         if not weight_alone:
-            weight = weight + found
-        fresh = np.vstack([new, chebyshev.misfit(found), weight.max(axis=0), weight[0], weight[-1], found])
-        row, state = np.concatenate([row, new_row]), np.concatenate([state, fresh], axis=1)
-        low, high, before, error, peak, at_low, at_high = state[:7]
-        top = np.full(rows, -1e300)
-        np.maximum.at(top, row, peak)
-        drop, floor = np.maximum(top[row] - peak - error, 0.0), (top - depth - NEGLIGIBLE)[row]
-        # A cusp is closed in on only until its panel is too narrow to matter.
-        allowed = tolerance * (1 + drop) * np.exp(np.maximum(drop - depth[row], 0.0))
-        allowed = allowed * np.maximum(0.05 * scale[row] / (high - low), 1.0)
-        noise = (error > before / 2) & (error < 30 * allowed)  # splitting did not help: it is f's own error
-        split = (error > allowed) & ~noise & (high - low > 1e-12 * np.abs(high))
-        left = row[(low == least[row]) & (low > lower[row]) & (at_low > floor)]
-        right = row[(high == most[row]) & (high < upper[row]) & (at_high > floor)]
-        if not (split.any() or len(left) or len(right)):
-            order = np.lexsort((low, row))
-            return Piecewise(row[order], low[order], high[order], state[7:, order], centre, scale)
+            weight = weight + values
+        facts = new.low, new.high, new.parent_error, chebyshev.misfit(values), weight.max(axis=0), weight[0], weight[-1]
+        row, state = np.concatenate([row, new.row]), np.concatenate([state, np.vstack([*facts, values])], axis=1)
+        panels = _Evaluated(*state[:_FACTS])
+
+        row_peak = np.full(rows, -1e300)
+        np.maximum.at(row_peak, row, panels.peak)
+        split = _fit_badly(panels, row_peak[row], depths[row], scale[row], tolerance)
+        negligible = (row_peak - depths - NEGLIGIBLE)[row]
+        down = row[(panels.low == extent.least[row]) & (panels.low > lower[row]) & (panels.at_low > negligible)]
+        up = row[(panels.high == extent.most[row]) & (panels.high < upper[row]) & (panels.at_high > negligible)]
+        if not (split.any() or len(down) or len(up)):
+            order = np.lexsort((panels.low, row))
+            return Piecewise(row[order], panels.low[order], panels.high[order], state[_FACTS:, order], centre, scale)
         if len(row) > _MAX_PANELS_A_ROW * rows:
             break
-        middle = _halfway(low[split], high[split], centre[row[split]], 8 * scale[row[split]])
-        was_least, was_most = least[left], most[right]
-        least[left] = np.maximum(was_least - 2 * np.abs(was_least - centre[left]) - scale[left], lower[left])
-        most[right] = np.minimum(was_most + 2 * np.abs(was_most - centre[right]) + scale[right], upper[right])
-        new_row = np.concatenate([row[split], row[split], left, right])
-        new = np.array(
-            [
-                np.concatenate([low[split], middle, least[left], was_most]),
-                np.concatenate([middle, high[split], was_least, most[right]]),
-                np.concatenate([error[split], error[split], np.full(len(left) + len(right), np.inf)]),
-            ]
-        )
+        parts = *_halves(panels, row, split, extent), *_widen(extent, down, up)
+        new = _Spans._make(map(np.concatenate, zip(*parts, strict=True)))
         row, state = row[~split], state[:, ~split]
     raise AccuracyError("a table did not reach the stated accuracy; the prior or the data may be too extreme")
+
+
+def _fit_badly(panels: _Evaluated, row_peak: Array, depth: Array, scale: Array, tolerance: float) -> Mask:
+    """Which panels miss by more than their weight allows, and would gain by being split."""
+    width = panels.high - panels.low
+    below_peak = np.maximum(row_peak - panels.peak - panels.error, 0.0)
+    allowed = tolerance * (1 + below_peak) * np.exp(np.maximum(below_peak - depth, 0.0))
+    # A cusp is closed in on only until its panel is too narrow to matter.
+    allowed = allowed * np.maximum(0.05 * scale / width, 1.0)
+    # If the last split did not halve a small error, that error is the function's own.
+    is_noise = (panels.error > panels.parent_error / 2) & (panels.error < 30 * allowed)
+    can_be_split = width > 1e-12 * np.abs(panels.high)
+    return np.asarray((panels.error > allowed) & ~is_noise & can_be_split)
+
+
+def _halves(panels: _Evaluated, row: Index, chosen: Mask, extent: _Extent) -> tuple[_Spans, _Spans]:
+    row, low, high, error = row[chosen], panels.low[chosen], panels.high[chosen], panels.error[chosen]
+    middle = _halfway(low, high, extent.centre[row], 8 * extent.scale[row])
+    return _Spans(row, low, middle, error), _Spans(row, middle, high, error)
+
+
+def _widen(extent: _Extent, down: Index, up: Index) -> tuple[_Spans, _Spans]:
+    """Take these rows about three times as far from their centres, and give the panels that this adds."""
+    centre, scale, least, most, lower, upper = extent
+    was_least, was_most = least[down], most[up]
+    least[down] = np.maximum(was_least - 2 * np.abs(was_least - centre[down]) - scale[down], lower[down])
+    most[up] = np.minimum(was_most + 2 * np.abs(was_most - centre[up]) + scale[up], upper[up])
+    return (
+        _Spans(down, least[down], was_least, np.full(len(down), np.inf)),
+        _Spans(up, was_most, most[up], np.full(len(up), np.inf)),
+    )
 
 
 def _halfway(low: Array, high: Array, centre: Array, scale: Array) -> Array:
