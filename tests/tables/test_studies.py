@@ -95,7 +95,7 @@ def test_named_columns_and_the_rest_of_the_table(saved):
     for columns in ({"treated_events": "Died"}, ["ai=died"]):
         studies = bs.read_studies(path, columns=columns)
         assert (studies.evidence, studies.labels, list(studies.table["latitude"])) == ([COUNTS], ["Aronson 1948"], [44])
-        assert "'died' as treated_events" in studies.read_as
+        assert "'died' as treated events" in studies.read_as
 
 
 def test_revman_totals_are_not_studies(saved):

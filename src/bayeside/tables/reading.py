@@ -107,7 +107,7 @@ class Reading(Displayable):
             f"{self.source} has {size}; {used} as {_A_ROW_IS[self.unit]}.",
             *self.remarks,
         ]
-        roles = [f"{column.header!r} as {column.role}" for column in self.columns if column.role]
+        roles = [f"{column.header!r} as {column.role.replace('_', ' ')}" for column in self.columns if column.role]
         if roles:
             sentences.append(f"Columns: {'; '.join(roles)}.")
         for title, parts in (("Merged", self.merged), ("Left out", self.left_out)):

@@ -142,7 +142,7 @@ def draw_funnel(axes: Axes, m: MetaAnalysis, units: Units) -> None:
     room = (high - low) / 12 or m.fit.studies.width.max()
     style.measure_axis(axes, units, m.axis(low - room), m.axis(high + room), measure.is_ratio)
     axes.set_ylim(1.08 * test.imprecision.max(), 0)
-    axes.set_ylabel("Imprecision (largest at the top)")
+    axes.set_ylabel("Imprecision (large studies at the top)")
     verdict = "disagree with" if test.disagree else "are not shown to differ from"
     axes.set_title(f"The small studies {verdict} the large ones")
     style.legend_below(axes)
