@@ -63,6 +63,52 @@ def test_a_size_that_may_be_either_way_round_is_asked_about(text):
     assert [read(form) for form in offered] == [[("MD", -1.2, -2, -0.4)], [("MD", 1.2, 0.4, 2)]]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Lower trunk strength improved with training",
+        "The drug improved lower jaw growth",
+        "In heart failure with reduced ejection fraction, the drug improved walking distance",
+        "Among women with lower income, the programme raised attendance",
+        "Patients who had lower scores at baseline gained from training",
+        "Earlier mobilisation improved walking distance",
+        "Quality of life favoured the lower target",
+        "Despite fewer visits, function improved with the drug",
+        "The drug reduced pain and improved walking distance",
+        "Pain reduction was greater with the drug",
+        "The score with placebo was lower than with the drug",
+        "Controls had fewer active days",
+        "Compared with the drug, placebo reduced the score",
+    ],
+)
+def test_a_word_that_does_not_say_the_treated_arm_was_lower_leaves_the_sign(words):
+    estimate = bs.Estimate.parse(f"{words} (MD 1.2; 95% CI 0.4 to 2.0).")
+    assert (estimate.value, list(estimate.cautions)) == (1.2, [])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Compared with placebo, the drug reduced lower back pain",
+        "In a placebo controlled trial, the drug reduced pain",
+        "The drug was associated with lower pain scores",
+        "Lower scores were seen with the drug",
+        "The drug improved function and reduced pain",
+        "Usual sleep latency was shorter with the drug",
+        "In heart failure with reduced ejection fraction, stay was shorter with the drug",
+        "The placebo group had higher pain scores",
+    ],
+)
+def test_a_statement_that_the_treated_arm_was_lower_is_found_among_other_words(words):
+    with pytest.raises(bs.InputError, match="control less treated"):
+        bs.Estimate.parse(f"{words} (MD 1.2; 95% CI 0.4 to 2.0).")
+
+
+def test_an_interval_that_cannot_be_read_is_still_a_result():
+    found = results("Grip improved (95% CI roughly 1.5, 9.9). Falls were as common (RR 0.9; 95% CI 0.6 to 1.35).")
+    assert [one.status for one in found] == ["unreadable", "estimate"]
+
+
 def test_a_comparative_reaches_the_next_item():
     found = results("Stay was shorter for gel (MD 2.0, 95% CI 1.0 to 3.0) and foam (MD 1.5, 95% CI 0.5 to 2.5).")
     assert ["control less treated" in one.why for one in found] == [True, True]

@@ -15,6 +15,9 @@ from bayeside.evidence.printed.roles import (
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token
 
 _NEW_STATEMENT = lexicon.CONJUNCTIONS | lexicon.VERBS | lexicon.DOWN | lexicon.UP | {"despite"}
+_LIMITS_REACH = 6
+"""In tokens: how far after an interval's label its limits are looked for."""
+_UNREAD_LIMITS = "its interval could not be read; write it as in '95% CI 0.55 to 1.04'"
 
 
 def find_groups(sentence: Sentence) -> list[Group]:
@@ -23,6 +26,7 @@ def find_groups(sentence: Sentence) -> list[Group]:
     free = _free_numbers(sentence, intervals)
     groups = pair_intervals(sentence, intervals, free)
     groups += _without_intervals(sentence, free - {group.estimate for group in groups if group.estimate})
+    groups += _unread_intervals(sentence, groups)
     groups += share_out_p_values(sentence, _in_order(groups))
     return _in_order(groups + _side_by_side(sentence, groups))
 
@@ -59,6 +63,21 @@ def _without_intervals(sentence: Sentence, free: set[Token]) -> list[Group]:
                 groups.append(group)
             name = None
     return groups
+
+
+def _unread_intervals(sentence: Sentence, groups: list[Group]) -> list[Group]:
+    """Each "95% CI" that has figures after it and is part of no group, so that it is listed and not passed over."""
+    taken = {index for group in groups for index in range(group.start, group.stop)}
+    unread = []
+    for label in sentence.tokens:
+        if label.kind is not Kind.CI or not label.value:
+            continue
+        stretch = sentence.between(label.index, label.index + _LIMITS_REACH)
+        figures = [token for token in stretch if token.kind is Kind.NUMBER and token.bracket == label.bracket]
+        is_prose = any(token.word in lexicon.VERBS for token in stretch)  # "the 95% CI was within 1 day"
+        if figures and not is_prose and taken.isdisjoint(token.index for token in stretch):
+            unread.append(Group(label.index, figures[-1].index + 1, problem=_UNREAD_LIMITS))
+    return unread
 
 
 def _add_standard_error(sentence: Sentence, group: Group) -> None:

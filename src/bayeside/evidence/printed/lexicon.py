@@ -70,7 +70,7 @@ QUALIFIERS = word_class(
 )
 """These may stand before a measure's name without changing it."""
 ARMS = word_class("group groups arm arms cohort placebo control controls")
-CONTROLS = word_class("placebo control controls sham usual standard observation")
+CONTROLS = word_class("placebo control controls sham usual standard observation waitlist wait-list waiting-list")
 PEOPLE = word_class(
     "patients participants subjects women men children infants adults individuals people persons those mothers "
     "recipients users smokers students adolescents respondents girls boys neonates babies survivors employees we"

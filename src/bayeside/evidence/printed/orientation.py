@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from bayeside.evidence.printed import lexicon
+from bayeside.evidence.printed.comparatives import last_statement, words_of_direction
 from bayeside.evidence.printed.lexicon import word_class
 from bayeside.evidence.printed.roles import is_spoken_for
 from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
@@ -15,12 +16,6 @@ from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
 _LOSSES = lexicon.NOUNS_OF_CHANGE | word_class("loss losses lost lose drop fall improvement decreases")
 """More of one of these may be a smaller value, so a comparative beside it gives no sign."""
 _NEGATIONS = word_class("no not neither nor without")
-_NOT_A_SIZE = word_class(
-    "limit bound limb limbs extremity extremities back urinary respiratory abdominal leg body dose doses effective "
-    "likely"
-)
-"""After a comparative, these show that it is not the outcome that is said to be lower or higher."""
-_FALLING_VERBS = word_class("reduced reduces reduce decreased decreases lowered lowers shortened shorten fell")
 _OF_A_NEW_STATEMENT = (
     lexicon.VERBS | lexicon.DOWN | lexicon.UP | _NEGATIONS | _LOSSES | word_class("but better worse with increases")
 )
@@ -55,7 +50,9 @@ def find_orientation(sentence: Sentence, start: int, estimate: Token) -> Orienta
     is_by = sentence[first.index - 1].word in ("by", "of")
     are_falls = any(token.word in _LOSSES or (is_by and lexicon.FALLING.match(token.word)) for token in lead)
     if control is not None:
-        return Orientation(by_words, -sign if control == "first" else sign, control_is_named=not are_falls)
+        return Orientation(
+            by_words, -sign if control == "first" else sign, control_is_named=not are_falls
+        )
     control_may_be_first = any(token.word in lexicon.CONTROLS for token in lead if token.index < first.index)
     return Orientation(by_words, 0 if control_may_be_first else sign)
 
@@ -68,36 +65,37 @@ def continues_a_statement(sentence: Sentence, start: int, stop: int) -> bool:
 
 def _by_words(sentence: Sentence, lead: list[Token]) -> int:
     """The direction in "pain was lower (1.2; ...)", turned over in "pain was lower with placebo (1.2; ...)"."""
-    prose = [token for token in lead if token.bracket < 0]
-    words = {token.word for token in prose}
-    if words & (_LOSSES | _NEGATIONS):
-        return 0
-    said = [token for token in prose if _is_a_comparative(sentence, token)]
-    changes = [token for token in prose if token.word in lexicon.CHANGES]
-    falls = [token for token in changes if token.word in _FALLING_VERBS]
-    if changes and said and said[0].word in ("more", "less") and said[0].index - changes[-1].index in (1, 2):
-        said = falls if said[0].word == "more" else []  # "fell more" is lower, and "improved more" may be either
-    elif not said and all(is_spoken_for(sentence, token) for token in prose if token.kind is Kind.NUMBER):
-        said = falls
+    prose = last_statement(sentence, [token for token in lead if token.bracket < 0])
+    said = words_of_direction(sentence, prose)
     signs = {1 if token.word in lexicon.UP else -1 for token in said}
-    if len(signs) != 1:
+    if len(signs) != 1 or any(token.word in _LOSSES | _NEGATIONS for token in prose):
         return 0
     (sign,) = signs
+    return -sign if _is_said_of_the_control(sentence, prose, said[-1]) else sign
+
+
+def _is_said_of_the_control(sentence: Sentence, prose: list[Token], direction: Token) -> bool:
+    """Whether a control is named, and not as what the other arm is compared with: "controls had less pain"."""
+    controls: list[Token] = []
+    is_comparator = False
     for token in prose:
-        if token.index > said[-1].index and (token.word in ("than", "relative", "over") or token.kind is Kind.VERSUS):
-            break
-        if token.index > said[-1].index and _names_a_control(sentence, token):
-            return -sign
-    return sign
+        if token.word in ("than", "relative", "over") or token.kind is Kind.VERSUS:
+            is_comparator = True
+        elif token.index < direction.index and (token.text == "," or is_main_verb(sentence, token)):
+            is_comparator = False
+        elif _names_a_control(sentence, token):
+            if is_comparator:
+                return False
+            controls.append(token)
+    return any(token.index > direction.index or _is_an_arm_alone(sentence, token) for token in controls)
 
 
-def _is_a_comparative(sentence: Sentence, token: Token) -> bool:
-    before, after = sentence[token.index - 1], sentence[token.index + 1]
-    if token.word not in lexicon.DOWN and token.word not in lexicon.UP:
-        return False
-    amount = sentence[token.index + 2]
-    is_a_bound = before.word == "or" or (after.word == "than" and (amount.kind is Kind.NUMBER or amount.word == "half"))
-    return not is_a_bound and after.word not in _NOT_A_SIZE
+def _is_an_arm_alone(sentence: Sentence, control: Token) -> bool:
+    """Not the "usual" of "usual walking speed", nor the "placebo" of "drug and placebo" or "placebo controlled"."""
+    after = sentence[control.index + 1]
+    is_an_arm = control.word in ("placebo", "controls") or after.word in lexicon.ARMS or after.word == "care"
+    beside = {token.word for token in sentence.between(control.index - 3, control.index + 4)}
+    return is_an_arm and beside.isdisjoint(("and", "or", "plus", "added", "controlled", "trial"))
 
 
 def _names_a_control(sentence: Sentence, token: Token) -> bool:
