@@ -50,9 +50,7 @@ def find_orientation(sentence: Sentence, start: int, estimate: Token) -> Orienta
     is_by = sentence[first.index - 1].word in ("by", "of")
     are_falls = any(token.word in _LOSSES or (is_by and lexicon.FALLING.match(token.word)) for token in lead)
     if control is not None:
-        return Orientation(
-            by_words, -sign if control == "first" else sign, control_is_named=not are_falls
-        )
+        return Orientation(by_words, -sign if control == "first" else sign, control_is_named=not are_falls)
     control_may_be_first = any(token.word in lexicon.CONTROLS for token in lead if token.index < first.index)
     return Orientation(by_words, 0 if control_may_be_first else sign)
 
