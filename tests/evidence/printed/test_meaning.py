@@ -78,6 +78,7 @@ def test_a_size_that_may_be_either_way_round_is_asked_about(text):
         "Pain reduction was greater with the drug",
         "The score with placebo was lower than with the drug",
         "Controls had fewer active days",
+        "It is unclear whether the drug reduces the length of stay",
         "Compared with the drug, placebo reduced the score",
     ],
 )
@@ -107,6 +108,17 @@ def test_a_statement_that_the_treated_arm_was_lower_is_found_among_other_words(w
 def test_an_interval_that_cannot_be_read_is_still_a_result():
     found = results("Grip improved (95% CI roughly 1.5, 9.9). Falls were as common (RR 0.9; 95% CI 0.6 to 1.35).")
     assert [one.status for one in found] == ["unreadable", "estimate"]
+
+
+@pytest.mark.parametrize("limits", ["[0.62-1-08]", "(95% CI 0.62-1-08)", "(95% CI 0.62 to 1-08)"])
+def test_a_limit_with_a_hyphen_for_its_point_is_not_cut_short(limits):
+    (found,) = results(f"Falls were rarer with the drug, relative risk 0.82 {limits}.")
+    assert found.status == "unreadable"
+
+
+def test_a_p_value_after_the_sample_size_belongs_to_its_result():
+    text = "Falls were as common (RR 0.82, 95% CI 0.62 to 1.08; 5 studies; 940 participants; P = 0.16)."
+    assert [found.status for found in results(text)] == ["estimate"]
 
 
 def test_a_comparative_reaches_the_next_item():

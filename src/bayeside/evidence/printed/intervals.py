@@ -93,6 +93,8 @@ def _pair(sentence: Sentence, low: Token, weak: bool) -> Interval | None:
     parting = sentence[index]
     if parting.kind is Kind.NUMBER and parting.text[0] == "-":
         spaced_like_a_sign = parting.start > sentence[index - 1].end and parting.text[1] != " "
+        if _runs_on(sentence, low, parting):
+            return Interval(low.index, index + 2, None, None, (low, parting))
         limits = low.value, abs(parting.value)
         return Interval(low.index, index + 1, *limits, (low, parting), doubtful_dash=spaced_like_a_sign)
     if parting.kind is Kind.NUMBER and parting.text[0] == "+":
@@ -107,12 +109,21 @@ def _pair(sentence: Sentence, low: Token, weak: bool) -> Interval | None:
         high, stop = sentence[index + 1], index + 3
     if high.kind is not Kind.NUMBER:
         return None
+    if _runs_on(sentence, low, high):
+        return Interval(low.index, stop + 1, None, None, (low, high))
     may_be_one_number = parting.text == "," and high.start == parting.end and not (low.decimals or high.decimals)
     if may_be_one_number and high.text[0].isdigit() and sentence[stop].kind is not Kind.CLOSE:
         return None
     if high.value < low.value < 0:  # negative limits are often printed in order of size
         return Interval(low.index, stop, high.value, low.value, (low, high))
     return Interval(low.index, stop, low.value, high.value, (low, high))
+
+
+def _runs_on(sentence: Sentence, low: Token, high: Token) -> bool:
+    """Whether a hyphen and more digits cling to the upper limit, as in "0.62-1-08", where it may stand for a point."""
+    after = sentence[high.index + 1]
+    clings = after.kind is Kind.NUMBER and after.text[0] == "-" and after.start == high.end
+    return clings and low.decimals > 0 and not high.decimals
 
 
 def _under_label(sentence: Sentence, label: Token) -> Interval | None:

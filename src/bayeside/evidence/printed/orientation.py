@@ -15,7 +15,8 @@ from bayeside.evidence.printed.tokens import Kind, Sentence, Token, is_main_verb
 
 _LOSSES = lexicon.NOUNS_OF_CHANGE | word_class("loss losses lost lose drop fall improvement decreases")
 """More of one of these may be a smaller value, so a comparative beside it gives no sign."""
-_NEGATIONS = word_class("no not neither nor without")
+_NEGATIONS = word_class("no not neither nor without whether")
+"""After one of these, a direction is denied or left open."""
 _OF_A_NEW_STATEMENT = (
     lexicon.VERBS | lexicon.DOWN | lexicon.UP | _NEGATIONS | _LOSSES | word_class("but better worse with increases")
 )

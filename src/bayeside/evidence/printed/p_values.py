@@ -53,7 +53,8 @@ def _tests(sentence: Sentence, p: Token, group: Group) -> bool:
     in_one_bracket = has_both_limits and p.bracket == sentence[group.start].bracket >= 0
     for token in sentence.outside_asides(group.stop, p.index):
         is_an_arms_value = in_one_bracket and is_an_arm(sentence, token)  # "(HR 0.6; median 5 v 3 months; P=0.01)"
-        if token.kind is Kind.NUMBER and not is_spoken_for(sentence, token) and not is_an_arms_value:
+        is_a_sample_size = in_one_bracket and sentence[token.index + 1].word in lexicon.SAMPLE_SIZES
+        if token.kind is Kind.NUMBER and not (is_spoken_for(sentence, token) or is_an_arms_value or is_a_sample_size):
             return False
         if token.word in lexicon.VERBS or (token.word in lexicon.CONJUNCTIONS and not has_two_tests):
             return False
