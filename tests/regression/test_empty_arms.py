@@ -36,10 +36,11 @@ def test_risks_at_a_time_agree_with_the_counts(table):
         assert_near(fit.effect("arm", measure=measure, at=30), exact.effects[measure])
 
 
-def test_an_arm_with_one_event_has_jeffreys_posterior():
+def test_each_arm_with_events_has_jeffreys_posterior():
     fit = bs.regress("days ~ arm", trial(1, 150, 5, 150), "survival", event="died")
-    risk = fit.effect("arm", measure="RD", at=30).averages[0]
-    assert risk.prob_below(stats.beta(1.5, 149.5).median()) == pytest.approx(0.5, abs=0.04)
+    for risk, events in zip(fit.effect("arm", measure="RD", at=30).averages, (1, 5), strict=True):
+        jeffreys = stats.beta(events + 0.5, 150 - events + 0.5)
+        assert risk.prob_below(jeffreys.median()) == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -71,6 +71,8 @@ class RisksByATime:
     def _of_log_cumulative(self, log_cumulative: Array) -> tuple[Array, Array]:
         """The log density as a function of each stratum's log H, and its derivatives by them."""
         sharing = self.empty.copy()
+        if not sharing.any():
+            return _HALF_EVENT * log_cumulative.sum(axis=0), np.full(log_cumulative.shape, _HALF_EVENT)
         sharing[self.anchor] = True
         total = _HALF_EVENT * log_cumulative[~sharing].sum(axis=0)
         derivatives = np.full(log_cumulative.shape, _HALF_EVENT)
