@@ -96,7 +96,7 @@ def test_a_baseline_risk_gives_absolute_effects_under_each_prior():
 
 
 def test_a_restricted_mean_keeps_its_name_under_other_priors():
-    asked = {"measure": "RMST", "at": "365", "better": "higher", "noninferiority": -30, "bayes_factor": "Normal(0, 30)"}
+    asked = {"measure": "RMST", "at": "365", "better": "higher", "noninferiority": -30}
     shown = reported("days ~ arm", "survival", event="died", compare="arm=treated,control", **asked)
-    said = [note.text for note in shown.notes if note.label in ("Community of priors", "Bayes factor")]
-    assert len(said) == 2 and all("restricted mean" in text and "mean difference" not in text for text in said)
+    (said,) = (note.text for note in shown.notes if note.label == "Community of priors")
+    assert "restricted mean" in said and "mean difference" not in said

@@ -14,6 +14,7 @@ from bayeside.inference.defaults import ZERO_CELL_PRIOR
 from bayeside.inference.updating import usable
 from bayeside.meta.studies import Studies
 from bayeside.numerics.maps import IDENTITY, Map
+from bayeside.priors.explained import need_made_for
 from bayeside.terms import MeasureName
 
 EMPIRICAL: dict[str, tuple[Distribution, tuple[str, ...]]] = {  # both were published for log tau²
@@ -124,6 +125,7 @@ def prior_for_mean(given: object, evidence: Sequence[Evidence], axis: Map) -> Di
     if isinstance(given, Flat):
         return given.transform(axis)
     prior, (low, high) = usable(given, evidence[0]), axis.range
+    need_made_for(MEASURES[evidence[0].measure].name, "prior", prior)
     if prior.rows is not None:
         raise InputError("prior must be one distribution, not a table of them", "prior")
     if prior.support[0] < low or prior.support[1] > high:

@@ -11,7 +11,7 @@ from bayeside.errors import InputError
 from bayeside.evidence import MEASURES
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Values
-from bayeside.numerics.maps import IDENTITY
+from bayeside.numerics.maps import EXPIT, IDENTITY
 from bayeside.terms import MeasureName
 
 
@@ -65,9 +65,16 @@ def own_measure(prior: Distribution) -> MeasureName | None:
 
 def need_made_for(measure: MeasureName, name: str, prior: Distribution | None) -> None:
     """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
+    wanted = MEASURES[measure]
+    if prior is not None and prior.axis == EXPIT and (wanted.is_ratio or measure == "RD"):
+        raise InputError(
+            f"the prior {prior!r:.60} is for one arm's risk; on the {wanted.label} it would rule out every value "
+            f"{'above 1' if wanted.is_ratio else 'below 0'}, whatever the data. Give a prior for the effect, such as "
+            f"{'LogNormal(0, 0.35)' if wanted.is_ratio else 'Normal(0, 0.05).truncate(-1, 1)'}"
+        )
     if not isinstance(prior, Explained) or prior.measure is None or prior.measure == measure:
         return
-    stated, wanted = MEASURES[prior.measure], MEASURES[measure]
+    stated = MEASURES[prior.measure]
     if not (stated.is_ratio and wanted.is_ratio):
         raise InputError(
             f"the prior {name!r:.60} is for the {stated.label}, but the result is for the {wanted.label}; "

@@ -6,6 +6,7 @@ from bayeside.evidence import MEASURES, Measure
 from bayeside.regression.families import Family, Linear, Logistic, NegativeBinomial, Poisson
 from bayeside.regression.ordinal import Ordinal
 from bayeside.regression.survival import Survival
+from bayeside.terms import Better
 
 _FAMILIES: dict[str, type[Family]] = {
     "logistic": Logistic,
@@ -17,6 +18,7 @@ _FAMILIES: dict[str, type[Family]] = {
     "survival": Survival,
 }
 _IN_THE_UNITS_OF = {"survival": "RD", "RMST": "MD"}
+_OF_SURVIVING = ("survival", "RMST")
 
 
 def model_named(kind: str) -> str:
@@ -33,6 +35,13 @@ def measure_named(kind: str, measure: str | None) -> str:
             f"measure {measure!r:.60} does not suit a {kind} model; use one of {', '.join(usable)}", "measure"
         )
     return name
+
+
+def better_on_own_measure(kind: str, measure: str | None, better: Better | None) -> Better | None:
+    """The direction of benefit of the model's own measure, from that of this one. Survival rises as hazard falls."""
+    if better is None or measure_named(kind, measure) not in _OF_SURVIVING:
+        return better
+    return "lower" if better.strip().lower() == "higher" else "higher"
 
 
 def units_of(kind: str, measure: str | None = None) -> Measure:

@@ -155,6 +155,8 @@ def _describe(post: Posterior, summary: Summary, counts: Evidence | None = None)
         if (null := question.null(measure)) is None:
             raise InputError(f"a Bayes factor for one {measure.label} needs the reference value to weigh against")
         factor = describe_bayes_factor(bayes_factor(evidence, question.alternative, null))
+        if post.arms and not post.reference:
+            factor = replace(factor, answer=f"The Bayes factor does not use the arms' priors. {factor.answer}")
         document = document.including("bayes_factor", replace(factor, tables=(), notes=()))
     return document
 

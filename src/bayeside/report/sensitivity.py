@@ -199,6 +199,12 @@ def _with_risk_differences(document: Document, result: Sensitivity[UnderPrior], 
         risk, assumed = f"{100 * result.baseline:.3g}%", ASSUMING.get(result.measure.name, "")
         title = f"Change in risk from {risk}"
         notes = [Note(Role.METHOD, f"Absolute effects take a baseline risk of {risk}, as known{assumed}.")]
+        if result.measure.name == "RR" and any(row.effect.quantiles[2] * result.baseline > 1 for row in rows.values()):
+            caution = (
+                f"From a baseline risk of {risk}, part of the risk ratio's interval gives a risk over 100%, which is "
+                "shown as 100%. So high a baseline needs the odds ratio."
+            )
+            document = document.adding(cautions=[caution])
     else:
         return document
     units = Units(MEASURES["RD"], min(high - low for low, _, high in changes.values()))

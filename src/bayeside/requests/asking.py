@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bayeside.distributions import Distribution
 from bayeside.evidence import Measure
 from bayeside.inference.question import Question
 from bayeside.requests import fields
@@ -24,7 +25,10 @@ class Asking(Request):
 
     def question(self, measure: Measure, workspace: Workspace) -> Question:
         question = super().question(measure, workspace)
+        return replace(question, alternative=self.hypothesis(workspace)).checked(measure)
+
+    def hypothesis(self, workspace: Workspace) -> Distribution | float | None:
+        """The value or the prior that a Bayes factor is asked for."""
         if isinstance(self.bayes_factor, str):
-            hypothesis = workspace.prior(self.bayes_factor, field="bayes_factor")
-            return replace(question, alternative=hypothesis).checked(measure)
-        return replace(question, alternative=self.bayes_factor).checked(measure)
+            return workspace.prior(self.bayes_factor, field="bayes_factor")
+        return self.bayes_factor

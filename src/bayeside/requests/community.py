@@ -40,7 +40,7 @@ def community_of(
         found |= (priors.zampieri if zampieri else priors.community)(design_effect, find_measure(measure.name).name)
         if better and (design_effect < (measure.null or 0)) != (better.strip().lower() == "lower"):
             raise InputError(
-                f"community ({design_effect:g}) is a harm, since {better} is better; "
+                f"community ({design_effect:g}) is a harm, since a {better} {measure.label} is better; "
                 f"give the benefit that the trial was designed to find, such as {measure.mirrored(design_effect):.3g}",
                 "community",
             )
@@ -84,7 +84,7 @@ def with_bayes_factor(document: Document, alone: Evidence, question: Question, m
     null = question.null(MEASURES[alone.measure])
     assert question.alternative is not None and null is not None  # as `Question.checked` has seen to
     found = bayes_factor(alone, question.alternative, null)
-    factor = describe_bayes_factor(replace(found, quantity=document.measure or found.quantity))
+    factor = describe_bayes_factor(found)
     return document.including("bayes_factor", replace(factor, tables=(), notes=[Note(Role.METHOD, method)]))
 
 

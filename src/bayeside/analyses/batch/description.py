@@ -59,6 +59,10 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
         methods = dict.fromkeys(map(method_in_words, examples))
         notes.append(Note(Role.PRIOR, " ".join(dict.fromkeys(map(prior_in_words, examples)))))
         notes.append(Note(Role.METHOD, " ".join(["Each row was analysed on its own.", *methods])))
+    figures = _figures(result, good)
+    by_measure = [figure.name for figure in figures if figure.name.startswith("intervals")]
+    if len(by_measure) > 1:
+        notes.append(Note.aside("Figures", f"Each measure's rows are drawn apart, as {words.listed(by_measure)}."))
     data: dict[str, Any] = {"rows": total, "analysed": len(good), "problems": len(bad), "read_as": str(result.reading)}
     data |= noninferiority
     data |= {"out": saved_as} if saved_as else {"answers": result.answers.to_dict("list")}
@@ -71,7 +75,7 @@ def describe_reanalysis(result: Reanalysis, *, saved_as: str | None = None) -> D
         tables=tables,
         notes=notes,
         cautions=_cautions(result),
-        figures=_figures(result, good),
+        figures=figures,
         data=data,
         priors=list(priors.values()),
         measure=MEASURES[measures.pop()] if len(measures) == 1 else None,
@@ -164,7 +168,8 @@ def _figures(result: Reanalysis, good: Any) -> list[Figure]:
                 [(label, values[0], values[1], values[2]) for label, kind, values in lines if kind == name],
                 MEASURES[name],
             )
-            caption = f"Each row's posterior median and {words.percent(result.question.level)} credible interval."
+            rows = "Each row" if len(own) == len(lines) else f"Only the rows that give the {measure.label}: each row"
+            caption = f"{rows}'s posterior median and {words.percent(result.question.level)} credible interval."
             draw = drawing(draw_intervals, own, measure, null_of(result.question, measure))
             figure = Figure(
                 f"intervals-{name}" if figures else "intervals", caption, draw, (6.4, 1.1 + 0.28 * len(own))

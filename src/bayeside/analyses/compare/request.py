@@ -13,7 +13,7 @@ from bayeside.inference.question import Question
 from bayeside.report.document import Document
 from bayeside.report.inference import describe_two_arms
 from bayeside.requests import findings
-from bayeside.requests.community import AskingOfAnEffect
+from bayeside.requests.community import AskingOfAnEffect, own_priors
 from bayeside.requests.patients import EVENT, EXPOSURE, FromPatients
 from bayeside.requests.typed import Text, TypedMeasure
 from bayeside.requests.workspace import Workspace
@@ -61,6 +61,10 @@ class Compare(FromPatients, AskingOfAnEffect):
         measure = find_measure(self.measure or MEASURES_FOR[type(treated)][0])
         question = self.question(measure, workspace)
         prior, for_treated, for_control = placed(self._priors(measure, treated.measure, workspace), treated)
+        for text, other in own_priors(self, workspace).items():
+            if placed((other, None, None), treated)[0] is None:
+                message = f"also_prior {text!r:.60} is for an arm, not for the effect; give it as prior instead"
+                raise InputError(message, "also_prior")
         result = compare(treated, control, self.measure, prior, treated_prior=for_treated, control_prior=for_control)
         if measure.is_ratio and measure.name not in result.effects and result.effect.measure in ("RD", "IRD"):
             return self._without_a_ratio(result, measure, question)

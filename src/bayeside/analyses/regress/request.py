@@ -105,17 +105,24 @@ class Regress(ReadsPatients, AskingOfAnEffect):
         return self.model_copy(update={"sensitivity": True})
 
     def question(self, measure: Measure, workspace: Workspace) -> Question:
-        """The design effect is on the model's own measure, which need not be the one that is asked about."""
-        self.refuse_percentages(self._own_measure, only="community")
-        others = self.model_copy(update={"community": None if self.community is None else float(self.community)})
-        return AskingOfAnEffect.question(others, measure, workspace)
+        """A design effect and a Bayes factor are on the model's own measure, which need not be the one asked about."""
+        for name in ("community", "bayes_factor"):
+            self.refuse_percentages(self._own_measure, only=name)
+        community = None if self.community is None else float(self.community)
+        others = self.model_copy(update={"community": community, "bayes_factor": None})
+        question = AskingOfAnEffect.question(others, measure, workspace)
+        weighing = Question(alternative=self.hypothesis(workspace)).checked(self._own_measure)
+        return replace(question, alternative=weighing.alternative)
 
     def published_priors(self, measure: Measure) -> dict[str, Distribution]:
-        """On the model's own measure. A margin or a direction of benefit on another says nothing of these."""
+        """On the model's own measure. A margin on another says nothing of these."""
+        from bayeside.regression.measures import better_on_own_measure
+
         if self._on_own_measure:
             return super().published_priors(measure)
         with blaming("community"):
-            return community_of(self._own_measure, self.community, None, None, self.zampieri)
+            better = better_on_own_measure(self.model, self.measure, self.better)
+            return community_of(self._own_measure, self.community, None, better, self.zampieri)
 
     def run(self, workspace: Workspace) -> Document:
         from bayeside import tables
@@ -198,8 +205,9 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             return describe_fit(fit, of_the_posterior, measure=self.measure, at=at)
         document = describe_fit(fit, of_the_posterior, compare=contrast.arms, measure=self.measure, at=self._at(fit))
         if question.alternative is not None:
-            alone, method = _as_an_estimate(fit, contrast)
-            document = with_bayes_factor(document, alone, question, f"The Bayes factor is from {method}")
+            alone, method = _as_an_estimate(fit, Contrast(contrast.arms, None, None))
+            weighing = Question(alternative=question.alternative)
+            document = with_bayes_factor(document, alone, weighing, f"The Bayes factor is from {method}")
         document = self._with_subgroups(document, fit, contrast, of_the_posterior)
         return self._with_other_priors(document, fit, contrast, of_the_posterior, workspace)
 
@@ -230,7 +238,8 @@ class Regress(ReadsPatients, AskingOfAnEffect):
             method = f"Each prior of the community was set against {method}"
             effect = fit.effect(*contrast.arms, contrast.measure, at=contrast.at)
             found = describe_on_one_effect(alone, community, method, question, self.baseline, effect.quantity, effect)
-            document = document.including("community", found)
+            tables = [replace(each, title=f"{each.title}, for the margin") for each in found.tables]
+            document = document.including("community", replace(found, tables=tables))
         return document
 
     def _sensitivity(self, fit: "Fit", contrast: Contrast, workspace: Workspace) -> "Sensitivity[Reweighted] | None":
