@@ -66,19 +66,17 @@ def own_measure(prior: Distribution) -> MeasureName | None:
 def need_made_for(measure: MeasureName, name: str, prior: Distribution | None) -> None:
     """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
     wanted = MEASURES[measure]
+    stated = MEASURES[prior.measure] if isinstance(prior, Explained) and prior.measure else wanted
+    if stated != wanted and not (stated.is_ratio and wanted.is_ratio):
+        raise InputError(
+            f"the prior {name!r:.60} is for the {stated.label}, but the result is for the {wanted.label}; "
+            f"build it with measure={measure!r}"
+        )
     if prior is not None and prior.axis == EXPIT and (wanted.is_ratio or measure == "RD"):
         raise InputError(
             f"the prior {prior!r:.60} is for one arm's risk; on the {wanted.label} it would rule out every value "
             f"{'above 1' if wanted.is_ratio else 'below 0'}, whatever the data. Give a prior for the effect, such as "
             f"{'LogNormal(0, 0.35)' if wanted.is_ratio else 'Normal(0, 0.05).truncate(-1, 1)'}"
-        )
-    if not isinstance(prior, Explained) or prior.measure is None or prior.measure == measure:
-        return
-    stated = MEASURES[prior.measure]
-    if not (stated.is_ratio and wanted.is_ratio):
-        raise InputError(
-            f"the prior {name!r:.60} is for the {stated.label}, but the result is for the {wanted.label}; "
-            f"build it with measure={measure!r}"
         )
 
 
