@@ -140,3 +140,29 @@ def test_a_name_with_spaces(name):
 def test_an_empty_term_is_refused(formula):
     with pytest.raises(bs.InputError, match="empty term"):
         bs.regress(formula, trial(), "logistic")
+
+
+@pytest.mark.parametrize(("time", "ending"), [("ttp", "progression"), ("days to relapse", "relapsed"), ("os", "alive")])
+def test_a_time_beside_how_it_ended_is_not_averaged(cli, time, ending):
+    trial().assign(**{time: np.arange(80) * 3 + 5, ending: [0, 1] * 40}).to_csv("t.csv", index=False)
+    assert f"by column {ending!r}, some times" in cli.refusal(f"compare t.csv --outcome '{time}' --arm arm")
+
+
+def test_the_codes_of_a_status_are_not_averaged(cli):
+    trial().assign(status=[0, 0, 1, 2] * 20).to_csv("t.csv", index=False)
+    assert "seems to hold codes" in cli.refusal("compare t.csv --outcome status --arm arm")
+    assert cli.json("compare t.csv --outcome status --arm arm --meant status")["median"] == pytest.approx(0, abs=1e-6)
+
+
+def test_one_repeated_number_is_no_reason_to_offer_half_the_patients(cli):
+    numbers = [*range(79), 78]
+    trial().assign(subject=numbers, smoker=["yes", "no"] * 40).to_csv("t.csv", index=False)
+    said = cli.refusal(COMMANDS[0])
+    assert "--meant subject" in said and "--where" not in said
+
+
+def test_visits_are_not_called_patients(cli):
+    rng = np.random.default_rng(1)
+    visits = stacked("id", "visit", [1, 2]).assign(score=np.tile(rng.normal(size=80), 2) + rng.normal(size=160))
+    visits.to_csv("t.csv", index=False)
+    assert "All 160 rows were analysed" in cli("regress t.csv 'score ~ arm' --model linear --cluster id")

@@ -289,3 +289,31 @@ def test_a_dressed_table_gives_the_same_studies_or_a_refusal(saved, first):
         assert counts(studies) == table, text
         answered += 1
     assert answered >= 58
+
+
+@pytest.mark.parametrize(("header", "opening"), [("Study omitted", ""), ("Study", "Omitting "), ("Study", "Adding ")])
+def test_a_leave_one_out_analysis_is_not_pooled_again(header, opening):
+    labels = [opening + name for name in ("Ames 2001", "Bell 2004", "Cole 2009")]
+    table = pd.DataFrame(
+        {header: labels, "RR": [0.8, 0.82, 0.78], "lower": [0.7, 0.71, 0.67], "upper": [0.91, 0.95, 0.91]}
+    )
+    with pytest.raises(bs.OpenChoice, match="is a pooled result"):
+        bs.read_studies(table)
+    assert len(bs.read_studies(table, meant=[header]).evidence) == 3
+
+
+@pytest.mark.parametrize(("second", "queried"), [("any dose", True), ("high dose", False)])
+def test_an_arm_that_may_hold_the_others_is_queried(second, queried):
+    table = pd.DataFrame(
+        [["Ames", "low dose", 5, 50, 12, 60], ["Ames", second, 14, 150, 12, 60], ["Bell", "low dose", 7, 80, 9, 77]],
+        columns=["study", "note", "treated_events", "treated_n", "control_events", "control_n"],
+    )
+    cautions = bs.read_studies(table, "RR").reading.cautions
+    assert any("count twice" in caution for caution in cautions) == queried
+
+
+def test_a_column_of_long_abstracts_is_passed_over():
+    """It has letters and digits but no interval, on which a pattern that backtracks would not finish."""
+    counts = {"treated_events": [5, 7], "treated_n": [50, 80], "control_events": [12, 9], "control_n": [60, 77]}
+    table = pd.DataFrame({"study": ["Ames", "Bell"], "abstract": "In 12 wards, 340 were seen. " * 400, **counts})
+    assert len(bs.read_studies(table, "RR").evidence) == 2

@@ -28,6 +28,7 @@ from bayeside.tables.ledger import Columns, Ledger
 from bayeside.tables.origin import Origin
 from bayeside.tables.reading import Reading
 from bayeside.tables.records import Records, Uses
+from bayeside.tables.records.codes import refuse_averaged_status
 from bayeside.tables.selection import Where
 
 
@@ -148,6 +149,8 @@ def _summed(records: Records, outcome: Outcome, arm: str | None, wanted: list[st
     if arm is not None:
         members = [np.asarray(label_column(frame, arm) == label) for label in wanted]
     kind = outcome.kind_in(frame)
+    if kind == "mean" and outcome.kind is None:
+        refuse_averaged_status(records.ledger, column)
     values, times = _values(frame, outcome, kind)
     arms, samples = [], []
     for label, member in zip(wanted, members, strict=True):

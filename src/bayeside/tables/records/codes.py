@@ -27,9 +27,15 @@ _SENTINELS += [-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999]
 _SMALL_CODE = 9
 _FEWEST_VALUES = 5
 _TIME = re.compile(
-    r"aval|os|pfs|survival.*|time[ _.]to.*|(fu|s|rfs|pfs|dfs|os|event|follow ?up|surv)?[ _.]?(time|days|months)"
+    r"aval|os|[prde]fs|tt[efpr]|survival.*|(time|days|months)[ _.]?to.*"
+    r"|(fu|s|[prde]fs|os|event|follow[ _.]?up|surv)?[ _.]?(time|days|weeks|months|years)"
 )
-_STATUS = re.compile(r"(vital[ _.]?)?status|fustat|event|death|died|dead|delta")
+_STATUS = re.compile(
+    r"((vital|[prde]fs|os)[ _.]?)?(status|event)|fustat|delta|death|died|dead|alive|survived"
+    r"|relapsed?|recurrence|recurred|progression|progressed|failure|failed"
+)
+_MOST_ENDINGS = 4
+"""A status with more values than this, as performance status has, is a scale and no list of ways to end."""
 _ENTRY = re.compile(r"t?start|entry([ _.]?time)?")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -176,6 +182,18 @@ def refuse_censored_times(ledger: Ledger, outcomes: Mapping[str, str]) -> None:
             f"the event; use regress with the model survival, and set event to {header}=VALUE, with the value that "
             "marks the event",
             [Option.of("meant", outcome, "to analyse the time as it stands, whatever ended it")],
+        )
+
+
+def refuse_averaged_status(ledger: Ledger, outcome: str) -> None:
+    """The codes of how follow-up ended, such as 0 for alive, 1 for transplanted and 2 for dead, have no mean."""
+    is_a_status = _STATUS.fullmatch(key(outcome)) and ledger.frame[outcome].nunique() <= _MOST_ENDINGS
+    if is_a_status and not ledger.meant.cover(outcome):
+        codes = some_of(sorted(label_column(ledger.frame, outcome).categories))
+        raise OpenChoice(
+            f"column {outcome!r} seems to hold codes ({codes}), whose mean would say nothing; recode it as yes or no, "
+            "or use regress with the model survival or ordinal",
+            [Option.of("meant", outcome, "if they are measurements")],
         )
 
 

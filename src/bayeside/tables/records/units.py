@@ -40,6 +40,8 @@ _SMALLEST_GROUP = 5
 _MIXES_FOR_EACH_ROW = 3
 """A table of frequencies may leave out its empty cells, but seldom more than two in three."""
 _MOST_OPTIONS = 40
+_A_FEW_SLIPS = 0.1
+"""If no more than this share of the rows repeat a patient, any column may tell them apart by chance."""
 
 
 def _headers_like(frame: pd.DataFrame, *patterns: str) -> list[str]:
@@ -228,19 +230,22 @@ def _repeated(ledger: Ledger, complete: Mask, patient: str, used: list[str]) -> 
         f"the {len(frame):,} rows of {ledger.name} belong to {frame[patient].nunique():,} patients, by column "
         f"{patient!r} ({rows.place} are one patient's), and each patient must count once"
     )
-    options = next(filter(None, (_options_for_one_row(frame, patient, x) for x in _selectors(frame, used))), [])
+    selectors = _selectors(frame, used, by_any_column=bool(repeats.mean() > _A_FEW_SLIPS))
+    options = next(filter(None, (_options_for_one_row(frame, patient, selector) for selector in selectors)), [])
     if not options:
         question += "; choose one row for each with where, or in a regression make that column the cluster"
     return OpenChoice(question, [*options, Option.of("meant", patient, "if those rows are different patients")])
 
 
-def _selectors(frame: pd.DataFrame, used: list[str]) -> Iterator[tuple[str | None, str | None]]:
+def _selectors(frame: pd.DataFrame, used: list[str], by_any_column: bool) -> Iterator[tuple[str | None, str | None]]:
     """A flag and a column of occasions that might leave each patient one row. CDISC's own flag for that comes first."""
     occasions = [header for header in _headers_like(frame, *_OCCASIONS) if header not in used]
     for flag in _headers_like(frame, r"anl\d\dfl")[:1]:
         yield from ((flag, occasion) for occasion in (None, *occasions))
     yield from ((None, occasion) for occasion in occasions)
-    yield from ((None, str(header)) for header in frame.columns[:_MOST_OPTIONS] if header not in (*used, *occasions))
+    if by_any_column:
+        others = [str(header) for header in frame.columns[:_MOST_OPTIONS] if header not in (*used, *occasions)]
+        yield from ((None, header) for header in others)
 
 
 def _options_for_one_row(frame: pd.DataFrame, patient: str, selector: tuple[str | None, str | None]) -> list[Option]:

@@ -24,7 +24,8 @@ _FORMS = {
     "estimate": rf"(?P<estimate>{_NUMBER}),? ?[(\[] ?{_STATED}{_LIMITS} ?[)\]]",
     "interval": rf"[(\[]? ?{_LIMITS} ?[)\]]?",
 }
-_PRINTED = re.compile(r"(?i)[a-z].*\d.*\b(CI|confidence)\b.*\d")
+_PRINTED = re.compile(r"(?is)[^a-z]*+[a-z]\D*+\d(?>.*?\b(?:CI|confidence)\b)\D*+\d")
+"""A letter, a digit, the name of an interval and a digit, in that order. It never backtracks, as cells can be long."""
 _NOT_RESULTS = frozenset(
     "median iqr range min max quartiles date dates period male female sex dose study trial id ref".split()
 )
@@ -82,7 +83,7 @@ def _form_of(texts: "pd.Series[str]", heading: Heading) -> str | None:
             if form == "estimate" and not says_interval and heading.part not in ("estimate", "yi"):
                 return None
             return form
-    return "printed" if 2 * sum(bool(_PRINTED.search(text)) for text in sample) > len(sample) else None
+    return "printed" if 2 * sum(bool(_PRINTED.match(text)) for text in sample) > len(sample) else None
 
 
 def _counts_events(heading: Heading) -> bool:

@@ -23,6 +23,8 @@ _OCCASIONS = frozenset(
     "reviewer extractor rater".split()
 )
 _MOST_VALUES = 30
+_OF_REPEATED_POOLING = frozenset("omit omitted omitting excluded excluding removed leave adding added".split())
+_OF_SEVERAL_ARMS = frozenset("all any pooled".split())
 
 
 def shares_a_control(entries: Sequence[Entry]) -> bool:
@@ -74,6 +76,8 @@ def merged_doses(ledger: Ledger, entries: list[Entry]) -> list[Entry]:
             subgroups = {entry.subgroup for entry in doses}
             found.append(Entry(label, evidence, rows_of(doses), subgroups.pop() if len(subgroups) == 1 else None))
             ledger.merge(rows_of(doses), "the treated arms were joined, and their shared control counts once", label)
+            if evidence.treated not in [pair.treated for pair in pairs]:
+                _query_a_joined_arm(ledger, label, doses)
     return sorted(found, key=lambda entry: entry.rows[0])
 
 
@@ -85,10 +89,36 @@ def _all_treated(arms: list[Evidence]) -> Evidence:
     return joined(arms)
 
 
+def _refuse_repeated_pooling(ledger: Ledger, column: str, studies: Sequence[str | None]) -> None:
+    """Each row of a leave-one-out or cumulative analysis is already a pool, of nearly the same studies as the next."""
+    openings = [(words_in(study) or [""])[0] for study in studies if study]
+    by_labels = 2 * sum(word in _OF_REPEATED_POOLING for word in openings) > len(openings)
+    if (by_labels or _OF_REPEATED_POOLING.intersection(words_in(column))) and not ledger.meant.cover(column):
+        raise OpenChoice(
+            f"by column {column!r}, each row of {ledger.name} is a pooled result with a study left out or added, "
+            "so every study would count many times; pool the studies' own results",
+            [Option.of("meant", column, "if each row is one study's own result")],
+        )
+
+
+def _query_a_joined_arm(ledger: Ledger, label: str, doses: Sequence[Entry]) -> None:
+    """A row for "all doses" or "any drug" beside one for a single dose may hold its patients too."""
+    rows = [ledger.frame.iloc[dose.rows[0]] for dose in doses]
+    said = [{word for cell in row if isinstance(cell, str) for word in words_in(cell)} for row in rows]
+    of_some_rows = (set.union(*said) - set.intersection(*said)) & _OF_SEVERAL_ARMS
+    if of_some_rows:
+        ledger.cautions.append(
+            f"The treated arms of {label!r} were joined, but one says {min(of_some_rows)!r}. If it includes the "
+            "others, their patients count twice: leave those rows out."
+        )
+
+
 def independent(ledger: Ledger, found: Recognised, entries: list[Entry]) -> list[Entry]:
     """The entries with each study once. A label that repeats is merged, vouched for by the user, or asked about."""
     column = found.columns.get("study")
     studies = texts(ledger.frame, column)
+    if column is not None:
+        _refuse_repeated_pooling(ledger, column, studies)
     repeated = {label: own for label, own in by_label(entries).items() if len(own) > 1}
     if column is None or not repeated:
         return entries

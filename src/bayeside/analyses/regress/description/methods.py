@@ -56,15 +56,16 @@ def read_as(fit: Fit, arm: str | None) -> Note:
         parts.append(f"The reference level is {words.listed(references)}.")
     events = f", with {int(model.family.event.sum()):,} events" if isinstance(model.family, Survival) else ""
     events = f", with {int(model.family.y.sum()):,} events" if model.kind == "logistic" else events
+    analysed = "rows" if fit.reading is not None and fit.reading.unit == "visit" else "patients"
     if len(lost):
         columns = ", ".join(f"{name} in {count:,}" for name, count in lost.isna().sum().items() if count)
         arms = ", ".join(f"{level} {count:,}" for level, count in dropped_by(fit, arm).items())
         parts.append(
             f"Of {fit.n + len(lost):,} rows, {len(lost):,} {'were' if len(lost) > 1 else 'was'} dropped for missing "
-            f"values ({columns}){f'; by {arm}: {arms}' if arms else ''}. That left {fit.n:,} patients{events}."
+            f"values ({columns}){f'; by {arm}: {arms}' if arms else ''}. That left {fit.n:,} {analysed}{events}."
         )
     else:
-        parts.append(f"All {fit.n:,} patients were analysed{events}.")
+        parts.append(f"All {fit.n:,} {analysed} were analysed{events}.")
     return Note(Role.READ_AS, " ".join(parts))
 
 
