@@ -28,7 +28,7 @@ _SMALL_CODE = 9
 _FEWEST_VALUES = 5
 _TIME = re.compile(
     r"aval|os|[prde]fs|tt[efpr]|survival.*|(time|days|months)[ _.]?to.*"
-    r"|(fu|s|[prde]fs|os|event|follow[ _.]?up|surv)?[ _.]?(time|days|weeks|months|years)"
+    r"|(fu|s|[prde]fs|os|event|follow[ _.]?up|surv)?[ _.]?(time|days|months)"
 )
 _STATUS = re.compile(
     r"((vital|[prde]fs|os)[ _.]?)?(status|event)|fustat|delta|death|died|dead|alive|survived"
