@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from bayeside.distributions import Distribution
 from bayeside.distributions.transformed import Transformed
 from bayeside.errors import InputError
-from bayeside.evidence import MEASURES
+from bayeside.evidence import MEASURES, Measure
 from bayeside.inference import Posterior
 from bayeside.numerics.arrays import Values
 from bayeside.numerics.maps import EXPIT, IDENTITY
@@ -63,11 +63,16 @@ def own_measure(prior: Distribution) -> MeasureName | None:
     return prior.measure if isinstance(prior, Explained | Posterior) else None
 
 
-def need_made_for(measure: MeasureName, name: str, prior: Distribution | None) -> None:
+def can_be_lent(made_for: Measure, wanted: Measure) -> bool:
     """A prior for one ratio is often lent to another, as Zampieri's are; any other loan is a mistake."""
+    return made_for == wanted or (made_for.is_ratio and wanted.is_ratio)
+
+
+def need_made_for(measure: MeasureName, name: str, prior: Distribution | None) -> None:
+    """Refuse a prior that was made for another kind of measure, or that is for one arm's risk and not an effect."""
     wanted = MEASURES[measure]
     stated = MEASURES[prior.measure] if isinstance(prior, Explained) and prior.measure else wanted
-    if stated != wanted and not (stated.is_ratio and wanted.is_ratio):
+    if not can_be_lent(stated, wanted):
         raise InputError(
             f"the prior {name!r:.60} is for the {stated.label}, but the result is for the {wanted.label}; "
             f"build it with measure={measure!r}"

@@ -16,7 +16,7 @@ from bayeside.inference.defaults import rows_by_default
 from bayeside.inference.posterior import from_arms
 from bayeside.inference.updating import usable
 from bayeside.numerics.arrays import Array, Index
-from bayeside.priors.explained import own_measure
+from bayeside.priors.explained import can_be_lent, own_measure
 from bayeside.progress import Progress
 from bayeside.tables.results.layouts import PRINTED
 from bayeside.tables.results.recognition import Group, Recognised
@@ -45,7 +45,7 @@ def unsuited(evidence: Evidence, priors: Priors, beside_ratios: bool) -> str | N
     arm = MEASURES[evidence.treated.measure] if isinstance(evidence, Comparison) else measure
     for given, wanted in ((prior, measure), (treated, arm), (control, arm)):
         own = wanted if given is None else MEASURES[own_measure(given) or wanted.name]
-        if own != wanted and not (own.is_ratio and wanted.is_ratio):
+        if not can_be_lent(own, wanted):
             return f"the prior {given!r:.80} was made for the {own.label}, not for the {wanted.label}"
     if treated is not None or control is not None:
         if prior is not None:
